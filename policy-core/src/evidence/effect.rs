@@ -1,0 +1,230 @@
+//! What is known about one effect, judged by its own destination.
+
+use super::generations::Generations;
+use super::{Fact, FactKind, LookupBasis, Observer};
+use crate::flags::flags;
+use crate::names::explained_enum;
+use crate::{Contract, Destination};
+
+explained_enum! {
+    /// What the evidence says about one effect, from the most doubtful to the least.
+    #[non_exhaustive]
+    pub enum EffectState {
+        Contradicted = "contradicted" => "The reports about it cannot all be true.",
+        Unknown = "unknown" => "An earlier attempt may have sent it, and nothing says either way.",
+        InFlight = "in_flight" => "It was sent, and there is no authoritative outcome.",
+        Absent = "absent" => "It has not committed, and sending it again is safe.",
+        NotStarted = "not_started" => "No attempt has begun to apply it.",
+        Committed = "committed" => "The destination holds it.",
+    }
+}
+
+flags! {
+    struct Marks(u8) {
+        FOUND, ABSENT_AFTER_COMMIT, BARRED, UNINFORMATIVE,
+        KEY_MAY_BE_REUSED, KEY_CHECKED, KEY_EXPIRED, RESUMED,
+    }
+}
+
+/// Every field only grows, by a union or a maximum, which is why order and repeats cannot matter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct EffectFacet {
+    sent: Generations,
+    not_applied: Generations,
+    committed: Generations,
+    /// The latest generation covered by a lookup that found nothing.
+    absent_through: Option<u32>,
+    /// The same, counting only lookups after which nothing could still land.
+    settled_through: Option<u32>,
+    marks: Marks,
+}
+
+impl EffectFacet {
+    pub(super) fn record(&mut self, fact: &Fact, contract: &Contract) {
+        let destination = contract.destination();
+        match fact.kind {
+            FactKind::EffectSent => self.sent.insert(fact.generation),
+            FactKind::EffectNotApplied => self.not_applied.insert(fact.generation),
+            FactKind::EffectCommitted => self.committed.insert(fact.generation),
+            FactKind::EffectFound => self.marks |= Marks::FOUND,
+            FactKind::EffectAbsent(basis) => self.record_absence(fact, basis, contract),
+            FactKind::EffectBarred if destination.guards_identity() => self.marks |= Marks::BARRED,
+            FactKind::RepeatUninformative => self.marks |= Marks::UNINFORMATIVE,
+            FactKind::KeyMayBeReused => self.marks |= Marks::KEY_MAY_BE_REUSED,
+            FactKind::KeyChecked if destination == Destination::IdempotencyKey => {
+                self.marks |= Marks::KEY_CHECKED;
+            }
+            FactKind::KeyExpired if destination == Destination::IdempotencyKey => {
+                self.marks |= Marks::KEY_EXPIRED;
+            }
+            FactKind::DoubtResumed => self.marks |= Marks::RESUMED,
+            _ => {}
+        }
+    }
+
+    fn record_absence(&mut self, fact: &Fact, basis: LookupBasis, contract: &Contract) {
+        let destination = contract.destination();
+        let by_operator = fact.observer == Observer::Operator;
+        if fact.observer == Observer::Replica || !(by_operator || destination.can_prove_absence()) {
+            return;
+        }
+        let covered = Some(fact.generation);
+        self.absent_through = self.absent_through.max(covered);
+        let fenced = basis.after_fence && (by_operator || destination.can_fence());
+        if fenced || basis.quiet_for.is_some_and(|quiet_for| contract.has_settled(quiet_for)) {
+            self.settled_through = self.settled_through.max(covered);
+        }
+        if basis.after_commit {
+            self.marks |= Marks::ABSENT_AFTER_COMMIT;
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.sent = self.sent.union(other.sent);
+        self.not_applied = self.not_applied.union(other.not_applied);
+        self.committed = self.committed.union(other.committed);
+        self.absent_through = self.absent_through.max(other.absent_through);
+        self.settled_through = self.settled_through.max(other.settled_through);
+        self.marks |= other.marks;
+    }
+}
+
+/// An effect's facet, read in the light of the whole operation.
+#[derive(Clone, Copy)]
+pub(crate) struct EffectView<'a> {
+    pub(super) facet: &'a EffectFacet,
+    pub(crate) contract: &'a Contract,
+    pub(super) latest: u32,
+    pub(super) ended: Generations,
+    pub(super) retired: bool,
+}
+
+impl EffectView<'_> {
+    fn has(&self, mark: Marks) -> bool {
+        self.facet.marks.has(mark)
+    }
+
+    pub(crate) fn destination(&self) -> Destination {
+        self.contract.destination()
+    }
+
+    pub(crate) fn is_committed(&self) -> bool {
+        !self.facet.committed.is_empty() || self.has(Marks::FOUND)
+    }
+
+    pub(crate) fn was_sent_by(&self, generation: u32) -> bool {
+        self.facet.sent.contains(generation)
+    }
+
+    /// Attempts that may have applied the effect, or still may. A generation counts until it is
+    /// cleared, because the report of its send may simply not have arrived.
+    pub(crate) fn open_attempts(&self) -> u32 {
+        self.open_after(self.facet.settled_through.unwrap_or(0))
+    }
+
+    fn open_after(&self, generation: u32) -> u32 {
+        if self.has(Marks::BARRED) || self.destination() == Destination::ReadOnly {
+            return 0;
+        }
+        self.facet.not_applied.missing(generation, self.latest)
+    }
+
+    /// Attempts with no answer of their own that may still reach the destination.
+    pub(crate) fn may_still_land(&self) -> u32 {
+        let answered = self.facet.not_applied.union(self.facet.committed);
+        let unanswered = answered.missing(self.facet.settled_through.unwrap_or(0), self.latest);
+        unanswered.min(self.open_attempts())
+    }
+
+    /// Whether a sender that this evidence knows nothing else about may have applied the effect.
+    pub(crate) fn has_inherited_doubt(&self) -> bool {
+        let reused = self.has(Marks::KEY_MAY_BE_REUSED) && !self.has(Marks::KEY_CHECKED);
+        let forgotten = self.retired && self.facet.settled_through.is_none();
+        let cleared = self.has(Marks::BARRED) || self.destination() == Destination::ReadOnly;
+        (reused || forgotten || self.has(Marks::RESUMED)) && !cleared
+    }
+
+    /// Provably not applied, now or later.
+    pub(crate) fn never_lands(&self) -> bool {
+        !self.is_committed() && self.open_attempts() == 0 && !self.has_inherited_doubt()
+    }
+
+    pub(crate) fn is_resolved(&self) -> bool {
+        self.is_committed() || self.never_lands()
+    }
+
+    /// Unresolved for a better reason than that the running attempt has yet to send it.
+    pub(crate) fn is_in_doubt(&self) -> bool {
+        let yet_to_send = self.latest > 0
+            && !self.ended.contains(self.latest)
+            && !self.was_sent_by(self.latest)
+            && !self.facet.not_applied.contains(self.latest);
+        let open = self.open_attempts() > u32::from(yet_to_send);
+        !self.is_committed() && (open || self.has_inherited_doubt())
+    }
+
+    /// Whether the destination would absorb a second copy.
+    pub(crate) fn repeat_is_harmless(&self) -> bool {
+        self.destination().absorbs_repeats() && !self.has(Marks::KEY_EXPIRED)
+    }
+
+    pub(crate) fn repeat_is_uninformative(&self) -> bool {
+        self.has(Marks::UNINFORMATIVE)
+    }
+
+    pub(crate) fn key_has_expired(&self) -> bool {
+        self.has(Marks::KEY_EXPIRED)
+    }
+
+    /// A lookup found nothing, no later send voids it, and a late arrival could do no harm.
+    pub(crate) fn is_safely_absent(&self) -> bool {
+        let covers_all = |through: Option<u32>| through.is_some_and(|g| self.open_after(g) == 0);
+        let guarded = self.destination().guards_identity() && self.repeat_is_harmless();
+        let settled = covers_all(self.facet.settled_through) && !self.has(Marks::RESUMED);
+        !self.is_committed() && (settled || (guarded && covers_all(self.facet.absent_through)))
+    }
+
+    /// Whether an absence was read since the latest attempt began, so its permission is unused.
+    pub(crate) fn has_fresh_absence(&self) -> bool {
+        self.is_safely_absent() && self.facet.absent_through.is_some_and(|g| g >= self.latest)
+    }
+
+    pub(crate) fn is_contradicted(&self) -> bool {
+        let facet = self.facet;
+        let replied_yet_absent = facet.committed.overlaps(facet.not_applied)
+            || facet.settled_through.is_some_and(|settled| facet.committed.any_through(settled));
+        let no_possible_author = self.has(Marks::FOUND)
+            && self.latest > 0
+            && self.open_attempts() == 0
+            && !self.has(Marks::KEY_MAY_BE_REUSED | Marks::RESUMED)
+            && !self.retired;
+        let denied = self.has(Marks::ABSENT_AFTER_COMMIT | Marks::BARRED);
+        self.destination() != Destination::ReadOnly
+            && self.is_committed()
+            && (replied_yet_absent || no_possible_author || denied)
+    }
+
+    pub(crate) fn state(&self) -> EffectState {
+        if self.is_contradicted() {
+            EffectState::Contradicted
+        } else if self.is_committed() {
+            EffectState::Committed
+        } else if self.is_safely_absent() && self.facet.absent_through.is_some() {
+            EffectState::Absent
+        } else if self.is_in_doubt() {
+            let sent_unanswered = !self.facet.sent.is_empty() && self.open_attempts() > 0;
+            if sent_unanswered { EffectState::InFlight } else { EffectState::Unknown }
+        } else if self.facet.sent.is_empty() {
+            EffectState::NotStarted
+        } else {
+            EffectState::Absent
+        }
+    }
+
+    /// The latest generation that a lookup issued now would cover.
+    pub(crate) fn lookup_covers(&self) -> u32 {
+        let over = self.was_sent_by(self.latest) || self.ended.contains(self.latest);
+        if over { self.latest } else { self.latest.saturating_sub(1) }
+    }
+}

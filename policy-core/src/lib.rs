@@ -1,0 +1,75 @@
+//! A write timed out. Did it happen?
+//!
+//! This crate answers with what the evidence proves, and says what is safe to do next. It has no
+//! clock, no entropy and no I/O, it does not panic, and it does not allocate to decide. Time and
+//! ratios are integers, so a native service and a browser reach the same answer bit for bit.
+//!
+//! | To | Use |
+//! |---|---|
+//! | weigh what is known about an operation | [`evidence::Evidence`] |
+//! | decide for a service that stores operations | [`serving::Operation`] |
+//! | spend one deadline | [`Deadline`] |
+//! | judge one attempt | [`classify`] |
+//! | space attempts out | [`Backoff`] |
+//!
+//! # Features
+//!
+//! All are additive and off by default.
+//!
+//! - `alloc`: traces, resume tokens and policy documents.
+//! - `serde`: serialisation of the data types.
+//! - `files`: reads TOML and JSON. Implies `alloc` and `serde`.
+//! - `std`: conversions from standard library types. Implies `alloc`.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+#![deny(
+    clippy::arithmetic_side_effects,
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    clippy::string_slice,
+    clippy::unreachable,
+    clippy::unwrap_used
+)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+mod backoff;
+mod classify;
+mod deadline;
+mod decimal;
+mod destination;
+pub mod evidence;
+mod flags;
+mod list;
+mod names;
+mod observation;
+mod ratio;
+mod rng;
+pub mod serving;
+mod span_text;
+mod time;
+
+pub use backoff::{Backoff, Jitter};
+pub use classify::{
+    AttemptEffect, BudgetFit, Classification, ConnectionUse, Permanence, Response, Room, classify,
+};
+pub use deadline::Deadline;
+pub use destination::{Contract, Destination};
+pub use list::List;
+pub use names::same_name;
+pub use observation::{Framing, Observation, RetryHint, Scope, Signal, WriteProgress};
+pub use ratio::Ratio;
+pub use rng::Rng;
+pub use span_text::SpanError;
+pub use time::{Span, Time};
+
+#[cfg(feature = "serde")]
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

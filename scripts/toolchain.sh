@@ -1,0 +1,99 @@
+# Finds or installs the tools that ./dev needs. Sourced, with $root set.
+
+RUST=1.96.0
+OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+TRUNK=0.21.14
+WASM_PACK=0.14.0
+BINARYEN=121
+NODE=24.16.0
+FIREFOX=157.0
+GECKODRIVER=0.37.1
+# The generator and the library must be the same version, so the lock file decides.
+WASM_BINDGEN=$(grep -A1 '^name = "wasm-bindgen"$' "$root/Cargo.lock" | sed -n 's/^version = "\([0-9.]*\)".*/\1/p')
+ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver)
+
+pins=$(echo "$RUST $TRUNK $WASM_PACK $BINARYEN $NODE $FIREFOX $GECKODRIVER $WASM_BINDGEN" | cksum | cut -d' ' -f1)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/indoubt/tools-$pins
+export PATH="$cache/conda/bin:$cache/cargo/bin:$cache/rust/bin:$PATH"
+
+say() { echo "dev: $*" >&2; }
+fail() { say "$*"; exit 1; }
+on_path() { command -v "$1" >/dev/null; }
+at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -V | head -n1)" = "$2" ]; }
+
+have() {
+  case $1 in
+    rust)
+      on_path rustc && at_least "$(rustc --version 2>/dev/null | cut -d' ' -f2)" "$OLDEST_RUST" &&
+        [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] ;;
+    wasm-bindgen) [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $WASM_BINDGEN" ] ;;
+    node) on_path node && at_least "$(node --version | tr -d v)" 20 ;;
+    *) on_path "$1" ;;
+  esac
+}
+
+conda_packages() {
+  case $1 in
+    rust) echo "rust=$RUST rust-std-wasm32-unknown-unknown=$RUST" ;;
+    trunk) echo "trunk=$TRUNK" ;;
+    wasm-pack) echo "wasm-pack=$WASM_PACK" ;;
+    wasm-opt) echo "binaryen=$BINARYEN" ;;
+    node) echo "nodejs=$NODE" ;;
+    firefox) echo "firefox=$FIREFOX" ;;
+    geckodriver) echo "geckodriver=$GECKODRIVER" ;;
+  esac
+}
+
+install_with_conda() {
+  local client tool verb=create packages=""
+  client=$(type -P micromamba mamba conda | head -n1) || true
+  [ -n "$client" ] || return 0
+  for tool in "$@"; do have "$tool" || packages="$packages $(conda_packages "$tool")"; done
+  [ -n "${packages// /}" ] || return 0
+  [ ! -d "$cache/conda/conda-meta" ] || verb=install
+  say "installing$packages from conda-forge into $cache"
+  # shellcheck disable=SC2086
+  "$client" "$verb" --yes --quiet --prefix "$cache/conda" --override-channels --channel conda-forge $packages >&2 ||
+    say "conda-forge could not supply these; trying rustup and cargo"
+}
+
+install_with_rustup() {
+  local advice="install Rust $OLDEST_RUST or newer with the wasm32-unknown-unknown target, or rustup, or micromamba"
+  on_path rustup || fail "$advice"
+  say "installing Rust $RUST with rustup into $cache"
+  RUSTUP_HOME=$cache/rustup rustup toolchain install "$RUST" --no-self-update --profile minimal \
+    --component clippy,rustfmt --target wasm32-unknown-unknown >&2 || fail "rustup failed: $advice"
+  ln -sfn "$(RUSTUP_HOME=$cache/rustup rustup run "$RUST" rustc --print sysroot)" "$cache/rust"
+}
+
+install_with_cargo() {
+  say "building $1 $2 with cargo into $cache (this takes a few minutes, once)"
+  cargo install "$1" --version "$2" --root "$cache/cargo" "${@:3}" >&2 ||
+    fail "could not build $1: install $1 $2 yourself and put it on PATH"
+}
+
+provide() {
+  local tool
+  install_with_conda "$@"
+  for tool in "$@"; do
+    hash -r
+    have "$tool" && continue
+    # Trunk and wasm-pack fetch wasm-opt themselves; require_browsers covers Node and Firefox.
+    case $tool in
+      rust) install_with_rustup ;;
+      trunk) install_with_cargo trunk "$TRUNK" --locked ;;
+      wasm-pack) install_with_cargo wasm-pack "$WASM_PACK" --locked ;;
+      wasm-bindgen) install_with_cargo wasm-bindgen-cli "$WASM_BINDGEN" ;;
+      geckodriver) install_with_cargo geckodriver "$GECKODRIVER" --locked ;;
+    esac
+  done
+}
+
+require_browsers() {
+  have node || fail "the browser tests need Node.js 20 or newer: install it, or install micromamba"
+  have firefox || fail "the tests need Firefox on PATH: install it, or install micromamba"
+  CHROMIUM=${CHROMIUM:-$(type -P chromium chromium-browser google-chrome | head -n1)} || true
+  [ -n "$CHROMIUM" ] || fail "the tests need Chromium: install it (Debian: chromium), or set CHROMIUM to its path"
+  have chromedriver || fail "the tests need chromedriver on PATH (Debian: chromium-driver)"
+  export CHROMIUM
+}
