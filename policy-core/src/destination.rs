@@ -20,7 +20,12 @@ explained_enum! {
 impl Destination {
     /// Whether sending the same identity and intent twice can do no harm.
     pub const fn absorbs_repeats(self) -> bool {
-        matches!(self, Self::ReadOnly | Self::Idempotent) || self.guards_identity()
+        self.is_safe_without_identity() || self.guards_identity()
+    }
+
+    /// Whether a repeat is harmless even if nothing marks it as one.
+    pub const fn is_safe_without_identity(self) -> bool {
+        matches!(self, Self::ReadOnly | Self::Idempotent)
     }
 
     /// Whether a key or condition admits at most one write under an identity.

@@ -45,6 +45,8 @@ mod deadline;
 mod decimal;
 mod destination;
 pub mod evidence;
+#[cfg(feature = "files")]
+pub mod files;
 mod flags;
 mod list;
 mod names;

@@ -184,7 +184,7 @@ impl Evidence {
         let has_current_authority = operation.has_budget()
             && !operation.has_authority()
             && self.cancellation().is_none()
-            && !operation.has(Marks::REJECTED | Marks::FAILED_FOR_GOOD);
+            && self.is_wanted();
         has_current_authority
             && self.any(EffectView::has_fresh_absence)
             && self.all(|e| e.is_resolved() || e.is_safely_absent() || e.repeat_is_harmless())
@@ -193,7 +193,12 @@ impl Evidence {
     fn work_under_way(&self) -> Option<Reason> {
         let operation = &self.operation;
         let unresolved = !self.all(EffectView::is_resolved);
-        if unresolved && operation.is_reconciling() {
+        // Absence is all that a replacement needs. An ending needs nothing to be in flight too.
+        let answered = |e: &EffectView<'_>| {
+            e.is_resolved()
+                || (e.has_fresh_absence() && !operation.has_authority() && self.is_wanted())
+        };
+        if operation.is_reconciling() && !self.all(answered) {
             Some(Reason::Reconciling)
         } else if unresolved && operation.is_in_progress_elsewhere() {
             Some(Reason::InProgressElsewhere)
@@ -213,10 +218,7 @@ impl Evidence {
             return Reason::NothingApplied;
         }
         if operation.has(Marks::NO_STABLE_KEY) {
-            let needs_no_key = |e: &EffectView<'_>| {
-                matches!(e.destination(), Destination::ReadOnly | Destination::Idempotent)
-            };
-            let safe = self.all(|e| e.never_lands() || needs_no_key(e));
+            let safe = self.all(|e| e.never_lands() || e.destination().is_safe_without_identity());
             return if safe { Reason::RepeatHarmless } else { Reason::NoStableKey };
         }
         let repeat_answers =
@@ -226,7 +228,8 @@ impl Evidence {
             let has_route = |e: &EffectView<'_>| {
                 e.is_resolved() || repeat_answers(e) || (can_look(e) && !e.key_has_expired())
             };
-            if operation.has_authority() || self.all(has_route) {
+            let can_go_on = self.is_wanted() && self.all(has_route);
+            if operation.has_authority() || can_go_on {
                 return Reason::IdentityProtects;
             }
         } else if self.all(|e| e.never_lands() || repeat_answers(e)) {
@@ -241,6 +244,12 @@ impl Evidence {
 
     fn leaves_a_mark(effect: &EffectView<'_>) -> bool {
         effect.is_committed() && effect.destination() != Destination::ReadOnly
+    }
+
+    /// Whether nothing has called the operation off.
+    pub(crate) fn is_wanted(&self) -> bool {
+        !self.is_explicitly_canceled()
+            && !self.operation.has(Marks::REJECTED | Marks::FAILED_FOR_GOOD)
     }
 
     fn is_explicitly_canceled(&self) -> bool {

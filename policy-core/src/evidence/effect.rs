@@ -134,7 +134,11 @@ impl EffectView<'_> {
     pub(crate) fn may_still_land(&self) -> u32 {
         let answered = self.facet.not_applied.union(self.facet.committed);
         let unanswered = answered.missing(self.facet.settled_through.unwrap_or(0), self.latest);
-        unanswered.min(self.open_attempts())
+        // What a lookup found must have been written by one of them.
+        let one_has_landed = self.has(Marks::FOUND)
+            && self.facet.committed.is_empty()
+            && !self.has(Marks::KEY_MAY_BE_REUSED | Marks::RESUMED);
+        unanswered.min(self.open_attempts()).saturating_sub(one_has_landed.into())
     }
 
     /// Whether a sender that this evidence knows nothing else about may have applied the effect.
@@ -180,7 +184,9 @@ impl EffectView<'_> {
     /// A lookup found nothing, no later send voids it, and a late arrival could do no harm.
     pub(crate) fn is_safely_absent(&self) -> bool {
         let covers_all = |through: Option<u32>| through.is_some_and(|g| self.open_after(g) == 0);
-        let guarded = self.destination().guards_identity() && self.repeat_is_harmless();
+        let guarded = self.destination().guards_identity()
+            && self.repeat_is_harmless()
+            && !self.repeat_is_uninformative();
         let settled = covers_all(self.facet.settled_through) && !self.has(Marks::RESUMED);
         !self.is_committed() && (settled || (guarded && covers_all(self.facet.absent_through)))
     }

@@ -31,10 +31,6 @@ impl Generations {
         Self { tracked: self.tracked | other.tracked, highest: self.highest.max(other.highest) }
     }
 
-    pub(crate) fn highest(self) -> u32 {
-        self.highest
-    }
-
     pub(crate) fn is_empty(self) -> bool {
         self.highest == 0
     }

@@ -116,7 +116,10 @@ impl Evidence {
             (State::Waiting, open && operation.has_budget()),
             (State::CallerBudgetExpired, !operation.has_budget()),
             (State::RequestTransmissionIncomplete, operation.has(Marks::REQUEST_INCOMPLETE)),
-            (State::RequestReceiptUnknown, open && !admitted && operation.has(Marks::RECEIPT_UNKNOWN)),
+            (
+                State::RequestReceiptUnknown,
+                open && !admitted && operation.has(Marks::RECEIPT_UNKNOWN),
+            ),
             (State::IntentAdmitted, admitted),
             (State::Queued, open && admitted && self.generation() == 0),
             (State::Running, open && operation.has_authority()),

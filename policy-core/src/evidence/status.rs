@@ -92,7 +92,12 @@ pub struct Status<Id> {
 
 impl Evidence {
     /// The status document. `poll_after` paces callers that are advised to poll.
-    pub fn status<Id>(&self, operation_id: Id, intent_version: u32, poll_after: Span) -> Status<Id> {
+    pub fn status<Id>(
+        &self,
+        operation_id: Id,
+        intent_version: u32,
+        poll_after: Span,
+    ) -> Status<Id> {
         let assessment = self.assess();
         let polling = assessment.retry_advice == RetryAdvice::PollAfter;
         let mut effects = List::new();
@@ -108,7 +113,11 @@ impl Evidence {
             intent_version,
             state: self.state(),
             attempt_generation: self.generation(),
-            deadline_state: if self.has_budget() { DeadlineState::Open } else { DeadlineState::Expired },
+            deadline_state: if self.has_budget() {
+                DeadlineState::Open
+            } else {
+                DeadlineState::Expired
+            },
             cancellation_state: self.cancellation_state(),
             effect_state: self.effect_states().min().unwrap_or(EffectState::NotStarted),
             terminal_class: assessment.terminal_class,

@@ -126,7 +126,8 @@ struct Supposition<'a> {
 
 impl<'a> Supposition<'a> {
     fn fact(&self, kind: FactKind, generation: u32) -> Fact {
-        Fact::new(Observer::Destination, self.real.operation.observed_at, kind).generation(generation)
+        Fact::new(Observer::Destination, self.real.operation.observed_at, kind)
+            .generation(generation)
     }
 
     fn add(&mut self, kind: FactKind, generation: u32) {

@@ -1,0 +1,72 @@
+//! Asking a destination what it holds, and what the answer is worth.
+
+use super::{Evidence, Fact, FactKind, LookupBasis, Observer};
+use crate::names::explained_enum;
+use crate::{Span, Time};
+
+explained_enum! {
+    /// A destination's answer to a lookup.
+    #[non_exhaustive]
+    pub enum Finding {
+        Committed = "committed" => "The destination holds exactly this effect.",
+        Absent = "absent" => "The authoritative copy has never committed this effect.",
+        AbsentBehindFence = "absent_behind_fence" => "The destination first barred every attempt so far, and then found nothing.",
+        InProgress = "in_progress" => "The destination has the work and has not finished it.",
+        Conflict = "conflict" => "The destination holds something else under this identity.",
+        Unknown = "unknown" => "The destination could not say: it was down, lagging, or may have deleted the record.",
+    }
+}
+
+/// A lookup under way. It remembers what was known when it was issued, which is what dates an
+/// absence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Lookup {
+    effect: usize,
+    covers: u32,
+    basis: LookupBasis,
+}
+
+impl Lookup {
+    /// The effect to ask about.
+    pub const fn effect(&self) -> usize {
+        self.effect
+    }
+
+    /// The latest generation that the answer speaks for. A destination that can fence should
+    /// refuse this one and all before it, and only then look.
+    pub const fn generation(&self) -> u32 {
+        self.covers
+    }
+}
+
+impl Evidence {
+    /// `quiet_for` is how long every attempt has been over, if they all are.
+    pub(crate) fn begin_lookup(&self, effect: usize, quiet_for: Option<Span>) -> Option<Lookup> {
+        let view = self.effect(effect)?;
+        let basis =
+            LookupBasis { quiet_for, after_fence: false, after_commit: view.is_committed() };
+        Some(Lookup { effect, covers: view.lookup_covers(), basis })
+    }
+
+    pub(crate) fn fold_finding(&mut self, lookup: Lookup, finding: Finding, now: Time) {
+        // A destination that may have forgotten the key cannot vouch for what it lacks.
+        let forgetful = self.effect(lookup.effect).is_some_and(|effect| effect.key_has_expired());
+        let kinds: &[FactKind] = match finding {
+            Finding::Committed => &[FactKind::EffectFound],
+            Finding::Absent | Finding::AbsentBehindFence | Finding::Conflict if forgetful => &[],
+            Finding::Absent => &[FactKind::EffectAbsent(lookup.basis)],
+            Finding::AbsentBehindFence => &[FactKind::EffectAbsent(lookup.basis.after_fence())],
+            Finding::InProgress if lookup.covers == 0 => &[FactKind::ReconciliationStarted],
+            Finding::InProgress => &[FactKind::InProgress],
+            Finding::Conflict => {
+                &[FactKind::IdentityConflict, FactKind::EffectBarred, FactKind::FailedForGood]
+            }
+            Finding::Unknown => &[],
+        };
+        for kind in kinds {
+            let fact = Fact::new(Observer::Destination, now, *kind);
+            self.fold(fact.generation(lookup.covers).effect(lookup.effect));
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! The stored record of one operation, and what time does to it.
+
+use super::{Intent, Request, Rules};
+use crate::evidence::{
+    CancelCause, CancelStep, EffectView, Evidence, Fact, FactKind, Observer, Reason, RetryAdvice,
+    Status, TerminalClass,
+};
+use crate::{Deadline, Time};
+
+/// The one result that every caller of an operation is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct TerminalResult {
+    /// How the operation ended.
+    pub class: TerminalClass,
+    /// 1, unless later evidence contradicted the result and it had to be withdrawn.
+    pub version: u32,
+}
+
+/// What an operation needs from its service now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Duty {
+    /// A worker should [`claim`](Operation::claim) it.
+    Claim,
+    /// A reconciler should [`look`](Operation::begin_lookup) for this effect.
+    Reconcile {
+        /// The effect's position.
+        effect: usize,
+    },
+    /// A worker has it, or it is waiting for its caller to return.
+    Wait,
+    /// A person should [`resolve`](Operation::resolve) it.
+    Review,
+    /// It has ended.
+    Done,
+}
+
+/// The durable record of one operation. It holds no payload.
+///
+/// Every method takes the store's clock, first applies whatever has expired by then, and ignores
+/// a clock that steps back.
+///
+/// ```
+/// use policy_core::evidence::{Evidence, Finding, TerminalClass};
+/// use policy_core::serving::{Duty, Intent, Operation, Refusal, Request, Rules};
+/// use policy_core::{Destination, Time};
+///
+/// let request = Request::new(Intent::new([1; 32], 1));
+/// let effects = Evidence::new(Destination::ConditionalWrite);
+/// let mut export = Operation::new(Rules::default(), effects, &request, Time::ZERO);
+///
+/// let lease = export.claim(Time::ZERO)?;
+/// export.dispatch(lease.generation, 0, Time::ZERO)?;
+///
+/// // The worker vanishes. An expired lease means "reconcile", never "run it again".
+/// let later = lease.expires_at;
+/// assert_eq!(export.claim(later), Err(Refusal::NeedsReconciliation));
+/// assert_eq!(export.duty(), Duty::Reconcile { effect: 0 });
+///
+/// let lookup = export.begin_lookup(0, later)?;
+/// export.finish_lookup(lookup, Finding::Committed, later);
+/// assert_eq!(export.result().map(|result| result.class), Some(TerminalClass::Succeeded));
+/// # Ok::<(), Refusal>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Operation {
+    pub(super) rules: Rules,
+    intent: Intent,
+    pub(super) evidence: Evidence,
+    pub(super) now: Time,
+    deadline: Option<Time>,
+    pub(super) lease_ends: Option<Time>,
+    pub(super) region_ends: Option<Time>,
+    pub(super) first_send: Option<Time>,
+    /// When the latest attempt ended.
+    pub(super) quiet_since: Time,
+    window_closes: Option<Time>,
+    result: Option<TerminalResult>,
+}
+
+impl Operation {
+    /// The record to insert after [`Admission::Create`](super::Admission::Create).
+    pub fn new(rules: Rules, effects: Evidence, request: &Request, now: Time) -> Self {
+        let mut operation = Self {
+            rules,
+            intent: request.intent,
+            evidence: effects,
+            now,
+            deadline: None,
+            lease_ends: None,
+            region_ends: None,
+            first_send: None,
+            quiet_since: Time::ZERO,
+            window_closes: None,
+            result: None,
+        };
+        operation.deadline = operation.deadline_for(request);
+        operation.note(FactKind::IntentAdmitted);
+        if !request.has_key {
+            operation.note(FactKind::NoStableKey);
+        }
+        operation
+    }
+
+    /// Takes a further call for the same identity and intent, after
+    /// [`Admission::Join`](super::Admission::Join). It supersedes a cancellation caused by a
+    /// deadline, but never an explicit one.
+    pub fn present(&mut self, request: &Request, now: Time) {
+        self.advance(now);
+        if self.result.is_some() || request.intent != self.intent {
+            return;
+        }
+        let asked = self.deadline_for(request);
+        if self.evidence.has_budget() {
+            self.deadline = self.deadline.zip(asked).map(|(ours, theirs)| ours.max(theirs));
+        } else {
+            self.deadline = asked;
+            self.note(FactKind::Presented { call: self.evidence.call().saturating_add(1) });
+            self.reconcile_any_doubt();
+        }
+        self.advance(now);
+    }
+
+    /// Records that someone no longer wants the operation. This is not yet "canceled".
+    pub fn request_cancel(&mut self, now: Time) {
+        self.advance(now);
+        if self.result.is_none() {
+            self.note_cancel(CancelStep::Requested, CancelCause::Explicit);
+            self.note_cancel(CancelStep::Delivered, CancelCause::Explicit);
+            self.conclude();
+        }
+    }
+
+    /// Applies every deadline, lease, region and window that has run out by `now`.
+    pub fn advance(&mut self, now: Time) {
+        while let Some(due) = self.next_expiry().filter(|due| *due <= now.max(self.now)) {
+            self.now = self.now.max(due);
+            if self.deadline.take_if(|at| *at == due).is_some() {
+                let call = self.evidence.call();
+                self.note(FactKind::WaitEnded { call });
+                self.note_cancel(CancelStep::Requested, CancelCause::Deadline { call });
+            } else if self.window_closes.take_if(|at| *at == due).is_some() {
+                if self.evidence.assess().retry_advice == RetryAdvice::PollAfter {
+                    self.note(FactKind::ReconciliationClosed);
+                }
+            } else {
+                self.end_attempt(FactKind::AttemptFenced);
+            }
+            self.conclude();
+        }
+        self.now = self.now.max(now);
+        self.expire_keys();
+    }
+
+    /// When [`advance`](Self::advance) next has something to do.
+    pub fn next_expiry(&self) -> Option<Time> {
+        [self.deadline, self.lease_ends, self.region_ends, self.window_closes]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// What the operation needs, as of the last time it was given.
+    pub fn duty(&self) -> Duty {
+        let assessment = self.evidence.assess();
+        match assessment.retry_advice {
+            RetryAdvice::DoNotRepeat => Duty::Done,
+            _ if self.claim_refusal().is_none() => Duty::Claim,
+            RetryAdvice::ManualReview => Duty::Review,
+            _ if assessment.reason == Reason::Reconciling => {
+                let effect = self.evidence.effects().position(|effect| is_worth_a_look(&effect));
+                effect.map_or(Duty::Wait, |effect| Duty::Reconcile { effect })
+            }
+            _ => Duty::Wait,
+        }
+    }
+
+    /// The intent that the identity is bound to. It never changes.
+    pub const fn intent(&self) -> &Intent {
+        &self.intent
+    }
+
+    /// Everything known about the operation.
+    pub const fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// The terminal result, once there is one.
+    pub const fn result(&self) -> Option<TerminalResult> {
+        self.result
+    }
+
+    /// The status document, as of the last time the operation was given.
+    pub fn status<Id>(&self, operation_id: Id) -> Status<Id> {
+        self.evidence.status(operation_id, self.intent.version(), self.rules.poll_after)
+    }
+
+    fn deadline_for(&self, request: &Request) -> Option<Time> {
+        let capped = |budget| Deadline::received(self.now, Some(budget), self.rules.max_budget);
+        request.budget.map(|budget| capped(budget).expires_at())
+    }
+
+    pub(super) fn fact(&self, kind: FactKind) -> Fact {
+        Fact::new(Observer::Service, self.now, kind).generation(self.evidence.generation())
+    }
+
+    pub(super) fn note(&mut self, kind: FactKind) {
+        self.evidence.fold(self.fact(kind));
+    }
+
+    pub(super) fn note_cancel(&mut self, step: CancelStep, cause: CancelCause) {
+        self.note(FactKind::Cancellation { step, cause });
+    }
+
+    /// Ends the latest attempt. The store refuses its dispatches from here on, so whatever it has
+    /// not recorded as sent it never will send.
+    pub(super) fn end_attempt(&mut self, how: FactKind) {
+        let generation = self.evidence.generation();
+        (self.lease_ends, self.region_ends, self.quiet_since) = (None, None, self.now);
+        self.note(how);
+        for index in 0..self.evidence.effect_count() {
+            if self.evidence.effect(index).is_some_and(|effect| !effect.was_sent_by(generation)) {
+                self.evidence.fold(self.fact(FactKind::EffectNotApplied).effect(index));
+            }
+        }
+        if generation >= self.rules.max_attempts {
+            self.note(FactKind::FailedForGood);
+        }
+        self.reconcile_any_doubt();
+    }
+
+    fn reconcile_any_doubt(&mut self) {
+        if self.evidence.any(is_worth_a_look) {
+            self.note(FactKind::ReconciliationStarted);
+            self.window_closes.get_or_insert(self.now + self.rules.reconcile_window);
+        }
+    }
+
+    pub(super) fn close_window(&mut self) {
+        self.window_closes = None;
+    }
+
+    /// Marks the keys that could be forgotten before an attempt claimed now had settled.
+    fn expire_keys(&mut self) {
+        let Some(first_send) = self.first_send else { return };
+        for index in 0..self.evidence.effect_count() {
+            let expired = self.evidence.effect(index).is_some_and(|effect| {
+                let margin = effect.contract.settle_time().unwrap_or(self.rules.lease);
+                let age = self.now.since(first_send) + self.rules.lease + margin;
+                effect.is_in_doubt() && effect.contract.key_may_have_expired(age)
+            });
+            if expired {
+                self.evidence.fold(self.fact(FactKind::KeyExpired).effect(index));
+            }
+        }
+    }
+
+    /// Retains the terminal result as soon as the evidence proves one.
+    pub(super) fn conclude(&mut self) {
+        if self.lease_ends.is_none() && self.evidence.cancellation() == Some(CancelCause::Explicit)
+        {
+            self.note_cancel(CancelStep::Observed, CancelCause::Explicit);
+        }
+        let assessment = self.evidence.assess();
+        let result = match (self.result, assessment.terminal_class) {
+            (None, Some(class)) if assessment.retry_advice == RetryAdvice::DoNotRepeat => {
+                TerminalResult { class, version: 1 }
+            }
+            (Some(_), Some(class)) if assessment.reason == Reason::EvidenceContradicts => {
+                TerminalResult { class, version: 2 }
+            }
+            _ => return,
+        };
+        (self.deadline, self.window_closes, self.result) = (None, None, Some(result));
+        self.note(FactKind::ResultRetained { version: result.version });
+    }
+}
+
+fn is_worth_a_look(effect: &EffectView<'_>) -> bool {
+    effect.is_in_doubt() && effect.destination().can_prove_absence()
+}

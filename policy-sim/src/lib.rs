@@ -1,0 +1,19 @@
+//! A simulated world that knows the truth, and gives the engine only what each party could see.
+//!
+//! This API is internal to Indoubt and may change. The scenario file format is stable.
+
+mod catalogue;
+mod moves;
+mod play;
+mod run;
+mod scenario;
+mod world;
+
+pub use catalogue::{BUILT_IN, built_in};
+pub use moves::{Fault, Health, MessageId, MessageKind, Move, Plain, WorkerMove};
+pub use play::Mismatch;
+pub use run::{EffectCount, Fate, Frame, Lane, Mark, MarkKind, Message, Moment, Party, Run};
+pub use scenario::{
+    CallerSetup, EffectSetup, Ending, Expectation, MAX_SCENARIO_BYTES, Scenario, ScenarioError,
+    Step,
+};

@@ -1,0 +1,118 @@
+//! Plays a scenario's steps in a world, and compares the result with what the file expects.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::world::{Log, World};
+use crate::{Expectation, Frame, Move, Run, Scenario, ScenarioError, Step};
+
+/// A step that did not turn out as its file says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Mismatch {
+    /// Counted from 1.
+    pub step: usize,
+    pub field: &'static str,
+    pub expected: String,
+    pub actual: String,
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { step, field, expected, actual } = self;
+        write!(f, "step {step}: expected {field} {expected}, got {actual}")
+    }
+}
+
+impl Scenario {
+    /// Plays the shared steps and one ending, by default the first.
+    pub fn run(&self, ending: Option<&str>) -> Result<Run, ScenarioError> {
+        let mut world = World::new(self)?;
+        let mut log = Log::recording();
+        let mut frames = Vec::new();
+        for (path, step) in self.steps_of(ending)? {
+            log.begin_step(frames.len());
+            if let Some(at) = step.at {
+                let fail = |message: String| ScenarioError::new(format!("{path}.at"), message);
+                if at < world.now() {
+                    return Err(fail(format!("time cannot go back from {} to {at}", world.now())));
+                }
+                world.apply(Move::Wait(at.since(world.now())), &mut log).map_err(fail)?;
+            }
+            for (index, chosen) in step.moves.iter().enumerate() {
+                world.apply(*chosen, &mut log).map_err(|why| {
+                    ScenarioError::new(format!("{path}.do.{index}"), format!("`{chosen}`: {why}"))
+                })?;
+            }
+            frames.push(world.frame(self, &step.say));
+        }
+        if frames.is_empty() {
+            return Err(ScenarioError::new("steps", "a scenario needs at least one step"));
+        }
+        Ok(log.into_run(frames))
+    }
+
+    /// Where a run of this scenario differs from the file's expectations.
+    pub fn mismatches(&self, ending: Option<&str>, run: &Run) -> Vec<Mismatch> {
+        let steps = self.steps_of(ending).unwrap_or_default();
+        let compared = steps.iter().zip(&run.frames).enumerate();
+        compared
+            .filter_map(|(index, ((_, step), frame))| {
+                Some(step.expect.as_ref()?.compare(index + 1, frame))
+            })
+            .flatten()
+            .collect()
+    }
+
+    /// The ways through the scenario: each ending's id, or a single `None`.
+    pub fn ending_ids(&self) -> Vec<Option<&str>> {
+        let ids: Vec<_> = self.endings.iter().map(|ending| Some(ending.id.as_str())).collect();
+        if ids.is_empty() { vec![None] } else { ids }
+    }
+
+    /// Each step on the way to an ending, with its path in the file.
+    pub fn steps_of(&self, ending: Option<&str>) -> Result<Vec<(String, &Step)>, ScenarioError> {
+        let wanted = |id: &str| ending.is_none_or(|wanted| id.eq_ignore_ascii_case(wanted));
+        let found = self.endings.iter().enumerate().find(|(_, ending)| wanted(&ending.id));
+        if let (Some(id), None) = (ending, found) {
+            let known: Vec<_> = self.ending_ids().into_iter().flatten().collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            return Err(ScenarioError::new(
+                "",
+                format!("there is no ending `{id}`; the endings are: {known}"),
+            ));
+        }
+        let shared = self.steps.iter().enumerate().map(|(n, step)| (format!("steps.{n}"), step));
+        let own = found.into_iter().flat_map(|(index, ending)| {
+            let numbered = ending.steps.iter().enumerate();
+            numbered.map(move |(n, step)| (format!("endings.{index}.steps.{n}"), step))
+        });
+        Ok(shared.chain(own).collect())
+    }
+}
+
+impl Expectation {
+    fn compare(&self, step: usize, frame: &Frame) -> Vec<Mismatch> {
+        fn text(value: Option<impl ToString>) -> Option<String> {
+            value.map(|value| value.to_string())
+        }
+        let seen = frame.assessment;
+        let held = self.state.filter(|state| frame.states.contains(state));
+        let effects: u32 = frame.effects.iter().map(|effect| effect.count).sum();
+        [
+            ("advice", text(self.advice), text(Some(seen.retry_advice))),
+            ("reason", text(self.reason), text(Some(seen.reason))),
+            ("state", text(self.state), text(held.or(Some(frame.status.state)))),
+            ("terminal_class", text(self.terminal_class), text(seen.terminal_class)),
+            ("verdict", text(self.verdict), text(Some(seen.verdict))),
+            ("effects", text(self.effects), text(Some(effects))),
+        ]
+        .into_iter()
+        .filter(|(_, expected, actual)| expected != actual)
+        .filter_map(|(field, expected, actual)| {
+            let actual = actual.unwrap_or_else(|| "none".to_owned());
+            Some(Mismatch { step, field, expected: expected?, actual })
+        })
+        .collect()
+    }
+}

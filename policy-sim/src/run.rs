@@ -1,0 +1,112 @@
+//! The record of one run: what each step showed, and everything needed to draw it.
+
+use policy_core::Time;
+use policy_core::evidence::{Assessment, Change, State, Status};
+use serde::Serialize;
+
+/// A scenario played to its end. To show step `n`, draw what has `step <= n`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Run {
+    /// One for each step.
+    pub frames: Vec<Frame>,
+    /// In the order they happened.
+    pub marks: Vec<Mark>,
+    /// In the order they were sent.
+    pub messages: Vec<Message>,
+}
+
+/// The engine's answer, and the truth, after one step.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Frame {
+    pub at: Time,
+    /// The scenario's own sentence for the step.
+    pub say: String,
+    pub assessment: Assessment,
+    pub status: Status<String>,
+    /// Every state that holds.
+    pub states: Vec<State>,
+    pub would_change: Vec<Change>,
+    /// What the destinations really hold. The engine never sees this.
+    pub effects: Vec<EffectCount>,
+}
+
+/// How many times one effect has really been applied.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct EffectCount {
+    pub name: String,
+    pub count: u32,
+}
+
+/// A point in a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Moment {
+    /// An index into [`Run::frames`].
+    pub step: usize,
+    /// No later than that frame's time.
+    pub at: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Party {
+    Caller,
+    Gateway,
+    Service,
+    /// Counted from 1.
+    Worker(u8),
+    Destination,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lane {
+    /// Evidence that reached the engine.
+    Known,
+    /// What happened, whether or not anyone saw it.
+    Truth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MarkKind {
+    /// Ordinary progress.
+    Step,
+    /// A deadline, lease or window ran out.
+    Timeout,
+    /// In the truth lane, the commit point. In the known lane, proof of it.
+    Commit,
+    /// A refusal, a fence, or a lookup that found nothing.
+    Refusal,
+    /// A crash, an outage or a loss.
+    Fault,
+}
+
+/// One event on the timeline.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Mark {
+    pub moment: Moment,
+    pub lane: Lane,
+    pub party: Party,
+    pub kind: MarkKind,
+    /// A few words, such as "deadline expires".
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Delivered,
+    Lost,
+}
+
+/// One message between two parties.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Message {
+    /// Its name in scenario files, such as "write 1".
+    pub name: String,
+    pub from: Party,
+    pub to: Party,
+    pub sent: Moment,
+    /// `None` if it is still in flight when the run ends.
+    pub end: Option<(Fate, Moment)>,
+}

@@ -1,0 +1,307 @@
+//! A caller, a service that keeps a durable record, workers, and their destinations.
+
+use policy_core::evidence::{Evidence, Finding, Lookup, Reason, State};
+use policy_core::serving::{
+    Admission, Compensation, Intent, Operation, Request, Rules, Stored, admit,
+};
+use policy_core::{Signal, Span, Time};
+
+use super::network::Network;
+use super::store::{self, Store};
+use super::worker::Worker;
+use super::{Impossible, Log};
+use crate::MarkKind::{Commit, Fault as Trouble, Refusal, Step, Timeout};
+use crate::Party::{Caller, Destination, Service};
+use crate::{Fate, Fault, MessageId, MessageKind, Move, Party, Plain, Scenario, ScenarioError};
+
+const INTENT: Intent = Intent::new([1; 32], 1);
+const OTHER_INTENT: Intent = Intent::new([2; 32], 1);
+pub(crate) const MAX_WORKERS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Write {
+    pub(crate) worker: u8,
+    pub(crate) generation: u32,
+    pub(crate) effect: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Body {
+    /// A request, and when its caller stops waiting.
+    Request(Plain, Option<Time>),
+    Cancel,
+    Write(Write),
+    Ack(Write, Signal),
+    Lookup(Lookup),
+    Answer(Lookup, Finding),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Served {
+    pub(crate) network: Network<Body>,
+    pub(crate) rules: Rules,
+    pub(crate) stores: Vec<Store>,
+    pub(crate) workers: [Worker; MAX_WORKERS],
+    pub(crate) operation: Option<Operation>,
+    /// When each generation's authority ended, for the destinations' settle times.
+    pub(super) ended_at: Vec<Time>,
+    blank: Evidence,
+    budget: Option<Span>,
+    /// The service's answer to the latest request, if it turned it away.
+    refused: Option<Admission>,
+    store_is_down: bool,
+    retired: bool,
+}
+
+impl Served {
+    pub(crate) fn new(scenario: &Scenario, rules: Rules) -> Result<Self, ScenarioError> {
+        let declared: Vec<_> = scenario.effects.iter().map(|effect| effect.declared()).collect();
+        let blank = Evidence::with_effects(&declared)
+            .map_err(|error| ScenarioError::new("effects", error.sentence()))?;
+        Ok(Self {
+            network: Network::new(),
+            rules,
+            stores: scenario.effects.iter().map(|effect| Store::new(effect.actual())).collect(),
+            workers: Default::default(),
+            operation: None,
+            ended_at: Vec::new(),
+            blank,
+            budget: scenario.caller.deadline,
+            refused: None,
+            store_is_down: false,
+            retired: false,
+        })
+    }
+
+    /// What the service would tell the caller about its latest request.
+    pub(crate) fn evidence(&self) -> Evidence {
+        let refusal = self.refused.and_then(|refusal| refusal.refusal_evidence(self.network.now));
+        let stored = || self.operation.as_ref().map_or(&self.blank, Operation::evidence).clone();
+        refusal.unwrap_or_else(stored)
+    }
+
+    pub(crate) fn apply(&mut self, chosen: Move, log: &mut Log) -> Result<(), Impossible> {
+        let now = self.network.now;
+        match chosen {
+            Move::Plain(plain) => self.plain(plain, log)?,
+            Move::Wait(span) => self.pass_time(now + span, log),
+            Move::Message { fault, id, .. } => self.message(fault, id, log)?,
+            Move::Worker { worker, does, effect } => self.work(worker, does, effect, log)?,
+            Move::Look { effect } => {
+                let lookup =
+                    self.record()?.begin_lookup(effect, now).map_err(|no| no.sentence())?;
+                self.network.send(
+                    MessageKind::Lookup,
+                    (Service, Destination),
+                    Body::Lookup(lookup),
+                    log,
+                );
+            }
+            Move::Destination { change, effect } => {
+                self.stores
+                    .get_mut(effect)
+                    .ok_or("there is no such effect")?
+                    .change(change, now, log);
+            }
+            Move::ClockJumps { .. } => return Err(NEEDS_A_POLICY.to_owned()),
+        }
+        self.settle(log);
+        Ok(())
+    }
+
+    pub(super) fn record(&mut self) -> Result<&mut Operation, Impossible> {
+        if self.store_is_down {
+            return Err("the service's store is down".to_owned());
+        }
+        self.operation
+            .as_mut()
+            .ok_or_else(|| "the service has no record of the operation".to_owned())
+    }
+
+    fn plain(&mut self, plain: Plain, log: &mut Log) -> Result<(), Impossible> {
+        let now = self.network.now;
+        match plain {
+            Plain::Call | Plain::CallWithAnotherIntent | Plain::CallWithoutKey => {
+                let body = Body::Request(plain, self.budget.map(|budget| now + budget));
+                self.network.send(MessageKind::Request, (Caller, Service), body, log);
+            }
+            Plain::Cancel => {
+                self.network.send(MessageKind::Cancel, (Caller, Service), Body::Cancel, log);
+            }
+            Plain::StoreGoesDown | Plain::StoreRecovers => {
+                self.store_is_down = plain == Plain::StoreGoesDown;
+                log.truth(
+                    now,
+                    Service,
+                    if self.store_is_down { Trouble } else { Step },
+                    plain.phrase(),
+                );
+            }
+            Plain::RetireRecord => {
+                self.record()?;
+                (self.operation, self.retired, self.refused) =
+                    (None, true, Some(Admission::Retired));
+                log.known(now, Service, Timeout, "record retired");
+            }
+            Plain::Compensate => {
+                let request = Compensation::new("original", "reversal").authorised();
+                match self.record()?.compensate(request, now) {
+                    Ok(effects) => {
+                        log.known(now, Service, Step, "reversal allowed");
+                        effects
+                            .into_iter()
+                            .for_each(|effect| self.stores[effect].reverse(now, log));
+                    }
+                    Err(refusal) => log.known(
+                        now,
+                        Service,
+                        Refusal,
+                        format_args!("reversal refused: {refusal}"),
+                    ),
+                }
+            }
+            _ => return Err(NEEDS_A_POLICY.to_owned()),
+        }
+        Ok(())
+    }
+
+    fn message(&mut self, fault: Fault, id: MessageId, log: &mut Log) -> Result<(), Impossible> {
+        let now = self.network.now;
+        let body = match (fault, self.network.peek(id)?) {
+            (Fault::Drop, _) => return self.network.take(id, Fate::Lost, log).map(drop),
+            (Fault::Duplicate, Body::Write(write)) => {
+                self.stores[write.effect].write(write.generation, now, log);
+                return Ok(());
+            }
+            (Fault::Duplicate, body) => body,
+            (Fault::Deliver, _) | (Fault::Overload | Fault::Reject, Body::Write(_)) => {
+                self.network.take(id, Fate::Delivered, log)?
+            }
+            _ => return Err("with a service, that cannot happen to this message".to_owned()),
+        };
+        match body {
+            Body::Request(kind, deadline) => self.receive(kind, deadline, log),
+            Body::Cancel => {
+                self.record()?.request_cancel(now);
+                log.known(now, Service, Step, "cancel recorded");
+            }
+            Body::Write(write) => {
+                let signal = match fault {
+                    Fault::Overload => Signal::Refused,
+                    Fault::Reject => Signal::Rejected,
+                    _ => self.stores[write.effect].write(write.generation, now, log),
+                };
+                let (ack, worker) =
+                    (MessageId { kind: MessageKind::Ack, ..id }, Party::Worker(write.worker));
+                self.network.respond(ack, (Destination, worker), Body::Ack(write, signal), log);
+            }
+            Body::Ack(write, signal) => self.acknowledge(write, signal, log)?,
+            Body::Lookup(lookup) => {
+                let finding = self.stores[lookup.effect()].look(lookup.generation(), now);
+                let answer = MessageId { kind: MessageKind::Answer, ..id };
+                self.network.respond(
+                    answer,
+                    (Destination, Service),
+                    Body::Answer(lookup, finding),
+                    log,
+                );
+            }
+            Body::Answer(lookup, finding) => {
+                self.record()?.finish_lookup(lookup, finding, now);
+                let (kind, label) = store::describe(finding);
+                log.known(now, Service, kind, label);
+            }
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, kind: Plain, deadline: Option<Time>, log: &mut Log) {
+        let now = self.network.now;
+        let request = match kind {
+            Plain::CallWithAnotherIntent => Request::new(OTHER_INTENT),
+            Plain::CallWithoutKey => Request::new(INTENT).without_key(),
+            _ => Request::new(INTENT),
+        };
+        let request = deadline.map_or(request, |deadline| request.with_budget(deadline.since(now)));
+        let stored = match &self.operation {
+            _ if self.store_is_down => Stored::Unreadable,
+            Some(operation) => Stored::Found(operation),
+            None if self.retired => Stored::Retired(Some(INTENT)),
+            None => Stored::Missing,
+        };
+        let admission = admit(&self.rules, &self.blank, &request, stored);
+        let (mark, label) = match (admission, &mut self.operation) {
+            (Admission::Create, slot) => {
+                *slot = Some(Operation::new(self.rules, self.blank.clone(), &request, now));
+                (Step, "intent admitted")
+            }
+            (Admission::Join, Some(operation)) => {
+                operation.present(&request, now);
+                (Step, "same key, same intent")
+            }
+            (Admission::Replay(_), _) => (Commit, "result replayed"),
+            (Admission::Conflict, _) => (Refusal, "same key, other intent"),
+            (Admission::Retired, _) => (Refusal, "key was retired"),
+            (Admission::KeyRequired, _) => (Refusal, "key required"),
+            (Admission::Expired, _) => (Timeout, "arrived too late"),
+            _ => (Trouble, "admission unknown"),
+        };
+        self.refused = admission.refusal_evidence(now).map(|_| admission);
+        log.known(now, Service, mark, label);
+    }
+
+    fn pass_time(&mut self, until: Time, log: &mut Log) {
+        while let Some(operation) = &mut self.operation
+            && let Some(due) = operation.next_expiry().filter(|due| *due <= until)
+        {
+            let before = operation.evidence().states();
+            operation.advance(due);
+            let evidence = operation.evidence();
+            let after = evidence.states();
+            let began = |state: State| after.contains(state) && !before.contains(state);
+            if began(State::CallerBudgetExpired) {
+                log.known(due, Caller, Timeout, "deadline expires");
+            }
+            if began(State::NewEffectsFenced) {
+                log.known(
+                    due,
+                    Service,
+                    Refusal,
+                    format_args!("attempt {} fenced", evidence.generation()),
+                );
+            }
+            if began(State::Indeterminate)
+                && evidence.assess().reason == Reason::ReconciliationClosed
+            {
+                log.known(due, Service, Timeout, "window closes");
+            }
+            self.network.now = self.network.now.max(due);
+            self.settle(log);
+        }
+        self.network.now = until;
+        if let Some(operation) = &mut self.operation {
+            operation.advance(until);
+        }
+    }
+
+    /// Holds the world to each declared settle time: a write that old can no longer land.
+    fn settle(&mut self, log: &mut Log) {
+        let now = self.network.now;
+        if let Some(operation) = &self.operation {
+            let leased = u32::from(operation.lease().is_some());
+            self.ended_at.resize((operation.evidence().generation() - leased) as usize, now);
+        }
+        let too_late = |write: &Write| {
+            let ended = self.ended_at.get(write.generation as usize - 1);
+            let settle_time = self.stores[write.effect].contract.settle_time();
+            ended.zip(settle_time).is_some_and(|(ended, settle_time)| now >= *ended + settle_time)
+        };
+        self.network
+            .lose(|packet| matches!(&packet.body, Body::Write(write) if too_late(write)), log);
+        for worker in &mut self.workers {
+            worker.prepared.take_if(|write| too_late(write));
+        }
+    }
+}
+
+const NEEDS_A_POLICY: &str = "this move is for a scenario without a service";

@@ -1,0 +1,117 @@
+//! A destination as it really behaves. It shares no logic with the engine that it is used to judge.
+
+use policy_core::evidence::Finding;
+use policy_core::{Contract, Destination, Signal, Time};
+
+use super::Log;
+use crate::{Health, MarkKind, Party};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Availability {
+    Up,
+    Lagging,
+    Down,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Store {
+    pub(crate) contract: Contract,
+    /// How many times the effect stands. For an idempotent write, this is the final state.
+    pub(crate) applied: u32,
+    /// When a keyed destination forgets the key that it has seen.
+    key_expires: Option<Time>,
+    /// Generations up to this are refused.
+    fence: u32,
+    availability: Availability,
+}
+
+impl Store {
+    pub(super) fn new(contract: Contract) -> Self {
+        Self { contract, applied: 0, key_expires: None, fence: 0, availability: Availability::Up }
+    }
+
+    /// Whether a write from this generation would change anything if it arrived now.
+    pub(crate) fn would_apply(&self, generation: u32, now: Time) -> bool {
+        generation > self.fence
+            && match self.contract.destination() {
+                Destination::ReadOnly => false,
+                Destination::Idempotent | Destination::ConditionalWrite => self.applied == 0,
+                Destination::IdempotencyKey => !self.remembers_key(now),
+                _ => true,
+            }
+    }
+
+    pub(super) fn write(&mut self, generation: u32, now: Time, log: &mut Log) -> Signal {
+        let (signal, kind, label) = if self.availability == Availability::Down {
+            (Signal::ServerError, MarkKind::Fault, "write fails")
+        } else if self.would_apply(generation, now) {
+            self.applied += 1;
+            if self.contract.destination() == Destination::IdempotencyKey {
+                self.key_expires = Some(now + self.contract.key_retention());
+            }
+            let label = if self.applied == 1 { "commits" } else { "commits a duplicate" };
+            (Signal::Success, MarkKind::Commit, label)
+        } else if generation <= self.fence {
+            (Signal::Refused, MarkKind::Refusal, "fence refuses it")
+        } else {
+            match self.contract.destination() {
+                Destination::ReadOnly => (Signal::Success, MarkKind::Step, "serves the read"),
+                Destination::Idempotent => (Signal::Success, MarkKind::Step, "same state again"),
+                Destination::IdempotencyKey => {
+                    (Signal::Success, MarkKind::Step, "replays the result")
+                }
+                _ => (Signal::PreconditionFailed, MarkKind::Refusal, "condition refuses it"),
+            }
+        };
+        log.truth(now, Party::Destination, kind, label);
+        signal
+    }
+
+    /// Answers a lookup that speaks for every generation up to `generation`.
+    pub(super) fn look(&mut self, generation: u32, now: Time) -> Finding {
+        let forgotten = self.key_expires.is_some() && !self.remembers_key(now);
+        match self.contract.destination() {
+            _ if self.availability != Availability::Up => Finding::Unknown,
+            Destination::Opaque | Destination::ReadOnly => Finding::Unknown,
+            _ if self.applied > 0 && !forgotten => Finding::Committed,
+            Destination::Fenced => {
+                self.fence = self.fence.max(generation);
+                Finding::AbsentBehindFence
+            }
+            _ => Finding::Absent,
+        }
+    }
+
+    pub(super) fn change(&mut self, change: Health, now: Time, log: &mut Log) {
+        match change {
+            Health::GoesDown => self.availability = Availability::Down,
+            Health::Lags => self.availability = Availability::Lagging,
+            Health::Recovers => self.availability = Availability::Up,
+            Health::LosesData => (self.applied, self.key_expires) = (0, None),
+        }
+        let kind = if change == Health::Recovers { MarkKind::Step } else { MarkKind::Fault };
+        log.truth(now, Party::Destination, kind, change.phrase());
+    }
+
+    /// Applies a compensation.
+    pub(super) fn reverse(&mut self, now: Time, log: &mut Log) {
+        self.applied = self.applied.saturating_sub(1);
+        log.truth(now, Party::Destination, MarkKind::Step, "effect reversed");
+    }
+
+    fn remembers_key(&self, now: Time) -> bool {
+        self.key_expires.is_some_and(|expires| now < expires)
+    }
+}
+
+/// How a lookup's answer is drawn in the lane of what is known.
+pub(super) fn describe(finding: Finding) -> (MarkKind, &'static str) {
+    match finding {
+        Finding::Committed => (MarkKind::Commit, "lookup finds it"),
+        Finding::Absent => (MarkKind::Refusal, "lookup finds nothing"),
+        Finding::AbsentBehindFence => (MarkKind::Refusal, "fenced, and absent"),
+        Finding::InProgress => (MarkKind::Step, "still in progress"),
+        Finding::Conflict => (MarkKind::Refusal, "lookup finds another"),
+        _ => (MarkKind::Fault, "lookup cannot tell"),
+    }
+}
