@@ -1,0 +1,41 @@
+//! How the engine's answer differs from the frame before.
+
+use policy_core::evidence::State;
+use policy_sim::Frame;
+use yew::prelude::*;
+
+use crate::advice_badge::badge;
+
+pub fn changes(frame: &Frame, previous: Option<&Frame>) -> Html {
+    let before = previous.map_or(&[][..], |previous| &previous.states);
+    let gained = only_in(&frame.states, before).map(|state| {
+        html! { <li title={state.sentence()}><ins>{ format!("+ {state}") }</ins></li> }
+    });
+    let lost = only_in(before, &frame.states).map(|state| {
+        html! { <li title={state.sentence()}><del>{ format!("− {state}") }</del></li> }
+    });
+    html! {
+        <section class="panel changes" data-testid="changes">
+            <h2 class="eyebrow">{ "What just changed" }</h2>
+            { for previous.map(|previous| advice_change(frame, previous)) }
+            if before != frame.states {
+                <ul class="states" aria-label="States gained and lost">{ for gained.chain(lost) }</ul>
+            }
+        </section>
+    }
+}
+
+fn only_in<'a>(these: &'a [State], those: &'a [State]) -> impl Iterator<Item = &'a State> {
+    these.iter().filter(|state| !those.contains(state))
+}
+
+fn advice_change(frame: &Frame, previous: &Frame) -> Html {
+    let (now, before) = (frame.assessment.retry_advice, previous.assessment.retry_advice);
+    if now != before {
+        html! { <p>{ badge(before) }{ " → " }{ badge(now) }</p> }
+    } else if frame.effects != previous.effects && frame.states == previous.states {
+        html! { <p>{ "The truth changed, but no evidence of it arrived." }</p> }
+    } else {
+        html! { <p>{ "The advice is the same." }</p> }
+    }
+}

@@ -1,0 +1,173 @@
+//! The lower lane: a line for each party, what each did, and the messages between them.
+
+use policy_sim::{Fate, MarkKind, Party, Run};
+use yew::prelude::*;
+
+use super::LANE_HEADING;
+use super::arrow::Arrow;
+use super::axis::Axis;
+use super::geometry::{Label, Point, Rect};
+use super::placement::Canvas;
+use super::sequence::{Happening, is_in_truth_lane};
+use super::shapes::{self, GLYPH_RADIUS};
+
+/// The height shared among the parties, unless there are too many for it.
+const ROWS_HEIGHT: f32 = 280.0;
+const SHORTEST_ROW: f32 = 52.0;
+/// Room for a two-line label outside the first and last rows.
+const OUTER_MARGIN: f32 = 36.0;
+
+#[derive(Debug, PartialEq)]
+pub struct TruthLane {
+    pub area: Rect,
+    lifelines: Vec<(Party, f32)>,
+    events: Vec<Event>,
+    arrows: Vec<(Arrow, Label)>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Event {
+    step: usize,
+    kind: MarkKind,
+    centre: Point,
+    label: Label,
+}
+
+impl TruthLane {
+    /// Lays out the whole run at once, so that nothing moves as the reader steps.
+    pub fn new(run: &Run, axis: &Axis, top: f32) -> Self {
+        let grid = Grid::new(run, axis, top + LANE_HEADING);
+        let marks: Vec<_> = (run.marks.iter().enumerate())
+            .filter(|(_, mark)| is_in_truth_lane(mark))
+            .map(|(index, mark)| (mark, grid.point(Happening::Mark(index), mark.party)))
+            .collect();
+        let arrows: Vec<_> = (0..run.messages.len()).map(|index| grid.arrow(index)).collect();
+
+        let mut canvas = Canvas::new(grid.area);
+        grid.lifelines.iter().for_each(|(_, y)| canvas.add_lifeline(*y));
+        marks.iter().for_each(|(_, centre)| canvas.add_solid(Rect::around(*centre, GLYPH_RADIUS)));
+        arrows.iter().for_each(|arrow| arrow.reserve(&mut canvas));
+
+        let events = marks.into_iter().map(|(mark, centre)| {
+            let step = mark.moment.step;
+            let label = canvas.place(&mark.label, &[centre], grid.column(step));
+            Event { step, kind: mark.kind, centre, label }
+        });
+        let events = events.collect();
+        let arrows = arrows.into_iter().map(|arrow| {
+            let label = canvas.place(&arrow.name, &arrow.label_spots(), grid.column(arrow.sent));
+            (arrow, label)
+        });
+        let arrows = arrows.collect();
+        let area = Rect { top, height: grid.area.bottom() - top, ..grid.area };
+        Self { area, lifelines: grid.lifelines, events, arrows }
+    }
+
+    /// Each row's name and the height of its line.
+    pub fn rows(&self) -> Vec<(String, f32)> {
+        self.lifelines.iter().map(|(party, y)| (party_name(*party), *y)).collect()
+    }
+
+    pub fn draw(&self, axis: &Axis, step: usize) -> Html {
+        let now = axis.columns[step].right();
+        let onwards = |from: Point, x: f32| shapes::segment(from, Point { x, ..from });
+        let lifelines = self.lifelines.iter().map(|&(_, y)| {
+            html! { <path class="lifeline" d={onwards(Point { x: 0.0, y }, self.area.right())} /> }
+        });
+        let events = || self.events.iter().filter(|event| event.step <= step);
+        let standing_effects = events()
+            .filter(|event| event.kind == MarkKind::Commit)
+            .map(|commit| html! { <path class="standing" d={onwards(commit.centre, now)} /> });
+        let arrows = (self.arrows.iter())
+            .filter(|(arrow, _)| arrow.sent <= step)
+            .map(|(arrow, label)| arrow.draw(label, step, now));
+        let events = events().map(|event| {
+            html! {
+                <g class={classes!("mark", shapes::kind_name(event.kind), shapes::freshness(event.step, step))}>
+                    { shapes::glyph(event.kind, event.centre) }{ shapes::label(&event.label) }
+                </g>
+            }
+        });
+        html! {
+            <g data-testid="truth-lane">
+                <g>{ for lifelines }</g>
+                <g>{ for standing_effects }</g>
+                <g>{ for arrows }</g>
+                <g>{ for events }</g>
+            </g>
+        }
+    }
+}
+
+/// Turns a party and a happening into a point.
+struct Grid<'a> {
+    axis: &'a Axis,
+    run: &'a Run,
+    lifelines: Vec<(Party, f32)>,
+    area: Rect,
+}
+
+impl<'a> Grid<'a> {
+    fn new(run: &'a Run, axis: &'a Axis, top: f32) -> Self {
+        let actors = run.marks.iter().filter(|mark| is_in_truth_lane(mark)).map(|mark| mark.party);
+        let correspondents = run.messages.iter().flat_map(|message| [message.from, message.to]);
+        let mut parties: Vec<_> = actors.chain(correspondents).collect();
+        parties.sort_by_key(|party| distance_from_caller(*party));
+        parties.dedup();
+        let gaps = parties.len().saturating_sub(1).max(1) as f32;
+        let spacing = ((ROWS_HEIGHT - 2.0 * OUTER_MARGIN) / gaps).max(SHORTEST_ROW).round();
+        let line_of = |(row, party)| (party, top + OUTER_MARGIN + row as f32 * spacing);
+        let lifelines = parties.into_iter().enumerate().map(line_of).collect();
+        let height = gaps * spacing + 2.0 * OUTER_MARGIN;
+        Self { axis, run, lifelines, area: Rect { left: 0.0, top, width: axis.width(), height } }
+    }
+
+    fn column(&self, step: usize) -> Rect {
+        let column = &self.axis.columns[step];
+        Rect { left: column.left, width: column.width, ..self.area }
+    }
+
+    fn y(&self, party: Party) -> f32 {
+        self.lifelines.iter().find(|(owner, _)| *owner == party).map_or(0.0, |(_, y)| *y)
+    }
+
+    /// What has not happened when the run ends lies at the right edge.
+    fn point(&self, happening: Happening, party: Party) -> Point {
+        Point { x: self.axis.x(happening).unwrap_or(self.area.right()), y: self.y(party) }
+    }
+
+    fn arrow(&self, index: usize) -> Arrow {
+        let message = &self.run.messages[index];
+        let sent = message.sent.step;
+        let end = message.end.map(|(fate, moment)| (fate, moment.step));
+        // The label shows from the moment of sending, so it must not give away a later loss.
+        let fate = if end == Some((Fate::Lost, sent)) { " lost" } else { "" };
+        Arrow {
+            name: format!("{}{fate}", message.name),
+            from: self.point(Happening::Departure(index), message.from),
+            to: self.point(Happening::End(index), message.to),
+            sent,
+            end,
+        }
+    }
+}
+
+fn distance_from_caller(party: Party) -> (u8, u8) {
+    match party {
+        Party::Caller => (0, 0),
+        Party::Gateway => (1, 0),
+        Party::Service => (2, 0),
+        Party::Worker(number) => (3, number),
+        Party::Destination => (4, 0),
+    }
+}
+
+fn party_name(party: Party) -> String {
+    match party {
+        Party::Caller => "Caller".to_owned(),
+        Party::Gateway => "Gateway".to_owned(),
+        Party::Service => "Service".to_owned(),
+        Party::Worker(number) => format!("Worker {number}"),
+        Party::Destination => "Destination".to_owned(),
+    }
+}

@@ -1,0 +1,29 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { defineConfig } from "@playwright/test";
+
+function findChromium() {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const onPath = ["chromium", "chromium-browser", "google-chrome"]
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find((path) => existsSync(path));
+  const chromium = process.env.CHROMIUM || onPath;
+  if (!chromium) {
+    throw new Error(
+      "The browser tests need Chromium: put it on PATH, or set CHROMIUM to its path.",
+    );
+  }
+  return chromium;
+}
+
+export default defineConfig({
+  globalSetup: "./site.js",
+  outputDir: "../../test-results",
+  forbidOnly: true,
+  reporter: "list",
+  use: {
+    viewport: { width: 1280, height: 800 },
+    screenshot: "only-on-failure",
+    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+  },
+});
