@@ -47,7 +47,7 @@ test("a timeout looks the same whether or not the write committed", async ({
   const whenCommitted = await evidence();
   await expect(truth.locator(".glyph.commit")).toHaveCount(1);
   await expect(truth.locator(".lost")).toContainText("ack");
-  await expect(page.getByTestId("lookalike")).toContainText("Ending B");
+  await expect(page.getByTestId("moral")).toContainText("Ending B");
 
   await playground.ending("B").click();
   await expect(truth.locator(".glyph.commit")).toHaveCount(0);
@@ -60,7 +60,7 @@ test("the panels show what the deadline changed, and why", async ({ page, playgr
   const changes = page.getByTestId("changes");
   await expect(changes).toContainText("wait → recover_same_operation");
   await expect(changes).toContainText("+ caller_budget_expired");
-  await expect(changes).toContainText("− waiting");
+  await expect(changes).toContainText("No longer waiting");
   const changedFields = await page.locator(".status .changed dt").allTextContents();
   expect(changedFields).toContain("deadline_state");
   expect(changedFields).not.toContain("effect_state");

@@ -9,17 +9,16 @@ use crate::advice_badge::badge;
 pub fn changes(frame: &Frame, previous: Option<&Frame>) -> Html {
     let before = previous.map_or(&[][..], |previous| &previous.states);
     let gained = only_in(&frame.states, before).map(|state| {
-        html! { <li title={state.sentence()}><ins>{ format!("+ {state}") }</ins></li> }
+        html! { <li><ins>{ format!("+ {state}") }</ins>{ " " }{ state.sentence() }</li> }
     });
-    let lost = only_in(before, &frame.states).map(|state| {
-        html! { <li title={state.sentence()}><del>{ format!("− {state}") }</del></li> }
-    });
+    let lost: Vec<_> = only_in(before, &frame.states).map(|state| state.name()).collect();
     html! {
         <section class="panel changes" data-testid="changes">
             <h2 class="eyebrow">{ "What just changed" }</h2>
             { for previous.map(|previous| advice_change(frame, previous)) }
-            if before != frame.states {
-                <ul class="states" aria-label="States gained and lost">{ for gained.chain(lost) }</ul>
+            <ul class="states">{ for gained }</ul>
+            if !lost.is_empty() {
+                <p class="states-lost">{ "No longer " }<code>{ lost.join(", ") }</code></p>
             }
         </section>
     }

@@ -1,6 +1,6 @@
 //! The true count of effects, beside what the evidence says of them.
 
-use policy_sim::EffectCount;
+use policy_core::evidence::TerminalClass;
 use yew::prelude::*;
 
 use crate::player::Player;
@@ -18,7 +18,7 @@ pub fn effects(player: &Player) -> Html {
     let known = frame.status.effect_state;
     html! {
         <section class="effects">
-            <div class="panel known" title={known.sentence()}>
+            <div class="panel known">
                 <h2 class="eyebrow">{ "Effect, by the evidence" }</h2>
                 <p class="tally"><code>{ known.name() }</code></p>
             </div>
@@ -26,26 +26,29 @@ pub fn effects(player: &Player) -> Html {
                 <h2 class="eyebrow">{ "True count of effects" }</h2>
                 { for counts }
             </div>
-            { lookalike(player) }
+            <p class="moral" data-testid="moral">{ moral(player) }</p>
         </section>
     }
 }
 
-/// The lesson itself: one body of evidence fits two different truths.
-fn lookalike(player: &Player) -> Html {
-    let Some(other) = player.story().lookalike(player.ending(), player.step()) else {
-        return html! { <p class="lookalike">{ player.frame().status.effect_state.sentence() }</p> };
+/// How the two boxes relate. At its best, this is one body of evidence fitting two truths.
+fn moral(player: &Player) -> Html {
+    let frame = player.frame();
+    let (lead, rest) = if let Some(other) = player.story().lookalike(player.ending(), player.step())
+    {
+        let effects = &other.run.frames[player.step()].effects;
+        let counts: Vec<_> = effects.iter().map(|effect| effect.count.to_string()).collect();
+        let comparison = format!(
+            "Ending {} has the same evidence so far, and a true count of {}. Switch to compare.",
+            other.id,
+            counts.join(" and "),
+        );
+        ("The caller cannot tell.", comparison)
+    } else if frame.assessment.terminal_class == Some(TerminalClass::Conflicted) {
+        let scope = "The status answers the refused request. The count is the original's.";
+        ("Two different requests.", scope.to_owned())
+    } else {
+        ("What the evidence says of the effect:", frame.status.effect_state.sentence().to_owned())
     };
-    let describe = |effect: &EffectCount| effect.count.to_string();
-    let counts: Vec<_> = other.run.frames[player.step()].effects.iter().map(describe).collect();
-    html! {
-        <p class="lookalike" data-testid="lookalike">
-            <strong>{ "The caller cannot tell. " }</strong>
-            { format!(
-                "Ending {} has the same evidence so far, and a true count of {}. Switch to compare.",
-                other.id,
-                counts.join(" and "),
-            ) }
-        </p>
-    }
+    html! { <><strong>{ lead }</strong>{ " " }{ rest }</> }
 }

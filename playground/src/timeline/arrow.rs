@@ -7,8 +7,8 @@ use super::geometry::{Label, Point, Rect};
 use super::placement::Canvas;
 use super::shapes::{self, GLYPH_RADIUS};
 
-/// How far a message is drawn if it does not arrive.
-const UNDELIVERED_SHARE: f32 = 0.6;
+/// How far across a row an undelivered message stops. On a lifeline it would seem to have arrived.
+const PART_OF_A_ROW: f32 = 0.6;
 
 #[derive(Debug, PartialEq)]
 pub struct Arrow {
@@ -16,6 +16,7 @@ pub struct Arrow {
     pub from: Point,
     /// Where it arrives, or would have.
     pub to: Point,
+    pub rows_crossed: usize,
     pub sent: usize,
     /// What became of it, and at which step.
     pub end: Option<(Fate, usize)>,
@@ -32,8 +33,8 @@ impl Arrow {
 
     /// Points along the line that its name could sit beside, best first.
     pub fn label_spots(&self) -> [Point; 5] {
-        let shares =
-            if self.arrives() { [0.5, 0.35, 0.65, 0.2, 0.8] } else { [1.0, 0.8, 0.6, 0.4, 0.3] };
+        let is_lost = matches!(self.end, Some((Fate::Lost, _)));
+        let shares = if is_lost { [1.0, 0.8, 0.6, 0.4, 0.3] } else { [0.5, 0.35, 0.65, 0.2, 0.8] };
         shares.map(|share| self.from.towards(self.tip(), share))
     }
 
@@ -47,7 +48,7 @@ impl Arrow {
             }
             None => {
                 let elapsed = (now - self.from.x) / (self.to.x - self.from.x).max(1.0);
-                let tip = self.from.towards(self.to, elapsed.min(UNDELIVERED_SHARE));
+                let tip = self.between_lifelines(elapsed);
                 ("in-flight", tip, self.head(tip))
             }
         };
@@ -67,12 +68,17 @@ impl Arrow {
 
     /// Where the line finally ends. It stops short of any glyph at its destination.
     fn tip(&self) -> Point {
-        let clear_of_glyph = 1.0 - GLYPH_RADIUS / self.length();
-        self.from.towards(self.to, if self.arrives() { clear_of_glyph } else { UNDELIVERED_SHARE })
+        if !self.arrives() {
+            return self.between_lifelines(1.0);
+        }
+        self.to.towards(self.from, GLYPH_RADIUS / self.from.distance_to(self.to).max(1.0))
     }
 
-    fn length(&self) -> f32 {
-        self.from.distance_to(self.to).max(1.0)
+    /// A point in the row that the message has reached after `share` of its way.
+    fn between_lifelines(&self, share: f32) -> Point {
+        let rows = self.rows_crossed.max(1) as f32;
+        let row = (share * rows).floor().min(rows - 1.0);
+        self.from.towards(self.to, (row + PART_OF_A_ROW) / rows)
     }
 
     fn head(&self, tip: Point) -> Html {

@@ -1,8 +1,8 @@
 //! Points, boxes and the size of text, in SVG units.
 
-pub const LINE_HEIGHT: f32 = 13.0;
+pub const LINE_HEIGHT: f32 = 14.0;
 /// Layout cannot measure text, so this allows for a wide system font at the stylesheet's size.
-const LETTER_WIDTH: f32 = 6.1;
+const LETTER_WIDTH: f32 = 6.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point {
@@ -120,7 +120,7 @@ mod tests {
 
     #[test]
     fn text_wraps_between_words_and_never_within_one() {
-        assert_eq!(Label::wrapped("a new call arrives", 65.0).lines, ["a new call ", "arrives"]);
+        assert_eq!(Label::wrapped("a new call arrives", 70.0).lines, ["a new call ", "arrives"]);
         assert_eq!(Label::wrapped("poll_after", 1.0).lines, ["poll_", "after"]);
         assert_eq!(Label::wrapped("ack 1 lost", 1.0).lines, ["ack\u{a0}1 ", "lost"]);
     }

@@ -4,19 +4,17 @@ use policy_core::evidence::RetryAdvice;
 use policy_sim::{Lane, MarkKind, Run};
 use yew::prelude::*;
 
-use super::LANE_HEADING;
 use super::axis::Axis;
 use super::geometry::{LINE_HEIGHT, Label, Point, Rect};
 use super::shapes::{self, GLYPH_RADIUS};
+use super::{LANE_HEADING, caption};
 use crate::advice_badge::icon_path;
 
 const PADDING: f32 = 5.0;
 const TEXT_INDENT: f32 = PADDING + 2.0 * GLYPH_RADIUS + 5.0;
 const FACT_GAP: f32 = 5.0;
-const SHORTEST_EVIDENCE: f32 = 70.0;
-const ADVICE_HEIGHT: f32 = 46.0;
-/// Advice is set in a monospaced font, which is this much wider than other labels.
-const MONOSPACE_STRETCH: f32 = 1.1;
+const SHORTEST_EVIDENCE: f32 = 71.0;
+const ADVICE_HEIGHT: f32 = 50.0;
 
 #[derive(Debug, PartialEq)]
 pub struct KnownLane {
@@ -41,7 +39,7 @@ impl KnownLane {
             let mut y = top + LANE_HEADING + FACT_GAP;
             for mark in run.marks.iter().filter(|m| m.lane == Lane::Known && m.moment.step == step)
             {
-                let label = Label::wrapped(&mark.label, column.width - TEXT_INDENT)
+                let label = Label::wrapped(&caption(run, mark), column.width - TEXT_INDENT)
                     .at(column.left + TEXT_INDENT, y);
                 let centre =
                     Point { x: column.left + PADDING + GLYPH_RADIUS, y: y + LINE_HEIGHT / 2.0 };
@@ -86,7 +84,7 @@ impl KnownLane {
     fn draw_advice(&self, advice: RetryAdvice, left: f32, right: f32) -> Html {
         let top = self.advice_top();
         let area = Rect { left, top, width: right - left, height: ADVICE_HEIGHT }.grown(-1.5);
-        let label = Label::wrapped(advice.name(), (area.width - TEXT_INDENT) / MONOSPACE_STRETCH);
+        let label = Label::wrapped(advice.name(), area.width - TEXT_INDENT);
         let middle = top + ADVICE_HEIGHT / 2.0;
         let label_top = middle - label.area.height / 2.0;
         let icon_corner = Point { x: left + PADDING, y: middle - 7.0 };

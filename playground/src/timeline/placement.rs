@@ -13,7 +13,7 @@ const COST_OF_COVERING: f32 = 1_000.0;
 const COST_OF_CROSSING: f32 = 14.0;
 const COST_OF_A_LIFELINE: f32 = 12.0;
 const COST_OF_LEAVING_COLUMN: f32 = 10.0;
-const COST_OF_A_LINE_OF_TEXT: f32 = 4.0;
+const COST_OF_A_LINE_OF_TEXT: f32 = 12.0;
 
 /// What has been drawn in one lane so far.
 pub struct Canvas {

@@ -13,14 +13,22 @@ pub enum Happening {
     End(usize),
 }
 
-/// Time runs out in the world as well as in the evidence, so a timeout shows in both lanes.
-pub fn is_in_truth_lane(mark: &Mark) -> bool {
-    mark.lane == Lane::Truth || mark.kind == MarkKind::Timeout
+/// Some evidence is also an event in the world: time running out, or a worker's own act that no
+/// arrow already shows.
+pub fn is_in_truth_lane(run: &Run, mark: &Mark) -> bool {
+    let has_arrow = run.messages.iter().any(|message| {
+        let arrives_now = message.end == Some((Fate::Delivered, mark.moment));
+        (message.from == mark.party && message.sent == mark.moment)
+            || (message.to == mark.party && arrives_now)
+    });
+    let is_workers_act = matches!(mark.party, Party::Worker(_)) && !has_arrow;
+    mark.lane == Lane::Truth || mark.kind == MarkKind::Timeout || is_workers_act
 }
 
 /// The step's happenings in groups, from left to right. A group is drawn at one position.
 pub fn slots(run: &Run, step: usize) -> Vec<Vec<Happening>> {
-    let marked = run.marks.iter().filter(|mark| is_in_truth_lane(mark)).map(|mark| mark.moment);
+    let marked =
+        run.marks.iter().filter(|mark| is_in_truth_lane(run, mark)).map(|mark| mark.moment);
     let sent = run.messages.iter().map(|message| message.sent);
     let ended = run.messages.iter().filter_map(|message| Some(message.end?.1));
     let mut moments: Vec<_> = marked.chain(sent).chain(ended).filter(|m| m.step == step).collect();
@@ -38,7 +46,7 @@ struct Instant<'a> {
 
 impl<'a> Instant<'a> {
     fn ordered(run: &'a Run, moment: Moment) -> Vec<Vec<Happening>> {
-        let is_now = |mark: &Mark| mark.moment == moment && is_in_truth_lane(mark);
+        let is_now = |mark: &Mark| mark.moment == moment && is_in_truth_lane(run, mark);
         let unplaced_marks = (0..run.marks.len()).filter(|&nth| is_now(&run.marks[nth])).collect();
         let mut instant = Self { run, unplaced_marks, slots: Vec::new(), open_slot: Vec::new() };
         for (index, message) in run.messages.iter().enumerate() {

@@ -7,7 +7,7 @@ use super::geometry::{Align, LINE_HEIGHT, Label, Point, Rect};
 
 pub const GLYPH_RADIUS: f32 = 6.0;
 /// From the top of a line of text to its baseline.
-const ASCENT: f32 = 10.0;
+const ASCENT: f32 = 11.0;
 
 pub fn number(value: f32) -> String {
     (value.round() as i32).to_string()

@@ -3,13 +3,13 @@
 use policy_sim::{Fate, MarkKind, Party, Run};
 use yew::prelude::*;
 
-use super::LANE_HEADING;
 use super::arrow::Arrow;
 use super::axis::Axis;
 use super::geometry::{Label, Point, Rect};
 use super::placement::Canvas;
 use super::sequence::{Happening, is_in_truth_lane};
 use super::shapes::{self, GLYPH_RADIUS};
+use super::{LANE_HEADING, caption};
 
 /// The height shared among the parties, unless there are too many for it.
 const ROWS_HEIGHT: f32 = 280.0;
@@ -38,7 +38,7 @@ impl TruthLane {
     pub fn new(run: &Run, axis: &Axis, top: f32) -> Self {
         let grid = Grid::new(run, axis, top + LANE_HEADING);
         let marks: Vec<_> = (run.marks.iter().enumerate())
-            .filter(|(_, mark)| is_in_truth_lane(mark))
+            .filter(|(_, mark)| is_in_truth_lane(run, mark))
             .map(|(index, mark)| (mark, grid.point(Happening::Mark(index), mark.party)))
             .collect();
         let arrows: Vec<_> = (0..run.messages.len()).map(|index| grid.arrow(index)).collect();
@@ -50,7 +50,7 @@ impl TruthLane {
 
         let events = marks.into_iter().map(|(mark, centre)| {
             let step = mark.moment.step;
-            let label = canvas.place(&mark.label, &[centre], grid.column(step));
+            let label = canvas.place(&caption(run, mark), &[centre], grid.column(step));
             Event { step, kind: mark.kind, centre, label }
         });
         let events = events.collect();
@@ -109,7 +109,8 @@ struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     fn new(run: &'a Run, axis: &'a Axis, top: f32) -> Self {
-        let actors = run.marks.iter().filter(|mark| is_in_truth_lane(mark)).map(|mark| mark.party);
+        let actors =
+            run.marks.iter().filter(|mark| is_in_truth_lane(run, mark)).map(|mark| mark.party);
         let correspondents = run.messages.iter().flat_map(|message| [message.from, message.to]);
         let mut parties: Vec<_> = actors.chain(correspondents).collect();
         parties.sort_by_key(|party| distance_from_caller(*party));
@@ -127,13 +128,14 @@ impl<'a> Grid<'a> {
         Rect { left: column.left, width: column.width, ..self.area }
     }
 
-    fn y(&self, party: Party) -> f32 {
-        self.lifelines.iter().find(|(owner, _)| *owner == party).map_or(0.0, |(_, y)| *y)
+    fn row(&self, party: Party) -> usize {
+        self.lifelines.iter().take_while(|(owner, _)| *owner != party).count()
     }
 
     /// What has not happened when the run ends lies at the right edge.
     fn point(&self, happening: Happening, party: Party) -> Point {
-        Point { x: self.axis.x(happening).unwrap_or(self.area.right()), y: self.y(party) }
+        let x = self.axis.x(happening).unwrap_or(self.area.right());
+        Point { x, y: self.lifelines[self.row(party)].1 }
     }
 
     fn arrow(&self, index: usize) -> Arrow {
@@ -146,6 +148,7 @@ impl<'a> Grid<'a> {
             name: format!("{}{fate}", message.name),
             from: self.point(Happening::Departure(index), message.from),
             to: self.point(Happening::End(index), message.to),
+            rows_crossed: self.row(message.from).abs_diff(self.row(message.to)),
             sent,
             end,
         }
