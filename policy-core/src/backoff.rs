@@ -58,6 +58,11 @@ impl Backoff {
         self
     }
 
+    pub(crate) const fn with_jitter(mut self, jitter: Jitter) -> Self {
+        self.jitter = jitter;
+        self
+    }
+
     /// The first delay, before jitter.
     pub const fn base(&self) -> Span {
         self.base

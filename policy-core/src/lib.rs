@@ -6,6 +6,8 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | run one call, with retries, hedges and lookups | [`call::Call`], under a [`Policy`] |
+//! | read HTTP, gRPC and Postgres answers | [`protocol`] |
 //! | weigh what is known about an operation | [`evidence::Evidence`] |
 //! | decide for a service that stores operations | [`serving::Operation`] |
 //! | spend one deadline | [`Deadline`] |
@@ -16,10 +18,10 @@
 //!
 //! All are additive and off by default.
 //!
-//! - `alloc`: traces, resume tokens and policy documents.
-//! - `serde`: serialisation of the data types.
+//! - `alloc`: traces and resume tokens.
+//! - `serde`: serialisation of the data types and, with `alloc`, policy documents.
 //! - `files`: reads TOML and JSON. Implies `alloc` and `serde`.
-//! - `std`: conversions from standard library types. Implies `alloc`.
+//! - `std`: classifies `std::io::Error`. Implies `alloc`.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -40,6 +42,7 @@ extern crate alloc;
 extern crate std;
 
 mod backoff;
+pub mod call;
 mod classify;
 mod deadline;
 mod decimal;
@@ -48,14 +51,20 @@ pub mod evidence;
 #[cfg(feature = "files")]
 pub mod files;
 mod flags;
+mod label;
 mod list;
 mod names;
 mod observation;
+pub mod policy;
+pub mod protocol;
 mod ratio;
 mod rng;
 pub mod serving;
+pub mod shared;
 mod span_text;
 mod time;
+#[cfg(feature = "alloc")]
+mod version;
 
 pub use backoff::{Backoff, Jitter};
 pub use classify::{
@@ -66,8 +75,10 @@ pub use destination::{Contract, Destination};
 pub use list::List;
 pub use names::same_name;
 pub use observation::{Framing, Observation, RetryHint, Scope, Signal, WriteProgress};
+pub use policy::Policy;
 pub use ratio::Ratio;
 pub use rng::Rng;
+pub use shared::Shared;
 pub use span_text::SpanError;
 pub use time::{Span, Time};
 

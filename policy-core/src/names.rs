@@ -10,7 +10,7 @@ pub fn same_name(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
-fn letters(name: &str) -> impl Iterator<Item = u8> + '_ {
+pub(crate) fn letters(name: &str) -> impl Iterator<Item = u8> + '_ {
     name.bytes().filter(|b| !matches!(b, b'_' | b'-' | b' ')).map(|b| b.to_ascii_lowercase())
 }
 

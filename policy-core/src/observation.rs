@@ -174,3 +174,20 @@ impl From<Signal> for Observation {
         Self::new(signal)
     }
 }
+
+#[cfg(feature = "std")]
+impl From<&std::io::Error> for Observation {
+    /// Only errors that arise while connecting prove that nothing was sent. A host can also
+    /// become unreachable half way through a request.
+    fn from(error: &std::io::Error) -> Self {
+        use std::io::ErrorKind::*;
+        Self::new(match error.kind() {
+            ConnectionRefused | AddrNotAvailable | AddrInUse => Signal::NotSent,
+            TimedOut => Signal::TimedOut,
+            ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof => {
+                Signal::ConnectionLost
+            }
+            _ => Signal::Unrecognised,
+        })
+    }
+}

@@ -10,14 +10,27 @@ use wasm_bindgen_test::wasm_bindgen_test as test;
 #[cfg(target_arch = "wasm32")]
 wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
 
+#[cfg(not(target_arch = "wasm32"))]
+mod allocation;
 mod backoff;
+mod call_doubt;
+mod call_hedging;
+mod call_properties;
+mod call_resume;
+mod call_shared;
+mod call_time;
 mod classifier;
 mod deadline;
+mod driver;
 mod durations;
 mod evidence;
 mod evidence_properties;
+mod policy_document;
+mod policy_lint;
+mod protocols;
 mod scenarios;
 mod serving;
+mod stored_formats;
 
 fn ms(millis: u64) -> Span {
     Span::from_millis(millis)

@@ -44,7 +44,7 @@ fn decide(request: Request, stored: Stored<'_>) -> Admission {
 }
 
 fn advice(refusal: Admission) -> RetryAdvice {
-    refusal.refusal_evidence(at(0)).unwrap().assess().retry_advice
+    refusal.refusal_evidence(&Evidence::new(Opaque), at(0)).unwrap().assess().retry_advice
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::generations::Generations;
 use super::{Fact, FactKind, LookupBasis, Observer};
 use crate::flags::flags;
 use crate::names::explained_enum;
-use crate::{Contract, Destination};
+use crate::{AttemptEffect, Contract, Destination};
 
 explained_enum! {
     /// What the evidence says about one effect, from the most doubtful to the least.
@@ -80,6 +80,10 @@ impl EffectFacet {
         }
     }
 
+    pub(super) fn settle_through(&mut self, generation: u32) {
+        self.settled_through = self.settled_through.max(Some(generation));
+    }
+
     pub(super) fn merge(&mut self, other: &Self) {
         self.sent = self.sent.union(other.sent);
         self.not_applied = self.not_applied.union(other.not_applied);
@@ -111,6 +115,32 @@ impl EffectView<'_> {
 
     pub(crate) fn is_committed(&self) -> bool {
         !self.facet.committed.is_empty() || self.has(Marks::FOUND)
+    }
+
+    pub(crate) fn was_found(&self) -> bool {
+        self.has(Marks::FOUND)
+    }
+
+    pub(crate) fn was_resumed(&self) -> bool {
+        self.has(Marks::RESUMED)
+    }
+
+    /// What an attempt's own answer said that it did.
+    pub(crate) fn answer_of(&self, generation: u32) -> AttemptEffect {
+        if self.facet.committed.contains(generation) {
+            AttemptEffect::Committed
+        } else if self.facet.not_applied.contains(generation) {
+            AttemptEffect::Absent
+        } else {
+            AttemptEffect::Unknown
+        }
+    }
+
+    /// Whether any sender but this attempt may have applied the effect.
+    pub(crate) fn has_doubt_besides(&self, generation: u32) -> bool {
+        let is_open = self.answer_of(generation) != AttemptEffect::Absent
+            && generation > self.facet.settled_through.unwrap_or(0);
+        self.open_attempts() > u32::from(is_open) || self.has_inherited_doubt()
     }
 
     pub(crate) fn was_sent_by(&self, generation: u32) -> bool {
@@ -160,12 +190,15 @@ impl EffectView<'_> {
 
     /// Unresolved for a better reason than that the running attempt has yet to send it.
     pub(crate) fn is_in_doubt(&self) -> bool {
-        let yet_to_send = self.latest > 0
+        let open = self.open_attempts() > u32::from(self.is_yet_to_be_sent());
+        !self.is_committed() && (open || self.has_inherited_doubt())
+    }
+
+    pub(crate) fn is_yet_to_be_sent(&self) -> bool {
+        self.latest > 0
             && !self.ended.contains(self.latest)
             && !self.was_sent_by(self.latest)
-            && !self.facet.not_applied.contains(self.latest);
-        let open = self.open_attempts() > u32::from(yet_to_send);
-        !self.is_committed() && (open || self.has_inherited_doubt())
+            && self.answer_of(self.latest) == AttemptEffect::Unknown
     }
 
     /// Whether the destination would absorb a second copy.

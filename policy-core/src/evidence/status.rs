@@ -105,7 +105,9 @@ impl Evidence {
             effects.push(EffectStatus {
                 destination: effect.destination(),
                 state: effect.state(),
-                may_still_land: effect.may_still_land(),
+                may_still_land: effect
+                    .may_still_land()
+                    .saturating_sub(effect.is_yet_to_be_sent().into()),
             });
         }
         Status {

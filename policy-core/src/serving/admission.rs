@@ -132,7 +132,7 @@ pub fn admit(
 impl Admission {
     /// What a refusal proves to the request that got it, for that request's status document.
     /// `None` if the request was admitted, because the operation's own evidence then applies.
-    pub fn refusal_evidence(self, now: Time) -> Option<Evidence> {
+    pub fn refusal_evidence(self, effects: &Evidence, now: Time) -> Option<Evidence> {
         const ENDED: FactKind = FactKind::WaitEnded { call: 1 };
         let kinds: &[FactKind] = match self {
             Self::Create | Self::Join | Self::Replay(_) => return None,
@@ -142,8 +142,11 @@ impl Admission {
             Self::KeyRequired => &[FactKind::NoStableKey, FactKind::Rejected],
             Self::Expired => &[ENDED],
         };
-        // To its caller, the service is itself a keyed destination.
-        let mut evidence = Evidence::new(Destination::IdempotencyKey);
+        let mut evidence = match self {
+            // What is in doubt is the admission, and for that the service is a keyed destination.
+            Self::Unknown => Evidence::new(Destination::IdempotencyKey),
+            _ => effects.clone(),
+        };
         for kind in kinds {
             evidence.fold(Fact::new(Observer::Service, now, *kind));
         }

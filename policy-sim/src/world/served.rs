@@ -75,7 +75,9 @@ impl Served {
 
     /// What the service would tell the caller about its latest request.
     pub(crate) fn evidence(&self) -> Evidence {
-        let refusal = self.refused.and_then(|refusal| refusal.refusal_evidence(self.network.now));
+        let refusal = self
+            .refused
+            .and_then(|refusal| refusal.refusal_evidence(&self.blank, self.network.now));
         let stored = || self.operation.as_ref().map_or(&self.blank, Operation::evidence).clone();
         refusal.unwrap_or_else(stored)
     }
@@ -246,7 +248,7 @@ impl Served {
             (Admission::Expired, _) => (Timeout, "arrived too late"),
             _ => (Trouble, "admission unknown"),
         };
-        self.refused = admission.refusal_evidence(now).map(|_| admission);
+        self.refused = admission.refusal_evidence(&self.blank, now).map(|_| admission);
         log.known(now, Service, mark, label);
     }
 

@@ -6,11 +6,15 @@
 
 use core::hint::black_box as any;
 
+use policy_core::call::{Call, CallOptions, Event};
 use policy_core::evidence::{Evidence, Fact, FactKind, Finding, Observer};
+use policy_core::protocol::{Received, grpc, http, postgres};
 use policy_core::serving::{
     Compensation, Horizons, Intent, Operation, Request, Resolution, Rules, Stored, admit,
 };
-use policy_core::{Backoff, Deadline, Destination, Rng, Room, Signal, Span, Time, classify};
+use policy_core::{
+    Backoff, Deadline, Destination, Policy, Rng, Room, Shared, Signal, Span, Time, classify,
+};
 
 unsafe extern "C" {
     safe fn policy_core_can_panic() -> !;
@@ -50,7 +54,7 @@ extern "C" fn evidence() {
 extern "C" fn serving() {
     let (rules, request) = any((Rules::default(), Request::new(Intent::new([0; 32], 1))));
     let effects = any(Evidence::new(Destination::Opaque));
-    any(admit(&rules, &effects, &request, any(Stored::Missing)).refusal_evidence(now()));
+    any(admit(&rules, &effects, &request, any(Stored::Missing)).refusal_evidence(&effects, now()));
     let mut operation = any(Operation::new(rules, effects, &request, now()));
     operation.present(&request, now());
     operation.request_cancel(now());
@@ -64,4 +68,27 @@ extern "C" fn serving() {
     }
     any(operation.resolve(any(0), any(Resolution::Absent), now()).ok());
     any(operation.compensate(any(Compensation::new(&1, &2)), now()).ok());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn call() {
+    let Ok(policy) = any(Policy::builder().version(any("")).deadline(span()).build()) else {
+        return;
+    };
+    any((policy.lint().count(), policy.worst_case().count(), policy.amplification()));
+    let mut shared = any(Shared::new(&policy, any(0)));
+    let mut call = any(Call::new(&policy, &mut shared, any(CallOptions::default()), now()));
+    let _ = any(call.handle(&policy, &mut shared, now(), any(Event::Wake)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn protocols() {
+    let (policy, text) = any((Policy::default(), ""));
+    any(http::observe(&policy, &any(http::Reply::new(text, 0))));
+    any((http::retry_after(text, any(None), any(0)), grpc::decode_timeout(text)));
+    any((
+        grpc::observe(any(0), any(None)),
+        postgres::observe(any(None), any(postgres::Phase::Committing)),
+    ));
+    any(Received::new(&policy, now(), any(None), any(None), any(None)).ok());
 }

@@ -1,0 +1,121 @@
+//! What a policy can cost in the worst case.
+
+use super::{Layer, Policy};
+use crate::names::named_enum;
+use crate::{BudgetFit, Destination, RetryHint, Room, Span};
+
+named_enum! {
+    /// What a stretch of the deadline is spent on.
+    #[non_exhaustive]
+    pub enum SegmentKind {
+        /// An attempt that runs to its timeout.
+        Attempt = "attempt",
+        /// The longest delay that the backoff can draw.
+        Backoff = "backoff",
+        /// Time that no attempt can use.
+        Unused = "unused",
+        /// The cleanup reserve.
+        Reserve = "reserve",
+    }
+}
+
+/// One stretch of the deadline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Segment {
+    /// What it is spent on.
+    pub kind: SegmentKind,
+    /// When it starts, from the start of the call.
+    pub start: Span,
+    /// How long it lasts.
+    pub length: Span,
+}
+
+impl Policy {
+    /// How the whole deadline is spent if every attempt times out and every delay is its longest.
+    /// It assumes no hedge and no reconcile hook, and a harmless repeat if no destination is
+    /// declared.
+    ///
+    /// ```
+    /// use policy_core::policy::SegmentKind;
+    /// use policy_core::{Policy, Span};
+    ///
+    /// let attempts: Vec<Span> = Policy::default()
+    ///     .worst_case()
+    ///     .filter(|segment| segment.kind == SegmentKind::Attempt)
+    ///     .map(|segment| segment.length)
+    ///     .collect();
+    /// assert_eq!(attempts, [10_000, 10_000, 8_350].map(Span::from_millis));
+    /// ```
+    pub fn worst_case(&self) -> impl Iterator<Item = Segment> {
+        let timing = self.timing();
+        let usable = timing.deadline - timing.cleanup_reserve;
+        let repeats = self.repeats_in_doubt(self.destination().unwrap_or(Destination::ReadOnly));
+        let (cap, attempts) =
+            if repeats { (timing.attempt_timeout, self.max_attempts()) } else { (usable, 1) };
+        let (mut made, mut delay, mut spent) = (0_u32, Span::ZERO, Span::ZERO);
+        let rounds = core::iter::from_fn(move || {
+            if let Some(retry) = made.checked_sub(1) {
+                delay = self.backoff().range(retry, delay).1;
+            }
+            let room =
+                Room::new(attempts.saturating_sub(made), usable - spent, timing.min_attempt_time);
+            (room.fit(delay, RetryHint::Absent) == BudgetFit::Fits).then_some(())?;
+            let wait = Segment { kind: SegmentKind::Backoff, start: spent, length: delay };
+            let start = spent + delay;
+            let attempt =
+                Segment { kind: SegmentKind::Attempt, start, length: cap.min(usable - start) };
+            (made, spent) = (made.saturating_add(1), start + attempt.length);
+            Some([wait, attempt])
+        });
+        let used = rounds.clone().last().map_or(Span::ZERO, |[_, last]| last.start + last.length);
+        let rest = [
+            Segment { kind: SegmentKind::Unused, start: used, length: usable - used },
+            Segment { kind: SegmentKind::Reserve, start: usable, length: timing.deadline - usable },
+        ];
+        rounds.flatten().chain(rest).filter(|segment| !segment.length.is_zero())
+    }
+
+    /// The most attempts that can start: each is refused at once, and each delay is its shortest.
+    pub fn attempts_that_can_fit(&self) -> u32 {
+        let timing = self.timing();
+        let (mut left, mut delay) = (timing.deadline - timing.cleanup_reserve, Span::ZERO);
+        for made in 0..self.max_attempts() {
+            if let Some(retry) = made.checked_sub(1) {
+                delay = self.backoff().range(retry, delay).0;
+            }
+            if Room::new(1, left, timing.min_attempt_time).fit(delay, RetryHint::Absent)
+                != BudgetFit::Fits
+            {
+                return made;
+            }
+            left = left - delay;
+        }
+        self.max_attempts()
+    }
+
+    /// The most requests that one operation can become at the far end of every layer. This
+    /// policy's hedges count toward `max_attempts`, so they add nothing.
+    ///
+    /// ```
+    /// use policy_core::Policy;
+    ///
+    /// let stacked = Policy::builder().max_attempts(3).layer("proxy", 2, 0).layer("sdk", 4, 0);
+    /// assert_eq!(stacked.build().map(|policy| policy.amplification()), Ok(24));
+    /// ```
+    pub fn amplification(&self) -> u64 {
+        self.layers()
+            .map(Layer::amplification)
+            .fold(self.max_attempts().into(), u64::saturating_mul)
+    }
+
+    /// Whether an attempt that is in doubt can be followed by another without a lookup.
+    pub(crate) fn repeats_in_doubt(&self, destination: Destination) -> bool {
+        match self.delivery() {
+            super::Delivery::AtMostOnce => false,
+            super::Delivery::AtLeastOnce => true,
+            _ => destination.absorbs_repeats(),
+        }
+    }
+}

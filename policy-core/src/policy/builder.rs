@@ -1,0 +1,263 @@
+//! Building a policy in Rust. Documents are read through the same builder, so bounds agree.
+
+use core::fmt;
+
+use super::{Delivery, Layer, MAX_LAYERS, Policy, Setting, Statuses, UNSET};
+use crate::label::Label;
+use crate::serving::Horizons;
+use crate::{Backoff, Destination, List, Ratio, Span};
+
+/// A setting that is out of its bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PolicyError {
+    /// The setting. Its [`kind`](Setting::kind) gives the bounds.
+    pub setting: Setting,
+}
+
+impl fmt::Display for PolicyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} must be {}", self.setting, self.setting.kind())?;
+        if self.setting == Setting::LayerName {
+            write!(f, ", in at most {MAX_LAYERS} layers")?;
+        }
+        Ok(())
+    }
+}
+
+impl core::error::Error for PolicyError {}
+
+/// Collects settings, and reports the first that is out of bounds when it builds.
+///
+/// ```
+/// use policy_core::Policy;
+///
+/// let error = Policy::builder().max_attempts(0).build().unwrap_err();
+/// assert_eq!(error.to_string(), "max_attempts must be a whole number from 1 to 1000");
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct PolicyBuilder {
+    draft: Policy,
+    error: Option<PolicyError>,
+}
+
+/// Defines a method for each setting that holds one duration, count or ratio.
+macro_rules! setters {
+    ($($method:ident($input:ty) = $setting:ident, $convert:expr;)+) => {$(
+        #[doc = concat!("Sets [`Setting::", stringify!($setting), "`].")]
+        pub fn $method(mut self, value: $input) -> Self {
+            self.set(Setting::$setting, $convert(value));
+            self
+        }
+    )+};
+}
+
+fn micros(span: impl Into<Span>) -> u64 {
+    span.into().as_micros()
+}
+
+fn millionths(ratio: Ratio) -> u64 {
+    ratio.millionths().into()
+}
+
+impl PolicyBuilder {
+    pub(super) fn new() -> Self {
+        let mut refusal_statuses = List::new();
+        [408, 421, 425, 429].into_iter().for_each(|status| refusal_statuses.push(status));
+        let draft = Policy {
+            values: [UNSET; Setting::COUNT],
+            refusal_statuses,
+            success_statuses: List::new(),
+            layers: List::new(),
+            version: Label::EMPTY,
+            key_header: Label::EMPTY,
+        };
+        Self { draft, error: None }
+    }
+
+    setters! {
+        deadline(impl Into<Span>) = Deadline, micros;
+        attempt_timeout(impl Into<Span>) = AttemptTimeout, micros;
+        cleanup_reserve(impl Into<Span>) = CleanupReserve, micros;
+        min_attempt_time(impl Into<Span>) = MinAttemptTime, micros;
+        max_attempts(u32) = MaxAttempts, u64::from;
+        destination(Destination) = Destination, |choice| choice as u64;
+        delivery(Delivery) = Delivery, |choice| choice as u64;
+        key_retention(impl Into<Span>) = KeyRetention, micros;
+        settle_time(impl Into<Span>) = SettleTime, micros;
+        clock_skew(impl Into<Span>) = ClockSkew, micros;
+        propagate_budget(bool) = PropagateBudget, u64::from;
+        browser(bool) = Browser, u64::from;
+        retry_budget_enabled(bool) = RetryBudgetEnabled, u64::from;
+        retry_budget_ratio(Ratio) = RetryBudgetRatio, millionths;
+        retry_budget_initial(u32) = RetryBudgetInitial, u64::from;
+        retry_budget_max(u32) = RetryBudgetMax, u64::from;
+        retry_budget_per_second(Ratio) = RetryBudgetPerSecond, millionths;
+        hedge_enabled(bool) = HedgeEnabled, u64::from;
+        hedge_after(impl Into<Span>) = HedgeAfter, micros;
+        hedge_percentile(Ratio) = HedgePercentile, |share| millionths(share).saturating_mul(100);
+        hedge_max(u32) = HedgeMax, u64::from;
+        hedge_ratio(Ratio) = HedgeRatio, millionths;
+        hedge_initial(u32) = HedgeInitial, u64::from;
+        breaker_enabled(bool) = BreakerEnabled, u64::from;
+        breaker_failure_ratio(Ratio) = BreakerFailureRatio, millionths;
+        breaker_min_attempts(u32) = BreakerMinAttempts, u64::from;
+        breaker_window(impl Into<Span>) = BreakerWindow, micros;
+        breaker_open_for(impl Into<Span>) = BreakerOpenFor, micros;
+        breaker_probes(u32) = BreakerProbes, u64::from;
+        concurrency_enabled(bool) = ConcurrencyEnabled, u64::from;
+        concurrency_max_in_flight(u32) = ConcurrencyMaxInFlight, u64::from;
+        concurrency_max_queue(u32) = ConcurrencyMaxQueue, u64::from;
+        reconcile_timeout(impl Into<Span>) = ReconcileTimeout, micros;
+        reconcile_interval(impl Into<Span>) = ReconcileInterval, micros;
+        reconcile_max_lookups(u32) = ReconcileMaxLookups, u64::from;
+    }
+
+    /// Sets [`Setting::Version`].
+    pub fn version(mut self, label: &str) -> Self {
+        self.set_text(Setting::Version, label);
+        self
+    }
+
+    /// Sets [`Setting::KeyHeader`].
+    pub fn key_header(mut self, name: &str) -> Self {
+        self.set_text(Setting::KeyHeader, name);
+        self
+    }
+
+    /// Sets [`Setting::RefusalStatuses`], replacing the default list.
+    pub fn refusal_statuses(mut self, statuses: &[u16]) -> Self {
+        self.set_statuses(Setting::RefusalStatuses, statuses);
+        self
+    }
+
+    /// Sets [`Setting::SuccessStatuses`].
+    pub fn success_statuses(mut self, statuses: &[u16]) -> Self {
+        self.set_statuses(Setting::SuccessStatuses, statuses);
+        self
+    }
+
+    /// Sets the whole `backoff` table.
+    pub fn backoff(mut self, backoff: Backoff) -> Self {
+        self.set(Setting::BackoffBase, micros(backoff.base));
+        self.set(Setting::BackoffMax, micros(backoff.max));
+        self.set(Setting::BackoffMultiplier, millionths(backoff.multiplier));
+        self.set(Setting::BackoffJitter, backoff.jitter as u64);
+        self
+    }
+
+    /// Sets the whole `retention` table.
+    pub fn retention(mut self, horizons: Horizons) -> Self {
+        self.set(Setting::RetentionCallerOffline, micros(horizons.caller_offline));
+        self.set(Setting::RetentionQueue, micros(horizons.queue));
+        self.set(Setting::RetentionExecution, micros(horizons.execution));
+        self.set(Setting::RetentionLateResponse, micros(horizons.late_response));
+        self.set(Setting::RetentionUncertainEffect, micros(horizons.uncertain_effect));
+        self.set(Setting::RetentionDuplicateRisk, micros(horizons.duplicate_risk));
+        self.set(Setting::RetentionCompensation, micros(horizons.compensation));
+        self.set(Setting::RetentionAudit, micros(horizons.audit));
+        self.set(Setting::RetentionIdentityIsSensitive, horizons.identity_is_sensitive.into());
+        if let Some(privacy_maximum) = horizons.privacy_maximum {
+            self.set(Setting::RetentionPrivacyMaximum, micros(privacy_maximum));
+        }
+        self
+    }
+
+    /// Describes another layer that makes `attempts`, each with `hedges` more beside it.
+    pub fn layer(mut self, name: &str, attempts: u32, hedges: u32) -> Self {
+        self.add_layer(name, attempts, hedges);
+        self
+    }
+
+    /// Checks each setting's bounds. [`Policy::validate`] checks settings against one another.
+    ///
+    /// # Errors
+    /// The first setting that was out of bounds.
+    pub fn build(self) -> Result<Policy, PolicyError> {
+        self.error.map_or_else(|| Ok(self.finish()), Err)
+    }
+
+    pub(super) fn finish(self) -> Policy {
+        let mut policy = self.draft;
+        let given = policy.clone();
+        for (slot, setting) in policy.values.iter_mut().zip(Setting::ALL) {
+            let mentioned =
+                |other: &Setting| other.switch() == Some(*setting) && given.value(*other).is_some();
+            let default = setting.default_value();
+            // A default never undercuts a setting that was given.
+            let default = match setting {
+                _ if Setting::ALL.iter().any(mentioned) => Some(1),
+                Setting::BackoffMax => default.max(given.value(Setting::BackoffBase)),
+                Setting::RetryBudgetMax => default.max(given.value(Setting::RetryBudgetInitial)),
+                _ => default,
+            };
+            *slot = given.value(*setting).or(default).unwrap_or(UNSET);
+        }
+        policy
+    }
+
+    /// The setters below return whether the value was in bounds.
+    pub(super) fn set(&mut self, setting: Setting, value: u64) -> bool {
+        if let Some(slot) = self.draft.values.get_mut(setting as usize) {
+            *slot = value;
+        }
+        self.require(setting, setting.kind().admits(value))
+    }
+
+    pub(super) fn set_text(&mut self, setting: Setting, text: &str) -> bool {
+        let is_token =
+            |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
+        let (slot, fits) = match setting {
+            Setting::KeyHeader => {
+                (&mut self.draft.key_header, !text.is_empty() && text.bytes().all(is_token))
+            }
+            _ => (&mut self.draft.version, true),
+        };
+        let stored = Label::new(text).filter(|_| fits).map(|label| *slot = label);
+        self.require(setting, stored.is_some())
+    }
+
+    pub(super) fn set_statuses(&mut self, setting: Setting, statuses: &[u16]) -> bool {
+        let mut list = Statuses::new();
+        let fits = statuses
+            .iter()
+            .all(|&status| setting.kind().admits(status.into()) && list.try_push(status).is_ok());
+        match setting {
+            Setting::RefusalStatuses => self.draft.refusal_statuses = list,
+            _ => self.draft.success_statuses = list,
+        }
+        self.require(setting, fits)
+    }
+
+    pub(super) fn add_layer(&mut self, name: &str, attempts: u32, hedges: u32) -> bool {
+        let added = Label::new(name).is_some_and(|name| {
+            self.draft.layers.try_push(Layer { name, attempts, hedges }).is_ok()
+        });
+        self.require(Setting::LayerName, added)
+            && self.require(
+                Setting::LayerAttempts,
+                Setting::LayerAttempts.kind().admits(attempts.into()),
+            )
+            && self.require(Setting::LayerHedges, Setting::LayerHedges.kind().admits(hedges.into()))
+    }
+
+    #[cfg(all(feature = "alloc", feature = "serde"))]
+    pub(super) fn clear_layers(&mut self) {
+        self.draft.layers = List::new();
+    }
+
+    fn require(&mut self, setting: Setting, in_bounds: bool) -> bool {
+        if !in_bounds {
+            self.error.get_or_insert(PolicyError { setting });
+        }
+        in_bounds
+    }
+}
+
+impl From<Policy> for PolicyBuilder {
+    /// Continues from a finished policy, whose defaults now count as given.
+    fn from(draft: Policy) -> Self {
+        Self { draft, error: None }
+    }
+}

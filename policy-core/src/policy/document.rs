@@ -1,0 +1,315 @@
+//! The policy document: a policy, and named operation classes that override parts of it.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::{Kind, Node, Policy, PolicyBuilder, PolicyError, Setting, suggest};
+use crate::label::Label;
+use crate::{Ratio, Span, SpanError, same_name};
+
+/// The most operation classes in one document.
+pub const MAX_CLASSES: usize = 64;
+/// The largest policy file.
+pub const MAX_POLICY_BYTES: usize = 64 * 1024;
+const FORMAT: f64 = 1.0;
+
+/// What is wrong with a document, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DocumentError {
+    /// The field's dotted path, as it was written.
+    pub path: String,
+    /// The fault, with a suggestion where there is one.
+    pub message: String,
+}
+
+impl fmt::Display for DocumentError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "{}: ", self.path)?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl core::error::Error for DocumentError {}
+
+/// A policy and its named operation classes.
+///
+/// ```
+/// # #[cfg(feature = "files")] {
+/// use policy_core::Span;
+/// use policy_core::policy::Document;
+///
+/// let document = Document::from_bytes(b"maxAttempts = 4\n[classes.probe]\ndeadline = '1 s'")?;
+/// let probe = document.class("probe").unwrap();
+/// assert_eq!((probe.max_attempts(), probe.timing().deadline), (4, Span::from_secs(1)));
+/// # }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Document {
+    policy: Policy,
+    classes: Vec<(String, Policy)>,
+}
+
+impl Document {
+    /// Reads a tree from any serde format.
+    ///
+    /// # Errors
+    /// An unknown or repeated key, or a value of the wrong kind or out of bounds.
+    pub fn from_node(node: &Node) -> Result<Self, DocumentError> {
+        let mut base = Policy::builder();
+        let mut class_tables = Vec::new();
+        for (key, path, value) in entries("", node)? {
+            match value {
+                _ if same_name(key, "classes") => class_tables = entries(&path, value)?,
+                Node::Number(FORMAT) if same_name(key, "format") => {}
+                _ if same_name(key, "format") => {
+                    return fail(&path, "this version reads policy format 1");
+                }
+                _ => read_entry(&mut base, "", key, &path, value)?,
+            }
+        }
+        let mut classes = Vec::new();
+        for (name, path, table) in class_tables {
+            if classes.len() == MAX_CLASSES || Label::new(name).is_none() {
+                return fail(&path, "there can be 64 classes, with names of up to 64 bytes");
+            }
+            let mut class = base.clone();
+            for (key, path, value) in entries(&path, table)? {
+                read_entry(&mut class, "", key, &path, value)?;
+            }
+            classes.push((name.into(), class.finish()));
+        }
+        Ok(Self { policy: base.finish(), classes })
+    }
+
+    /// The top-level policy.
+    pub const fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// A class's policy: the top-level one with the class's settings over it.
+    pub fn class(&self, name: &str) -> Option<&Policy> {
+        self.classes().find(|(known, _)| same_name(known, name)).map(|(_, policy)| policy)
+    }
+
+    /// Every class, with its name.
+    pub fn classes(&self) -> impl Iterator<Item = (&str, &Policy)> {
+        self.classes.iter().map(|(name, policy)| (name.as_str(), policy))
+    }
+}
+
+#[cfg(feature = "files")]
+impl Document {
+    /// Reads TOML or JSON of up to [`MAX_POLICY_BYTES`].
+    ///
+    /// # Errors
+    /// The fault, with its line.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, crate::files::FileError> {
+        Self::from_file(&crate::files::File::decode(bytes, MAX_POLICY_BYTES)?)
+    }
+
+    /// Reads a file that has been decoded, so that findings can be located in it afterwards.
+    ///
+    /// # Errors
+    /// The fault, with its line.
+    pub fn from_file(file: &crate::files::File) -> Result<Self, crate::files::FileError> {
+        Self::from_node(&file.parse()?).map_err(|error| {
+            crate::files::FileError::new(error.to_string(), file.locate(&error.path))
+        })
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Document {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_node(&Node::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Policy {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let document = Document::deserialize(deserializer)?;
+        if document.classes.is_empty() {
+            Ok(document.policy)
+        } else {
+            Err(serde::de::Error::custom("classes: one policy is needed here, without classes"))
+        }
+    }
+}
+
+fn fail<T>(path: &str, message: impl Into<String>) -> Result<T, DocumentError> {
+    Err(DocumentError { path: path.into(), message: message.into() })
+}
+
+/// Users' text as it appears in a message: short, and with nothing that a terminal would obey.
+fn shown(text: &str) -> String {
+    text.chars().take(64).map(|letter| if letter.is_control() { '?' } else { letter }).collect()
+}
+
+/// A table's keys, paths and values, leaving out those that are not set.
+fn entries<'a>(
+    path: &str,
+    node: &'a Node,
+) -> Result<Vec<(&'a str, String, &'a Node)>, DocumentError> {
+    let Node::Table(table) = node else { return fail(path, "expected a table of settings") };
+    let mut found: Vec<(&str, String, &Node)> = Vec::new();
+    for (key, value) in table {
+        let path = if path.is_empty() { shown(key) } else { format!("{path}.{}", shown(key)) };
+        if matches!(value, Node::Nothing) {
+            continue;
+        }
+        if found.iter().any(|(earlier, ..)| same_name(earlier, key)) {
+            return fail(&path, "this is set twice");
+        }
+        found.push((key, path, value));
+    }
+    Ok(found)
+}
+
+fn find_setting(table: &str, key: &str) -> Option<Setting> {
+    Setting::ALL.iter().copied().find(|setting| {
+        let (its_table, its_key) = setting.table_and_key();
+        same_name(its_table, table) && same_name(its_key, key)
+    })
+}
+
+fn unknown_key<T>(table: &str, key: &str, path: &str) -> Result<T, DocumentError> {
+    let misplaced = find_setting("", key).is_some();
+    match suggest::for_key(table, key) {
+        _ if misplaced => fail(path, "this belongs at the top level, above the first [table]"),
+        Some(meant) => fail(path, format!("unknown key; did you mean `{meant}`?")),
+        None => fail(path, "unknown key; the policy reference lists every setting"),
+    }
+}
+
+fn read_entry(
+    policy: &mut PolicyBuilder,
+    table: &str,
+    key: &str,
+    path: &str,
+    value: &Node,
+) -> Result<(), DocumentError> {
+    if let Some(setting) = find_setting(table, key) {
+        return read_setting(policy, setting, path, value);
+    }
+    let mut tables = Setting::ALL.iter().map(|setting| setting.table_and_key().0);
+    let Some(inner) =
+        tables.find(|name| table.is_empty() && !name.is_empty() && same_name(name, key))
+    else {
+        return unknown_key(table, key, path);
+    };
+    if inner == "layers" {
+        return read_layers(policy, path, value);
+    }
+    match (find_setting(inner, "enabled"), value) {
+        (Some(switch), Node::Flag(_) | Node::Text(_)) => {
+            return read_setting(policy, switch, path, value);
+        }
+        (Some(switch), _) => _ = policy.set(switch, 1),
+        (None, _) => {}
+    }
+    entries(path, value)?
+        .iter()
+        .try_for_each(|(key, path, value)| read_entry(policy, inner, key, path, value))
+}
+
+fn read_layers(policy: &mut PolicyBuilder, path: &str, value: &Node) -> Result<(), DocumentError> {
+    let Node::List(layers) = value else {
+        return fail(path, "expected a list of tables, written [[layers]] in TOML");
+    };
+    policy.clear_layers();
+    for (index, layer) in layers.iter().enumerate() {
+        let layer_path = format!("{path}.{index}");
+        let (mut name, mut attempts, mut hedges) = ("", 1, 0);
+        for (key, path, value) in entries(&layer_path, layer)? {
+            match (find_setting("layers", key), value) {
+                (Some(Setting::LayerName), Node::Text(text)) => name = text,
+                (Some(setting @ Setting::LayerAttempts), _) => {
+                    attempts = scalar(setting, &path, value)?
+                }
+                (Some(setting), _) => hedges = scalar(setting, &path, value)?,
+                (None, _) => return unknown_key("layers", key, &path),
+            }
+        }
+        if !policy.add_layer(name, attempts as u32, hedges as u32) {
+            return fail(&layer_path, PolicyError { setting: Setting::LayerName }.to_string());
+        }
+    }
+    Ok(())
+}
+
+fn read_setting(
+    policy: &mut PolicyBuilder,
+    setting: Setting,
+    path: &str,
+    value: &Node,
+) -> Result<(), DocumentError> {
+    let stored = match (setting.kind(), value) {
+        (Kind::Text, Node::Text(text)) => policy.set_text(setting, text.trim()),
+        (Kind::Text, _) => {
+            whole(value).is_some_and(|number| policy.set_text(setting, &number.to_string()))
+        }
+        (Kind::Statuses(..), Node::List(items)) => {
+            let statuses: Option<Vec<u16>> =
+                items.iter().map(|item| whole(item)?.try_into().ok()).collect();
+            statuses.is_some_and(|statuses| policy.set_statuses(setting, &statuses))
+        }
+        _ => policy.set(setting, scalar(setting, path, value)?),
+    };
+    if stored { Ok(()) } else { fail(path, format!("must be {}", setting.kind())) }
+}
+
+/// A value in its setting's own unit, and within its bounds.
+fn scalar(setting: Setting, path: &str, value: &Node) -> Result<u64, DocumentError> {
+    let kind = setting.kind();
+    let ratio = |ratio: Option<Ratio>| ratio.map(|ratio| u64::from(ratio.millionths()));
+    let read = match (kind, value) {
+        (Kind::Duration(..), Node::Number(millis)) => {
+            Span::from_millis_f64(*millis).map(Span::as_micros)
+        }
+        (Kind::Duration(..), Node::Text(text)) => Some(
+            text.parse::<Span>()
+                .or_else(|error: SpanError| fail(path, error.sentence()))?
+                .as_micros(),
+        ),
+        (Kind::Count(..), _) => whole(value),
+        (Kind::Ratio(..), Node::Number(number)) => ratio(Ratio::from_f64(*number)),
+        (Kind::Ratio(..), Node::Text(text)) if setting == Setting::HedgePercentile => {
+            ratio(Ratio::parse(text.trim().trim_start_matches(['p', 'P']).trim_end_matches('%')))
+        }
+        (Kind::Ratio(..), Node::Text(text)) => ratio(Ratio::parse(text)),
+        (Kind::Flag, Node::Flag(flag)) => Some((*flag).into()),
+        (Kind::Flag, Node::Text(text)) => {
+            position(&["false", "true", "no", "yes", "off", "on"], text).map(|index| index % 2)
+        }
+        (Kind::Choice(names), Node::Text(text)) => position(names, text),
+        _ => None,
+    };
+    let slip = match (kind, value) {
+        (Kind::Choice(names), Node::Text(text)) => {
+            suggest::closest(text, names.iter().map(|name| (*name, *name)))
+        }
+        _ => None,
+    };
+    match (read.filter(|read| kind.admits(*read)), slip) {
+        (Some(read), _) => Ok(read),
+        (None, Some(meant)) => fail(path, format!("unknown value; did you mean \"{meant}\"?")),
+        (None, None) => fail(path, format!("must be {kind}")),
+    }
+}
+
+fn position(names: &[&str], text: &str) -> Option<u64> {
+    names.iter().position(|name| same_name(name, text)).map(|index| index as u64)
+}
+
+fn whole(value: &Node) -> Option<u64> {
+    match value {
+        Node::Number(number) => Some(*number as u64).filter(|whole| *whole as f64 == *number),
+        Node::Text(text) => crate::decimal::whole(text.trim().as_bytes()),
+        _ => None,
+    }
+}

@@ -1,0 +1,251 @@
+//! Checks on settings that are each fine alone and wrong together.
+
+use core::fmt;
+
+use super::{Delivery, Policy, Setting};
+use crate::names::{explained_enum, named_enum};
+use crate::{Destination, Jitter, Span};
+
+named_enum! {
+    /// How much a finding matters.
+    pub enum Severity {
+        /// The policy works, at a cost that its author may not intend.
+        Warning = "warning",
+        /// The policy cannot do what it says.
+        Error = "error",
+    }
+}
+
+explained_enum! {
+    /// A kind of finding. Its name is a stable code.
+    #[non_exhaustive]
+    pub enum LintCode {
+        NoRoomForAttempt = "no_room_for_attempt" => "The cleanup reserve leaves no room for an attempt.",
+        UnsafeHedge = "unsafe_hedge" => "A hedge is a deliberate repeat, and here a repeat is not allowed or not harmless.",
+        EffectivelyOnceUnsupported = "effectively_once_unsupported" => "This destination cannot give effectively-once delivery.",
+        KeyRetentionTooShort = "key_retention_too_short" => "The destination may forget a key while repeats can still arrive.",
+        AttemptsNeverFit = "attempts_never_fit" => "Some attempts can never start, even if every one before fails at once.",
+        NoJitter = "no_jitter" => "Callers that fail together will retry together.",
+        NoRetryBudget = "no_retry_budget" => "In an outage, every caller will multiply its load.",
+        StackedRetries = "stacked_retries" => "More than one layer retries, and their attempts multiply.",
+        AtMostOnceInBrowser = "at_most_once_in_browser" => "A browser can resend a request by itself, so one send is not one delivery.",
+        DuplicatesAccepted = "duplicates_accepted" => "This destination does not deduplicate, so a repeat can apply the effect twice.",
+        HedgeNeverFires = "hedge_never_fires" => "No hedge can ever start.",
+        PrivacyCutsRetention = "privacy_cuts_retention" => "The privacy limit deletes keys while a repeat can still do harm.",
+    }
+}
+
+impl LintCode {
+    /// How much it matters.
+    pub const fn severity(self) -> Severity {
+        match self {
+            Self::NoRoomForAttempt
+            | Self::UnsafeHedge
+            | Self::EffectivelyOnceUnsupported
+            | Self::KeyRetentionTooShort => Severity::Error,
+            _ => Severity::Warning,
+        }
+    }
+
+    /// What to change.
+    pub const fn fix(self) -> &'static str {
+        match self {
+            Self::NoRoomForAttempt => {
+                "Raise deadline, or lower cleanup_reserve or min_attempt_time."
+            }
+            Self::UnsafeHedge => {
+                "Remove [hedge], or use a destination that absorbs repeats and a delivery that allows them."
+            }
+            Self::EffectivelyOnceUnsupported => {
+                "Declare a destination that deduplicates or fences, or a lookup with a settle_time."
+            }
+            Self::KeyRetentionTooShort => {
+                "Keep keys for longer at the destination and raise key_retention, or shorten the window."
+            }
+            Self::AttemptsNeverFit => "Lower max_attempts, shorten the backoff, or raise deadline.",
+            Self::NoJitter => "Set backoff.jitter to \"full\", with a base above zero.",
+            Self::NoRetryBudget => "Turn [retry_budget] on, with a ratio such as 0.1.",
+            Self::StackedRetries => {
+                "Retry in the one layer that knows whether a repeat is safe, and give the others one attempt."
+            }
+            Self::AtMostOnceInBrowser => {
+                "Have the server deduplicate, and declare destination = \"idempotency_key\"."
+            }
+            Self::DuplicatesAccepted => {
+                "Remove delivery, unless whatever consumes the effect tolerates duplicates."
+            }
+            Self::HedgeNeverFires => {
+                "Set hedge.after below attempt_timeout or set hedge.percentile, with max_attempts of 2 or more."
+            }
+            Self::PrivacyCutsRetention => {
+                "Use keys that hold nothing sensitive, or stop redelivering before the privacy limit."
+            }
+        }
+    }
+
+    /// The setting to point at.
+    pub const fn setting(self) -> Setting {
+        match self {
+            Self::NoRoomForAttempt => Setting::CleanupReserve,
+            Self::UnsafeHedge | Self::HedgeNeverFires => Setting::HedgeAfter,
+            Self::EffectivelyOnceUnsupported
+            | Self::AtMostOnceInBrowser
+            | Self::DuplicatesAccepted => Setting::Delivery,
+            Self::KeyRetentionTooShort => Setting::KeyRetention,
+            Self::AttemptsNeverFit => Setting::MaxAttempts,
+            Self::NoJitter => Setting::BackoffJitter,
+            Self::NoRetryBudget => Setting::RetryBudgetEnabled,
+            Self::StackedRetries => Setting::LayerAttempts,
+            Self::PrivacyCutsRetention => Setting::RetentionPrivacyMaximum,
+        }
+    }
+}
+
+/// One finding. It displays as its sentence, with the figures that led to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lint {
+    code: LintCode,
+    figures: Figures,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Figures {
+    None,
+    Shortfall { has: Span, needs: Span },
+    Fitting { fit: u32, of: u32 },
+    Requests(u64),
+}
+
+impl Lint {
+    /// The kind of finding, which has its severity, setting and fix.
+    pub const fn code(&self) -> LintCode {
+        self.code
+    }
+}
+
+impl fmt::Display for Lint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.code.sentence())?;
+        match self.figures {
+            Figures::None => Ok(()),
+            Figures::Shortfall { has, needs } => write!(f, " It has {has} and needs {needs}."),
+            Figures::Fitting { fit, of } => write!(f, " At most {fit} of {of} fit."),
+            Figures::Requests(count) => write!(f, " One operation can become {count} requests."),
+        }
+    }
+}
+
+impl core::error::Error for Lint {}
+
+impl Policy {
+    /// Every finding, errors first.
+    ///
+    /// ```
+    /// use policy_core::policy::LintCode;
+    /// use policy_core::{Destination, Policy, Span};
+    ///
+    /// let email = Policy::builder().destination(Destination::Opaque);
+    /// let hedged = email.hedge_after(Span::from_millis(150)).build()?;
+    /// assert!(hedged.lint().map(|lint| lint.code()).eq([LintCode::UnsafeHedge]));
+    /// # Ok::<(), policy_core::policy::PolicyError>(())
+    /// ```
+    pub fn lint(&self) -> impl Iterator<Item = Lint> {
+        LintCode::ALL.iter().filter_map(|&code| {
+            let figures = self.find_error(code).or_else(|| self.find_warning(code))?;
+            Some(Lint { code, figures })
+        })
+    }
+
+    /// Checks for errors alone. A driver should refuse a policy that has one, though the engine
+    /// keeps its promises even then.
+    ///
+    /// # Errors
+    /// The first error-level finding.
+    pub fn validate(&self) -> Result<(), Lint> {
+        let error = |&code: &LintCode| Some(Lint { code, figures: self.find_error(code)? });
+        LintCode::ALL.iter().find_map(error).map_or(Ok(()), Err)
+    }
+
+    fn find_error(&self, code: LintCode) -> Option<Figures> {
+        let (timing, contract) = (self.timing(), self.contract(Destination::Opaque));
+        let shortfall =
+            |has: Span, needs: Span| (has < needs).then_some(Figures::Shortfall { has, needs });
+        let found = match code {
+            LintCode::NoRoomForAttempt => {
+                let needs = timing.min_attempt_time.max(Span::from_micros(1));
+                return shortfall(timing.deadline - timing.cleanup_reserve, needs);
+            }
+            LintCode::UnsafeHedge => {
+                let harmful = self.destination().is_some_and(|kind| !kind.absorbs_repeats());
+                self.hedges() > 0 && (harmful || self.delivery() == Delivery::AtMostOnce)
+            }
+            LintCode::EffectivelyOnceUnsupported => {
+                let supported = match contract.destination() {
+                    Destination::Lookup => contract.settle_time().is_some(),
+                    destination => destination != Destination::Opaque,
+                };
+                self.delivery() == Delivery::EffectivelyOnce && !supported
+            }
+            LintCode::KeyRetentionTooShort
+                if contract.destination() == Destination::IdempotencyKey =>
+            {
+                let retrying = timing.deadline + self.settling_margin(&timing);
+                return shortfall(
+                    contract.key_retention(),
+                    retrying.max(self.horizons().repeat_window()),
+                );
+            }
+            _ => false,
+        };
+        found.then_some(Figures::None)
+    }
+
+    fn find_warning(&self, code: LintCode) -> Option<Figures> {
+        let retries = self.max_attempts() > 1;
+        let applies_every_copy =
+            !self.contract(Destination::Opaque).destination().absorbs_repeats();
+        let found = match code {
+            LintCode::AttemptsNeverFit => {
+                let (fit, of) = (self.attempts_that_can_fit(), self.max_attempts());
+                let hedged = fit.saturating_mul(self.hedges().saturating_add(1));
+                return (fit > 0 && hedged < of).then_some(Figures::Fitting { fit: hedged, of });
+            }
+            LintCode::NoJitter => {
+                let backoff = self.backoff();
+                retries
+                    && (backoff.jitter == Jitter::None || backoff.base.min(backoff.max).is_zero())
+            }
+            LintCode::NoRetryBudget => retries && !self.flag(Setting::RetryBudgetEnabled),
+            LintCode::StackedRetries => {
+                let others = self.layers().filter(|layer| layer.amplification() > 1).count();
+                return (others > usize::from(!retries))
+                    .then_some(Figures::Requests(self.amplification()));
+            }
+            LintCode::AtMostOnceInBrowser => {
+                let counts_on_one_send =
+                    self.delivery() != Delivery::AtLeastOnce && applies_every_copy;
+                self.flag(Setting::Browser)
+                    && (counts_on_one_send || self.delivery() == Delivery::AtMostOnce)
+            }
+            LintCode::DuplicatesAccepted => {
+                retries && self.delivery() == Delivery::AtLeastOnce && applies_every_copy
+            }
+            LintCode::HedgeNeverFires => {
+                let in_time = self
+                    .maybe_span(Setting::HedgeAfter)
+                    .is_some_and(|after| after < self.timing().attempt_timeout);
+                let triggered = in_time || self.count(Setting::HedgePercentile) > 0;
+                self.hedges() > 0 && !(retries && triggered)
+            }
+            LintCode::PrivacyCutsRetention => {
+                let retention = self.horizons().retention();
+                let has = retention.identity;
+                return retention
+                    .unprotected
+                    .map(|gap| Figures::Shortfall { has, needs: has + gap });
+            }
+            _ => false,
+        };
+        found.then_some(Figures::None)
+    }
+}

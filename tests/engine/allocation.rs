@@ -1,0 +1,50 @@
+//! Run with every feature on, so an allocator is there to be used.
+
+use policy_core::call::{Call, Event};
+use policy_core::evidence::{Finding, Verdict};
+use policy_core::protocol::{Received, http};
+use policy_core::serving::{Intent, Operation, Request, Rules};
+use policy_core::{Shared, Signal};
+
+use crate::at;
+use crate::driver::{KEYED, options, policy};
+
+#[test]
+fn the_decision_path_does_not_allocate() {
+    let policy = policy(&format!(
+        "{KEYED}; hedge = {{ after = 100, percentile = 95 }}; breaker = true; concurrency = true"
+    ));
+    let counted = allocation_counter::measure(|| {
+        let mut shared = Shared::new(&policy, 1);
+        let hooks = options(|o| (o.can_reconcile, o.can_cancel) = (true, true));
+        let mut call = Call::new(&policy, &mut shared, hooks, at(0));
+        let mut overloaded = http::Reply::new("POST", 429);
+        overloaded.hint = http::retry_after("Sun, 06 Nov 1994 08:49:37 GMT", None, u64::MAX);
+        for (millis, event) in [
+            (0, Event::Wake),
+            (100, Event::Wake),
+            (120, Event::ended(2, http::observe(&policy, &overloaded))),
+            (300, Event::Wake),
+            (310, Event::Answered { lookup: 1, finding: Finding::Absent }),
+            (350, Event::Wake),
+            (360, Event::ended(3, Signal::Success)),
+        ] {
+            let _ = call.handle(&policy, &mut shared, at(millis), event);
+        }
+        assert_eq!(call.outcome().map(|o| (o.verdict, o.attempts)), Some((Verdict::Succeeded, 3)));
+        assert_eq!(call.evidence().what_would_change().count(), 1);
+        assert!(
+            Received::new(&policy, at(0), Some("\"key\""), Some("5"), Some("2; max=3")).is_ok()
+        );
+
+        let blank = policy_core::evidence::Evidence::new(policy_core::Destination::Lookup);
+        let mut operation =
+            Operation::new(Rules::default(), blank, &Request::new(Intent::new([0; 32], 1)), at(0));
+        let lease = operation.claim(at(0)).unwrap();
+        operation.dispatch(lease.generation, 0, at(0)).unwrap();
+        operation.advance(lease.expires_at);
+        assert!(operation.status("id").poll_after_ms.is_some());
+    });
+    assert_eq!(counted.count_total, 0);
+    assert_eq!(allocation_counter::measure(|| drop(std::hint::black_box(vec![1]))).count_total, 1);
+}

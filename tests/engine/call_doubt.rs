@@ -1,0 +1,357 @@
+//! No blind repeat, no false verdict, and no needless doubt.
+
+use policy_core::call::{Action, Event, KeyOrigin, Suppression};
+use policy_core::evidence::RetryAdvice::{
+    DoNotRepeat, ManualReview, PollAfter, RecoverSameOperation,
+};
+use policy_core::evidence::Verdict::{Failed, Indeterminate, Succeeded};
+use policy_core::evidence::{Finding, Reason, TerminalClass};
+use policy_core::{Observation, RetryHint, Signal};
+
+use crate::driver::{KEYED, options, start, start_with, start_with_lookups};
+use crate::{at, ms, test};
+
+const SETTLING: &str = "destination = 'lookup'; settle_time = 200";
+
+#[test]
+fn review_04_only_transient_failures_are_retried_and_ambiguity_is_kept() {
+    let after = |signal| {
+        let outcome = start("").always(signal);
+        (outcome.attempts, outcome.verdict, outcome.retry_advice)
+    };
+    assert_eq!(after(Signal::Success), (1, Succeeded, DoNotRepeat));
+    assert_eq!(after(Signal::Refused), (3, Failed, RecoverSameOperation));
+    assert_eq!(after(Signal::Rejected), (1, Failed, DoNotRepeat));
+    assert_eq!(after(Signal::PreconditionFailed), (1, Failed, DoNotRepeat));
+    assert_eq!(after(Signal::Unrecognised), (1, Indeterminate, ManualReview));
+    assert_eq!(after(Signal::Redirected), (1, Indeterminate, ManualReview));
+}
+
+#[test]
+fn review_07_an_ambiguous_write_is_repeated_only_where_that_is_harmless() {
+    for (destination, attempts, verdict, advice) in [
+        ("read_only", 3, Failed, RecoverSameOperation),
+        ("idempotent", 3, Indeterminate, RecoverSameOperation),
+        ("idempotency_key", 3, Indeterminate, RecoverSameOperation),
+        ("conditional_write", 3, Indeterminate, RecoverSameOperation),
+        ("fenced", 1, Indeterminate, ManualReview),
+        ("lookup", 1, Indeterminate, ManualReview),
+        ("opaque", 1, Indeterminate, ManualReview),
+    ] {
+        let outcome =
+            start(&format!("destination = '{destination}'")).always(Signal::ConnectionLost);
+        assert_eq!(
+            (outcome.attempts, outcome.verdict, outcome.retry_advice),
+            (attempts, verdict, advice),
+            "{destination}"
+        );
+    }
+}
+
+#[test]
+fn review_08_a_key_protects_a_repeat_only_within_its_retention() {
+    // The repeat would start at 350 ms, may take 300 ms, and needs 300 ms more to settle.
+    let retained_for =
+        |millis| start(&format!("{KEYED}; max_attempts = 2; key_retention = {millis}")).silence();
+    assert_eq!(retained_for(951).attempts, 2);
+    let lapsed = retained_for(950);
+    assert_eq!(
+        (lapsed.attempts, lapsed.stopped_by, lapsed.reason),
+        (1, Some(Suppression::KeyExpired), Reason::KeyExpired)
+    );
+}
+
+#[test]
+fn review_10_a_partial_write_is_retried_only_if_the_peer_discards_it() {
+    assert_eq!(start("").always(Signal::FrameDiscarded).attempts, 3);
+    assert_eq!(
+        start("").always(Signal::PartialWrite).stopped_by,
+        Some(Suppression::UnsafeToRepeat)
+    );
+}
+
+#[test]
+fn review_11_metrics_tell_a_local_timeout_from_a_remote_commit() {
+    let mut driver = start("");
+    assert_eq!(driver.silence().verdict, Indeterminate);
+    driver
+        .end(1, Signal::Unrecognised)
+        .end(1, Signal::Success)
+        .end(1, Signal::Success)
+        .end(7, Signal::Success);
+    let metrics = driver.shared.metrics();
+    assert_eq!((metrics.timeouts, metrics.ambiguous_attempts, metrics.indeterminate), (1, 1, 1));
+    assert_eq!((metrics.late_results, metrics.late_commits, metrics.attempt_time), (1, 1, ms(900)));
+    assert_eq!(driver.call.evidence().assess().verdict, Succeeded);
+}
+
+#[test]
+fn doubt_is_sticky() {
+    for destination in ["idempotent", "idempotency_key", "conditional_write"] {
+        for later in [
+            Signal::PreconditionFailed,
+            Signal::ServerError,
+            Signal::NotSent,
+            Signal::Refused,
+            Signal::Rejected,
+            Signal::Denied,
+        ] {
+            let outcome = start(&format!("destination = '{destination}'")).until(350).always(later);
+            assert_eq!(outcome.verdict, Indeterminate, "{destination} then {later}");
+        }
+    }
+    assert_eq!(start(KEYED).until(320).feed(Event::Abort).outcome().verdict, Indeterminate);
+}
+
+#[test]
+fn delivery_chooses_between_a_loss_and_a_duplicate() {
+    let at_most_once = format!("{KEYED}; delivery = 'at_most_once'");
+    let cautious = start(&at_most_once).always(Signal::ConnectionLost);
+    assert_eq!(
+        (cautious.attempts, cautious.stopped_by, cautious.retry_advice),
+        (1, Some(Suppression::AtMostOnce), ManualReview)
+    );
+    assert_eq!(start(&at_most_once).always(Signal::NotSent).attempts, 3);
+    assert_eq!(start("delivery = 'at_least_once'").always(Signal::ConnectionLost).attempts, 3);
+    assert_eq!(start("delivery = 'effectively_once'").always(Signal::ConnectionLost).attempts, 1);
+    assert_eq!(
+        start(&format!("{KEYED}; delivery = 'effectively_once'"))
+            .always(Signal::ConnectionLost)
+            .attempts,
+        3
+    );
+}
+
+#[test]
+fn a_late_result_is_adopted() {
+    let mut driver = start(KEYED);
+    let outcome = driver.until(400).end(1, Signal::Success).outcome();
+    assert_eq!(
+        (outcome.verdict, outcome.result_from, outcome.may_still_land),
+        (Succeeded, Some(1), 1)
+    );
+}
+
+#[test]
+fn a_late_refusal_lifts_the_doubt() {
+    let mut driver = start_with_lookups("destination = 'lookup'");
+    driver.until(310).answer(Finding::Absent).end(1, Signal::NotSent).until(350);
+    assert_eq!(driver.sends(), [0, 350]);
+}
+
+#[test]
+fn replays_settle_or_end_the_matter() {
+    let second = |signal| {
+        let outcome = start(KEYED).until(350).end(2, signal).outcome();
+        (outcome.verdict, outcome.terminal_class)
+    };
+    assert_eq!(second(Signal::Success), (Succeeded, Some(TerminalClass::Succeeded)));
+    assert_eq!(second(Signal::ReplayedRejection), (Failed, Some(TerminalClass::Rejected)));
+    assert_eq!(second(Signal::IdentityConflict), (Failed, Some(TerminalClass::Conflicted)));
+    assert_eq!(second(Signal::ReplayedError), (Indeterminate, Some(TerminalClass::Indeterminate)));
+}
+
+#[test]
+fn a_lost_body_is_fetched_again_only_from_a_destination_that_replays() {
+    let cut = |changes: &str| {
+        let outcome = start(changes).always(Signal::BodyLost);
+        (outcome.attempts, outcome.verdict, outcome.result_from)
+    };
+    assert_eq!(cut("delivery = 'at_least_once'"), (1, Succeeded, None));
+    assert_eq!(cut("destination = 'idempotent'"), (1, Succeeded, None));
+    assert_eq!(cut(KEYED), (3, Succeeded, None));
+    assert_eq!(
+        cut(&format!("{KEYED}; key_retention = 500; delivery = 'at_least_once'")),
+        (1, Succeeded, None)
+    );
+    assert_eq!(cut("destination = 'read_only'"), (3, Failed, None));
+    assert_eq!(
+        start(KEYED)
+            .end(1, Signal::BodyLost)
+            .until(50)
+            .end(2, Signal::Success)
+            .outcome()
+            .result_from,
+        Some(2)
+    );
+}
+
+#[test]
+fn a_delete_that_finds_nothing_succeeded_only_after_doubt() {
+    let delete = "destination = 'idempotent'";
+    assert_eq!(start(delete).always(Signal::AlreadyGone).verdict, Failed);
+    let outcome = start(delete).until(350).end(2, Signal::AlreadyGone).outcome();
+    assert_eq!((outcome.verdict, outcome.may_still_land), (Succeeded, 1));
+}
+
+#[test]
+fn work_in_progress_is_asked_again_only_under_a_key() {
+    let busy = Observation::new(Signal::InProgress).with_hint(RetryHint::After(ms(200)));
+    let mut keyed = start(KEYED);
+    assert_eq!(keyed.always(busy).retry_advice, PollAfter);
+    assert_eq!(keyed.sends(), [0, 200, 400]);
+    for changes in ["", "destination = 'idempotent'", "delivery = 'at_least_once'"] {
+        let outcome = start(changes).always(Signal::Accepted);
+        assert_eq!(
+            (outcome.attempts, outcome.verdict, outcome.retry_advice),
+            (1, Indeterminate, PollAfter)
+        );
+        assert_eq!(
+            (outcome.stopped_by, outcome.retry_after),
+            (Some(Suppression::InProgress), Some(ms(50)))
+        );
+    }
+}
+
+#[test]
+fn accepted_work_is_polled_at_the_hint_and_never_cancelled() {
+    let accepted = Observation::new(Signal::Accepted).with_hint(RetryHint::After(ms(200)));
+    let mut driver = start_with(KEYED, options(|o| (o.can_reconcile, o.can_cancel) = (true, true)));
+    let outcome = driver.end(1, accepted).play_out(None, Some(Finding::InProgress));
+    assert_eq!((driver.lookups(), driver.cancels()), (vec![200, 250, 350, 550, 900], vec![]));
+    assert_eq!((outcome.attempts, outcome.retry_advice), (1, PollAfter));
+}
+
+#[test]
+fn a_body_that_cannot_be_replayed_is_sent_once() {
+    let outcome = start_with(KEYED, options(|o| o.replayable = false)).always(Signal::Refused);
+    assert_eq!((outcome.attempts, outcome.stopped_by), (1, Some(Suppression::NotReplayable)));
+}
+
+#[test]
+fn a_supplied_key_blocks_failed_until_an_answer_from_behind_the_key_check() {
+    let verdict = |changes, signal| {
+        start_with(changes, options(|o| o.key = KeyOrigin::Supplied)).always(signal).verdict
+    };
+    for signal in [
+        Signal::NotSent,
+        Signal::Denied,
+        Signal::Refused,
+        Signal::InProgress,
+        Signal::PreconditionFailed,
+    ] {
+        assert_eq!(verdict(KEYED, signal), Indeterminate, "{signal}");
+    }
+    assert_eq!(verdict(KEYED, Signal::Rejected), Failed);
+    assert_eq!(verdict(KEYED, Signal::Success), Succeeded);
+    assert_eq!(verdict("", Signal::Rejected), Indeterminate);
+    assert_eq!(verdict("destination = 'read_only'", Signal::NotSent), Failed);
+}
+
+#[test]
+fn a_supplied_key_is_looked_up_once_before_giving_up() {
+    let mut driver =
+        start_with(KEYED, options(|o| (o.key, o.can_reconcile) = (KeyOrigin::Supplied, true)));
+    assert_eq!(
+        driver.play_out(Some(Signal::NotSent.into()), Some(Finding::Committed)).verdict,
+        Succeeded
+    );
+    assert_eq!((driver.sends(), driver.lookups()), (vec![0, 50, 150], vec![150]));
+}
+
+#[test]
+fn it_looks_before_repeating_and_adopts_what_it_finds() {
+    let outcome = start_with_lookups(KEYED).until(300).answer(Finding::Committed).outcome();
+    assert_eq!(
+        (outcome.attempts, outcome.verdict, outcome.result_from, outcome.may_still_land),
+        (1, Succeeded, None, 0)
+    );
+    assert_eq!(
+        start_with_lookups(KEYED).until(320).answer(Finding::Absent).until(400).sends(),
+        [0, 350]
+    );
+}
+
+#[test]
+fn a_lookup_that_hangs_leaves_time_for_a_safe_repeat() {
+    let mut driver = start_with_lookups(&format!("{KEYED}; reconcile.timeout = '1h'"));
+    assert_eq!(driver.until(600).sends(), [0, 600]);
+    assert!(driver.did(Action::AbandonLookup { lookup: 1 }));
+    assert_eq!(driver.answer(Finding::Committed).outcome().verdict, Succeeded);
+}
+
+#[test]
+fn not_there_is_not_safe_absence_until_the_request_has_settled() {
+    let mut unbounded = start_with_lookups("destination = 'lookup'");
+    let outcome = unbounded.play_out(None, Some(Finding::Absent));
+    assert_eq!(
+        (outcome.attempts, outcome.verdict, outcome.retry_advice),
+        (1, Indeterminate, PollAfter)
+    );
+    assert_eq!(unbounded.lookups(), [300, 350, 450, 650]);
+
+    let mut bounded = start_with_lookups(&format!("{SETTLING}; reconcile.max_lookups = 1"));
+    bounded.play_out(None, Some(Finding::Absent));
+    assert_eq!((bounded.sends(), bounded.lookups()), (vec![0, 500], vec![300, 500, 800]));
+}
+
+#[test]
+fn absence_is_dated_when_the_lookup_was_issued() {
+    let mut driver = start_with_lookups(SETTLING);
+    assert_eq!(driver.until(550).answer(Finding::Absent).sends(), [0]);
+    assert_eq!(driver.until(550).answer(Finding::Absent).sends(), [0, 550]);
+}
+
+#[test]
+fn settled_absence_with_no_attempts_left_is_a_failure() {
+    let outcome = start_with_lookups(&format!("{SETTLING}; max_attempts = 1"))
+        .play_out(None, Some(Finding::Absent));
+    assert_eq!((outcome.verdict, outcome.retry_advice), (Failed, RecoverSameOperation));
+}
+
+#[test]
+fn a_fenced_destination_allows_a_replacement_only_behind_its_fence() {
+    let attempts = |finding| {
+        start_with_lookups("destination = 'fenced'").play_out(None, Some(finding)).attempts
+    };
+    assert_eq!((attempts(Finding::Absent), attempts(Finding::AbsentBehindFence)), (1, 3));
+}
+
+#[test]
+fn a_failed_precondition_after_doubt_means_look() {
+    let found = |finding| {
+        let mut driver = start_with_lookups("destination = 'conditional_write'");
+        driver.until(300).answer(Finding::Absent).until(350).end(2, Signal::PreconditionFailed);
+        let outcome = driver.play_out(None, Some(finding));
+        (outcome.attempts, outcome.verdict, outcome.retry_advice)
+    };
+    assert_eq!(found(Finding::Committed), (2, Succeeded, DoNotRepeat));
+    assert_eq!(found(Finding::Conflict), (2, Failed, DoNotRepeat));
+    assert_eq!(found(Finding::Unknown), (2, Indeterminate, PollAfter));
+}
+
+#[test]
+fn cancelling_and_a_last_look_happen_inside_the_reserve() {
+    let hooks = options(|o| (o.can_reconcile, o.can_cancel) = (true, true));
+    let slow = format!("{KEYED}; attempt_timeout = '1s'");
+    let mut hanging = start_with(&slow, hooks);
+    assert_eq!(hanging.silence().verdict, Indeterminate);
+    assert_eq!(
+        (hanging.cancels(), hanging.lookups(), hanging.now),
+        (vec![(900, ms(80))], vec![900], at(980))
+    );
+
+    let mut barred = start_with(&slow, hooks);
+    barred
+        .until(910)
+        .answer(Finding::Absent)
+        .feed(Event::CancelReturned)
+        .answer(Finding::AbsentBehindFence);
+    assert_eq!(barred.outcome().verdict, Failed);
+}
+
+#[test]
+fn only_work_that_may_be_running_is_cancelled() {
+    let cancelling = || start_with("", options(|o| o.can_cancel = true));
+    let mut refused = cancelling();
+    refused.always(Signal::Refused);
+    assert_eq!(refused.cancels(), []);
+    let mut aborted = cancelling();
+    assert_eq!(aborted.feed(Event::Abort).outcome().verdict, Indeterminate);
+    assert!(aborted.did(Action::RequestCancel { timeout: ms(100), explicit: true }));
+    let mut lost = cancelling();
+    assert_eq!(
+        lost.end(1, Signal::ConnectionLost).feed(Event::CancelReturned).outcome().verdict,
+        Indeterminate
+    );
+}

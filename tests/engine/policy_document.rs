@@ -1,0 +1,196 @@
+use indoubt_tests::for_all;
+use policy_core::policy::{Document, Kind, MAX_POLICY_BYTES, Setting};
+use policy_core::{Backoff, Destination, Jitter, Policy, Ratio, Span};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use crate::{ms, test};
+
+const TOML: &str = "version = 'v7'\ndeadline = '1.5s'\nmax_attempts = 4\ndestination = 'idempotency_key'\nkey_retention = '2h'\nrefusal_statuses = [429]\n[backoff]\nbase = '25ms'\nmax = '200ms'\njitter = 'equal'\n[hedge]\npercentile = 95\n";
+
+fn read(bytes: impl AsRef<[u8]>) -> Policy {
+    Document::from_bytes(bytes.as_ref()).unwrap().policy().clone()
+}
+
+fn error(bytes: impl AsRef<[u8]>) -> String {
+    Document::from_bytes(bytes.as_ref()).unwrap_err().to_string()
+}
+
+#[test]
+fn a_file_and_the_builder_give_the_same_policy() {
+    let built = Policy::builder()
+        .version("v7")
+        .deadline(ms(1_500))
+        .max_attempts(4)
+        .destination(Destination::IdempotencyKey)
+        .key_retention(std::time::Duration::from_secs(7_200))
+        .refusal_statuses(&[429])
+        .backoff(Backoff::new(ms(25), ms(200), Jitter::Equal))
+        .hedge_percentile(Ratio::percent(95));
+    assert_eq!(read(TOML), built.build().unwrap());
+    assert_eq!(read("{}"), Policy::default());
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_policy() {
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{FEFF}{TOML}").encode_utf16().flat_map(unit).collect()
+    };
+    let json = r#"{"version": "v7", "deadline": 1500, "maxAttempts": "4", "Destination": "IdempotencyKey", "settleTime": null,
+        "key-retention": "120 min", "refusalStatuses": ["429"], "backoff": {"base": 25, "max": "0.2 S", "jitter": " EQUAL "}, "hedge": {"percentile": "95%"}}"#;
+    for variant in [
+        format!("\u{FEFF}{TOML}").into_bytes(),
+        TOML.replace('\n', "\r\n").into_bytes(),
+        TOML.replace('\n', "\r").into_bytes(),
+        TOML.replace("1.5s", "1.5 s")
+            .replace("max_attempts = 4", "MAX_ATTEMPTS = 4.0")
+            .into_bytes(),
+        [b"# caf\xE9\n", TOML.as_bytes()].concat(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+        json.into(),
+    ] {
+        assert_eq!(read(&variant), read(TOML), "{}", String::from_utf8_lossy(&variant));
+    }
+}
+
+#[test]
+fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
+    for (text, message) in [
+        ("\nmax_atempts = 3", "line 2: max_atempts: unknown key; did you mean `max_attempts`?"),
+        ("retries = 3", "line 1: retries: unknown key; did you mean `max_attempts`?"),
+        ("jitter = 'full'", "line 1: jitter: unknown key; did you mean `backoff.jitter`?"),
+        ("[backof]", "line 1: backof: unknown key; did you mean `backoff`?"),
+        (
+            "[backoff]\ndeadline = 1",
+            "line 2: backoff.deadline: this belongs at the top level, above the first [table]",
+        ),
+        (
+            "{\n\"backoff\": {\n\"jitter\": \"ful\"}}",
+            "line 3: backoff.jitter: unknown value; did you mean \"full\"?",
+        ),
+        ("max_attempts = 0", "line 1: max_attempts: must be a whole number from 1 to 1000"),
+        ("max_attempts = 2.5", "line 1: max_attempts: must be a whole number from 1 to 1000"),
+        ("max_attempts = -1", "line 1: max_attempts: must be a whole number from 1 to 1000"),
+        ("deadline = -5", "line 1: deadline: must be a duration from 1ms to 168h"),
+        ("deadline = 1e300", "line 1: deadline: must be a duration from 1ms to 168h"),
+        ("deadline = nan", "line 1: deadline: must be a duration from 1ms to 168h"),
+        (
+            "deadline = '1 week'",
+            "line 1: deadline: the unit of a duration must be us, ms, s, m, h or d",
+        ),
+        ("retry_budget.ratio = 10", "line 1: retry_budget.ratio: must be a number from 0 to 5"),
+        (
+            "refusal_statuses = [200]",
+            "line 1: refusal_statuses: must be a list of up to 16 statuses from 400 to 599",
+        ),
+        (
+            "key_header = 'a: b'",
+            "line 1: key_header: must be up to 64 bytes of text that fits where it is used",
+        ),
+        (
+            "[[layers]]\n[[layers]]\nattempts = 0",
+            "line 3: layers.1.attempts: must be a whole number from 1 to 1000",
+        ),
+        (
+            "[classes.a]\ndeadlin = 1",
+            "line 2: classes.a.deadlin: unknown key; did you mean `deadline`?",
+        ),
+        ("{\"deadline\": 1, \"Deadline\": 2}", "line 1: Deadline: this is set twice"),
+        ("format = 2", "line 1: format: this version reads policy format 1"),
+        ("{\"deadline\": ", "line 1: the JSON is cut short"),
+        (" \n", "the file is empty"),
+    ] {
+        assert_eq!(error(text), message);
+    }
+}
+
+#[test]
+fn limits_are_refused_just_past_the_bound() {
+    let padded = |bytes: usize| format!("#{}", " ".repeat(bytes - 1));
+    assert_eq!(read(padded(MAX_POLICY_BYTES)), Policy::default());
+    assert_eq!(error(padded(MAX_POLICY_BYTES + 1)), "the file is over the limit of 65536 bytes");
+    let classes = |count| (0..count).map(|n| format!("[classes.c{n}]\n")).collect::<String>();
+    assert_eq!(Document::from_bytes(classes(64).as_bytes()).unwrap().classes().count(), 64);
+    assert!(error(classes(65)).contains("64 classes"));
+    assert_eq!(read("[[layers]]\n".repeat(8)).layers().count(), 8);
+    assert!(error("[[layers]]\n".repeat(9)).contains("at most 8 layers"));
+    for deep in [
+        format!("a = {}", "[".repeat(20_000)),
+        "{\"a\":".repeat(9_000),
+        format!("{} = 1", "a.".repeat(9_000) + "a"),
+    ] {
+        assert!(error(&deep).contains("nested"), "{}", error(&deep));
+    }
+}
+
+#[test]
+fn a_class_overrides_the_top_level_and_rederives_its_defaults() {
+    let text = "version = 'v1'\nhedge.after = 10\n[classes.probe]\ndeadline = 300\nhedge = false\n[classes.append]\nbreaker = {}";
+    let document = Document::from_bytes(text.as_bytes()).unwrap();
+    let probe = document.class("probe").unwrap();
+    assert_eq!(
+        (probe.version(), probe.timing().attempt_timeout, probe.hedges()),
+        (Some("v1"), ms(100), 0)
+    );
+    assert_eq!((document.class("Append").unwrap().hedges(), document.class("other")), (1, None));
+}
+
+#[test]
+fn a_default_never_undercuts_a_given_setting() {
+    assert_eq!(read("backoff.base = '5s'").backoff().max(), Span::from_secs(5));
+    assert_eq!(
+        policy_core::Shared::new(&read("retry_budget.initial = 500"), 0).retries_in_hand(),
+        500
+    );
+}
+
+#[test]
+fn every_setting_survives_being_written_and_read() {
+    let line = |(setting, high): (Setting, bool)| {
+        let value = match setting.kind() {
+            Kind::Duration(low, top) => format!("'{}'", if high { top } else { low }),
+            Kind::Count(low, top) => (if high { top } else { low }).to_string(),
+            Kind::Ratio(low, top) => (if high { top } else { low }).to_string(),
+            Kind::Flag => high.to_string(),
+            Kind::Choice(names) => format!("'{}'", names[usize::from(high)]),
+            Kind::Statuses(low, top) => format!("[{low}, {top}]"),
+            _ => "'text'".to_owned(),
+        };
+        match setting.table_and_key() {
+            ("layers", key) => ("layers", format!("layers = [{{ {key} = {value} }}]\n")),
+            _ => (setting.name(), format!("{setting} = {value}\n")),
+        }
+    };
+    for_all(200, vec((select(Setting::ALL), any::<bool>()), 0..30), |chosen| {
+        let lines: std::collections::BTreeMap<_, _> = chosen.into_iter().map(line).collect();
+        let policy = read("#\n".to_owned() + &lines.into_values().collect::<String>());
+        assert_eq!(read(serde_json::to_string(&policy).unwrap()), policy);
+        assert_eq!(read(toml::to_string(&policy).unwrap()), policy);
+        assert_eq!(
+            policy.worst_case().fold(Span::ZERO, |sum, segment| sum + segment.length),
+            policy.timing().deadline
+        );
+    });
+}
+
+#[test]
+fn a_damaged_file_is_read_or_refused_with_a_cause() {
+    for_all(500, vec((0..TOML.len(), any::<u8>()), 1..4), |damage| {
+        let mut bytes = TOML.as_bytes().to_vec();
+        damage.into_iter().for_each(|(index, byte)| bytes[index] = byte);
+        assert!(Document::from_bytes(&bytes).err().is_none_or(|error| !error.message.is_empty()));
+    });
+}
+
+#[test]
+fn the_reference_lists_every_setting_and_its_example_is_clean() {
+    let page = include_str!("../../docs/policy.md");
+    for name in Setting::NAMES.iter().chain(policy_core::policy::LintCode::NAMES) {
+        assert!(page.contains(&format!("`{name}`")), "{name}");
+    }
+    let example = page.split("```").nth(1).unwrap().trim_start_matches("toml");
+    let document = Document::from_bytes(example.as_bytes()).unwrap();
+    assert_eq!(document.policy().lint().chain(document.class("probe").unwrap().lint()).count(), 0);
+}

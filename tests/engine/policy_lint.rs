@@ -1,0 +1,103 @@
+use policy_core::Policy;
+use policy_core::policy::LintCode::{self, *};
+use policy_core::policy::{SegmentKind, Severity};
+
+use crate::driver::{KEYED, policy, start};
+use crate::test;
+
+fn codes(changes: &str) -> Vec<LintCode> {
+    let jittered = if changes.contains("jitter") { "" } else { "backoff.jitter = 'equal'" };
+    policy(&format!("{changes}; {jittered}")).lint().map(|lint| lint.code()).collect()
+}
+
+#[test]
+fn each_finding_appears_just_past_its_bound() {
+    let table = [
+        (NoRoomForAttempt, "min_attempt_time = 901", "min_attempt_time = 900; max_attempts = 1"),
+        (
+            UnsafeHedge,
+            "destination = 'fenced'; hedge.after = 9",
+            "destination = 'idempotent'; hedge.after = 9",
+        ),
+        (
+            EffectivelyOnceUnsupported,
+            "destination = 'lookup'; delivery = 'effectively_once'",
+            "destination = 'lookup'; delivery = 'effectively_once'; settle_time = 9",
+        ),
+        (
+            KeyRetentionTooShort,
+            "destination = 'idempotency_key'; key_retention = 1299",
+            "destination = 'idempotency_key'; key_retention = 1300",
+        ),
+        (AttemptsNeverFit, "max_attempts = 7", "max_attempts = 6"),
+        (NoJitter, "backoff.jitter = 'none'", "backoff.jitter = 'none'; max_attempts = 1"),
+        (NoRetryBudget, "retry_budget = false", "retry_budget = false; max_attempts = 1"),
+        (
+            StackedRetries,
+            "layers = [{ attempts = 2 }]",
+            "layers = [{ attempts = 2 }]; max_attempts = 1",
+        ),
+        (
+            AtMostOnceInBrowser,
+            "browser = true; delivery = 'at_most_once'",
+            "browser = true; destination = 'idempotency_key'",
+        ),
+        (
+            DuplicatesAccepted,
+            "delivery = 'at_least_once'",
+            "delivery = 'at_least_once'; destination = 'idempotent'",
+        ),
+        (HedgeNeverFires, "hedge.after = 300", "hedge.after = 299"),
+        (
+            PrivacyCutsRetention,
+            "retention = { duplicate_risk = 9, privacy_maximum = 8, identity_is_sensitive = true }",
+            "retention = { duplicate_risk = 9, privacy_maximum = 8 }",
+        ),
+    ];
+    assert!(table.iter().map(|row| &row.0).eq(LintCode::ALL));
+    for (code, bad, good) in table {
+        assert_eq!((codes(bad), codes(good)), (vec![code], vec![]));
+        assert_eq!(policy(bad).validate().is_err(), code.severity() == Severity::Error);
+    }
+    assert_eq!(codes("cleanup_reserve = '1s'"), [NoRoomForAttempt]);
+    assert_eq!(Policy::default().lint().count(), 0);
+}
+
+#[test]
+fn key_retention_must_cover_redelivery_too() {
+    let finding =
+        policy(&format!("{KEYED}; retention.duplicate_risk = '3d'")).validate().unwrap_err();
+    assert_eq!(
+        finding.to_string(),
+        "The destination may forget a key while repeats can still arrive. It has 1h and needs 72h."
+    );
+}
+
+#[test]
+fn layers_and_their_hedges_multiply() {
+    assert_eq!(policy("layers = [{ attempts = 2 }, { attempts = 4 }]").amplification(), 24);
+    assert_eq!(
+        policy("layers = [{ attempts = 2, hedges = 1 }]; hedge.after = 9").amplification(),
+        12
+    );
+}
+
+#[test]
+fn the_worst_case_is_what_the_machine_really_does() {
+    for changes in [
+        KEYED,
+        "destination = 'opaque'",
+        "destination = 'read_only'; max_attempts = 9; attempt_timeout = 70",
+    ] {
+        let mut driver = start(changes);
+        driver.silence();
+        let real: Vec<_> =
+            driver.sends().into_iter().zip(driver.attempts().iter().map(|a| a.timeout)).collect();
+        let attempts =
+            driver.policy.worst_case().filter(|segment| segment.kind == SegmentKind::Attempt);
+        assert_eq!(
+            attempts.map(|segment| (segment.start.as_millis(), segment.length)).collect::<Vec<_>>(),
+            real
+        );
+    }
+}

@@ -1,0 +1,61 @@
+//! Files that users may have stored. Every later version must open these, so never edit one.
+
+use policy_core::call::{CallOptions, ResumeToken, Trace};
+use policy_core::evidence::{RetryAdvice, Verdict};
+use policy_core::policy::Document;
+use policy_core::serving::{Duty, Operation};
+
+use crate::driver::{KEYED, start_with};
+use crate::test;
+
+const TRACE: &str = include_str!("../fixtures/trace-v1.json");
+const TOKEN: &str = include_str!("../fixtures/resume-token-v1.json");
+
+#[test]
+fn a_stored_policy_opens() {
+    let document = Document::from_bytes(include_bytes!("../fixtures/policy-v1.toml")).unwrap();
+    assert_eq!(
+        (document.policy().version(), document.policy().amplification()),
+        (Some("2026-12"), 8)
+    );
+    assert_eq!(document.class("probe").unwrap().max_attempts(), 1);
+}
+
+#[test]
+fn a_stored_trace_replays() {
+    let trace: Trace = serde_json::from_str(TRACE).unwrap();
+    let outcome = *trace.replay(|_, _| ()).unwrap().outcome().unwrap();
+    assert_eq!(
+        (outcome.verdict, outcome.attempts, trace.policy().version()),
+        (Verdict::Succeeded, 2, Some("2026-12"))
+    );
+}
+
+#[test]
+fn an_edited_trace_is_noticed() {
+    let edited: Trace =
+        serde_json::from_str(&TRACE.replace("\"absent\"", "\"committed\"")).unwrap();
+    assert_eq!(edited.replay(|_, _| ()).unwrap_err().entry, 2);
+}
+
+#[test]
+fn a_stored_token_resumes_and_a_newer_one_is_refused() {
+    let token: ResumeToken = serde_json::from_str(TOKEN).unwrap();
+    assert_eq!(
+        start_with(KEYED, CallOptions::default().resuming(&token, 1_800_000_060_000)).sends(),
+        [0]
+    );
+    let newer =
+        serde_json::from_str::<ResumeToken>(&TOKEN.replace("\"format\": 1", "\"format\": 2"));
+    assert!(newer.unwrap_err().to_string().starts_with("this version reads format 1, not 2"));
+}
+
+#[test]
+fn a_stored_operation_opens() {
+    let operation: Operation =
+        serde_json::from_str(include_str!("../fixtures/operation-v1.json")).unwrap();
+    assert_eq!(
+        (operation.duty(), operation.status(()).retry_advice),
+        (Duty::Reconcile { effect: 0 }, RetryAdvice::PollAfter)
+    );
+}
