@@ -7,6 +7,7 @@ mod moves;
 mod play;
 mod run;
 mod scenario;
+pub mod storm;
 mod world;
 
 pub use catalogue::{BUILT_IN, built_in};

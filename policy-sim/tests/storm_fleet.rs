@@ -1,0 +1,71 @@
+//! What the defaults do for a fleet. Run with `--nocapture` to see the figures.
+
+use policy_core::{Policy, Span};
+use policy_sim::storm::{Baseline, Outage, OutageKind, Report, Setup, Storm};
+
+const fn secs(seconds: u64) -> Span {
+    Span::from_secs(seconds)
+}
+
+#[test]
+fn the_defaults_add_at_most_a_fifth_to_the_load_in_the_second_half_of_an_outage() {
+    for kind in [OutageKind::Stall, OutageKind::Silence, OutageKind::Errors, OutageKind::Refusal] {
+        // By then every client has saved up as many retries as it can hold.
+        let outage = Outage { at: secs(110), length: secs(60), kind };
+        let setup = Setup { duration: outage.ends(), outage: Some(outage), ..Setup::steady() };
+        let report = Storm::run(&Policy::default(), setup).unwrap();
+        let load = report.during(secs(140)..secs(170)).attempts_per_operation().unwrap();
+        println!("{kind:?}: {load:.3} times the offered load");
+        assert!(load > 1.05 && load <= 1.2, "{kind:?}: {load}");
+    }
+}
+
+#[test]
+fn only_the_defaults_recover_from_a_stall() {
+    let defaults = Policy::default();
+    let ours = Storm::run(&defaults, Setup::outage()).unwrap();
+    // The server has a minute's requests to work off, and spare capacity for about as many again.
+    let recovered_after = ours.recovered_after.expect("the fleet recovers");
+    assert!(recovered_after <= secs(80), "{recovered_after}");
+    assert_eq!((ours.totals.duplicates, ours.truth.false_verdicts), (0, 0));
+    assert!(ours.truth.indeterminate_but_applied > 0);
+
+    for baseline in Baseline::ALL {
+        let theirs = Storm::run(&baseline.of(&defaults), Setup::outage()).unwrap();
+        assert_eq!(theirs.totals.operations, ours.totals.operations);
+        assert!(theirs.during(secs(60)..secs(90)).attempts_per_operation().unwrap() > 2.9);
+        assert_eq!(theirs.during(secs(200)..secs(210)).succeeded, 0, "{baseline:?}");
+        assert_eq!((theirs.recovered_after, theirs.cut_short_at), (None, None));
+    }
+}
+
+fn recoveries(name: &str, policy: &Policy, clients: u32) -> usize {
+    let run = |seed| Storm::run(policy, Setup { seed, clients, ..Setup::spike() }).unwrap();
+    let reports: Vec<Report> = (0..100).map(run).collect();
+    let times: Vec<Span> = reports.iter().filter_map(|report| report.recovered_after).collect();
+    let slowest = times.iter().max();
+    println!("{name}, {clients} clients: {} of 100 recover, slowest {slowest:?}", times.len());
+    times.len()
+}
+
+/// The default timeout of 10 s outlasts the spike's latency. The model's own 3 s is the real test.
+fn impatient() -> Policy {
+    Policy::builder().attempt_timeout(secs(3)).build().unwrap()
+}
+
+#[test]
+fn the_defaults_recover_from_the_spike() {
+    assert_eq!(recoveries("defaults", &Policy::default(), 100), 100);
+    assert_eq!(recoveries("3 s timeout", &impatient(), 10), 100);
+    assert_eq!(recoveries("3 s timeout", &impatient(), 100), 100);
+}
+
+#[test]
+fn a_short_backoff_without_a_budget_mostly_does_not() {
+    assert!(recoveries("no budget", &Baseline::Backoff.of(&impatient()), 100) < 50);
+}
+
+#[test]
+fn a_budget_cannot_restrain_clients_that_each_make_only_a_few_calls() {
+    assert!(recoveries("3 s timeout", &impatient(), 1_000) < 50);
+}
