@@ -1,0 +1,168 @@
+//! `indoubt explain`: a real call's trace, replayed.
+
+use std::path::PathBuf;
+
+use policy_core::call::{Action, Call, Entry, Event, MAX_TRACE_BYTES, Trace};
+use policy_core::evidence::{Assessment, Change};
+use policy_core::files::FileError;
+use policy_core::{Observation, RetryHint};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::answer::{Answer, Failure, Status};
+use crate::files::Source;
+use crate::text::{count, hanging, paragraph};
+use crate::timeline::{Timeline, conclusion};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A call's trace, or - for standard input
+    trace: PathBuf,
+}
+
+/// One entry, and what the evidence proved after it.
+#[derive(Serialize)]
+struct Step {
+    #[serde(flatten)]
+    entry: Entry,
+    assessment: Assessment,
+}
+
+pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
+    let source = Source::read(&arguments.trace, MAX_TRACE_BYTES)?;
+    let trace = parse(&source)?;
+    let (mut steps, mut call) = (Vec::new(), None);
+    let replayed = trace.replay(|entry, after| {
+        steps.push(Step { entry: entry.clone(), assessment: after.evidence().assess() });
+        call = Some(after.clone());
+    });
+    let call =
+        call.ok_or_else(|| source.failure(FileError::new("the trace has no steps", None)))?;
+    let assessment = call.evidence().assess();
+    let would_change: Vec<Change> = call.evidence().what_would_change().collect();
+    let divergence = replayed.err();
+
+    let mut text = heading(&trace, &call) + &timeline(&steps);
+    // After a divergence the replayed evidence is not the recorded call's, so it proves nothing.
+    text += &match divergence {
+        Some(divergence) => hanging("Diverged: ", &divergence.to_string()),
+        None => conclusion(assessment, &would_change) + &ending(&call),
+    };
+    let json = match divergence {
+        Some(divergence) => json!({ "diverges_at_step": divergence.entry + 1, "steps": steps }),
+        None => json!({
+            "diverges_at_step": null,
+            "steps": steps,
+            "outcome": call.outcome(),
+            "assessment": assessment,
+            "would_change": would_change,
+        }),
+    };
+    Ok(Answer { status: Status::of(divergence.is_some(), false), text, json })
+}
+
+/// Reads it twice, to tell a malformed file from a sound one that holds something else.
+fn parse(source: &Source) -> Result<Trace, Failure> {
+    let document: serde_json::Value = source.file.parse().map_err(|error| source.failure(error))?;
+    if document.get("entries").is_none() {
+        let message = "this is not a trace, because it has no `entries`";
+        return Err(source.failure(FileError::new(message, None)));
+    }
+    source.file.parse().map_err(|error| source.failure(error))
+}
+
+fn heading(trace: &Trace, call: &Call) -> String {
+    let mut facts = vec![format!("deadline {}", call.deadline())];
+    facts.extend(call.evidence().contracts().map(|to| format!("destination {}", to.destination())));
+    facts.extend(trace.policy().version().map(|version| format!("policy version {version}")));
+    facts.extend(trace.class().map(|class| format!("class {class}")));
+    paragraph(&format!("One call: {}.", facts.join(", ")))
+        + &paragraph(
+            "A trace holds only what the caller saw, so there is no lane for what really happened.",
+        )
+        + "\n"
+}
+
+fn timeline(steps: &[Step]) -> String {
+    let mut timeline = Timeline::new("What the caller saw", "What the engine decided");
+    for (index, Step { entry, assessment }) in steps.iter().enumerate() {
+        let seen = if index == 0 && entry.event == Event::Wake {
+            "the call starts".to_owned()
+        } else {
+            event(entry.event)
+        };
+        let mut decisions = entry.actions.iter().map(action);
+        let first = decisions.next().unwrap_or_default();
+        timeline.row(&entry.at.to_string(), &format!("{}. {seen}", index + 1), &first);
+        decisions.for_each(|decision| timeline.row("", "", &decision));
+        timeline.row("", "", &format!("=> {} ({})", assessment.retry_advice, assessment.reason));
+    }
+    timeline.gap();
+    timeline.into_text()
+}
+
+fn event(event: Event) -> String {
+    match event {
+        Event::Wake => "time passes".to_owned(),
+        Event::Ended { attempt, observation } => {
+            format!("attempt {attempt} ends: {}", observed(observation))
+        }
+        Event::Answered { lookup, finding } => {
+            format!("lookup {lookup} finds: {finding}. {}", finding.sentence())
+        }
+        Event::CancelReturned => "the cancel hook returns, which proves nothing".to_owned(),
+        Event::Abort => "the caller gives up".to_owned(),
+        newer => format!("{newer:?}"),
+    }
+}
+
+fn observed(observation: Observation) -> String {
+    let hint = match observation.hint() {
+        RetryHint::Absent => String::new(),
+        RetryHint::After(delay) => format!(" The server asks for a wait of {delay}."),
+        RetryHint::Stop => " The server asks not to be retried.".to_owned(),
+    };
+    format!("{}. {}{hint}", observation.signal(), observation.signal().sentence())
+}
+
+fn action(action: &Action) -> String {
+    match *action {
+        Action::Send(attempt) => {
+            format!(
+                "send attempt {} ({}), for up to {}",
+                attempt.number, attempt.kind, attempt.timeout
+            )
+        }
+        Action::Abandon { attempt, why } => format!("abandon attempt {attempt}: {why}"),
+        Action::Queue => "queue for the concurrency limit".to_owned(),
+        Action::Sleep(delay) => format!("wait {delay}"),
+        Action::Reconcile { lookup, timeout, .. } => {
+            format!("send lookup {lookup}, for up to {timeout}")
+        }
+        Action::AbandonLookup { lookup } => format!("abandon lookup {lookup}"),
+        Action::RequestCancel { .. } => "ask the far side to stop".to_owned(),
+        Action::Suppress { kind, reason } => format!("withhold a send ({kind}): {reason}"),
+        Action::Finish(outcome) => format!("finish: {}", outcome.verdict),
+        newer => format!("{newer:?}"),
+    }
+}
+
+fn ending(call: &Call) -> String {
+    let Some(outcome) = call.outcome() else {
+        return hanging("Note:     ", "The trace ends before the call did.");
+    };
+    let mut text = hanging("Sent:     ", &count(outcome.attempts, "attempt"));
+    if let Some(reason) = outcome.stopped_by {
+        text += &hanging("Stopped:  ", &format!("{reason}. {}", reason.sentence()));
+    }
+    if outcome.may_still_land > 0 {
+        let attempts = count(outcome.may_still_land, "attempt");
+        text +=
+            &hanging("Note:     ", &format!("When the call ended, {attempts} could still land."));
+    }
+    if outcome.verdict != call.evidence().assess().verdict {
+        let note = format!("The caller was told {}. The rest came afterwards.", outcome.verdict);
+        text += &hanging("Note:     ", &note);
+    }
+    text
+}

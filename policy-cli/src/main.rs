@@ -1,0 +1,70 @@
+//! The `indoubt` command. Each subcommand returns an [`Answer`] or a [`Failure`], and only
+//! [`answer`] prints them.
+
+mod answer;
+mod check;
+mod explain;
+mod files;
+mod findings;
+mod lint;
+mod policy_file;
+mod progress;
+mod run;
+mod storm;
+mod text;
+mod timeline;
+
+use std::process::ExitCode;
+
+use answer::{Answer, Failure};
+use clap::{Parser, Subcommand};
+
+/// Lint, check and simulate retry policies.
+#[derive(Parser)]
+#[command(name = "indoubt", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document, errors included
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+const EXIT_CODES: &str = "Exit codes:
+  0  Fine, though there may be warnings
+  1  An error-level finding, a counterexample or a broken promise
+  2  Unusable input, or work that was cut short";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find settings that are wrong together, and show a policy's worst case
+    Lint(lint::Arguments),
+    /// Search every ordering of faults for a duplicate or a false verdict
+    Check(check::Arguments),
+    /// Play a scenario, with what is known beside what really happened
+    Run(run::Arguments),
+    /// Replay a real call's trace, and say why it ended as it did
+    Explain(explain::Arguments),
+    /// Simulate a fleet of clients through an outage or a spike
+    Storm(Box<storm::Arguments>),
+}
+
+fn main() -> ExitCode {
+    match Arguments::try_parse() {
+        Ok(Arguments { command, json }) => answer::deliver(perform(command, json), json),
+        Err(error) => {
+            let json = std::env::args_os().any(|argument| argument == "--json");
+            answer::deliver_usage(&error, json)
+        }
+    }
+}
+
+fn perform(command: Command, json: bool) -> Result<Answer, Failure> {
+    match command {
+        Command::Lint(arguments) => lint::lint(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Explain(arguments) => explain::explain(&arguments),
+        Command::Storm(arguments) => storm::storm(&arguments, json),
+    }
+}
