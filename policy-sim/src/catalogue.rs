@@ -9,7 +9,37 @@ macro_rules! catalogue {
 }
 
 /// Each built-in scenario's name and file, in reading order.
-pub const BUILT_IN: &[(&str, &str)] = catalogue!["lost-response"];
+pub const BUILT_IN: &[(&str, &str)] = catalogue![
+    "lost-response",
+    "evt-4821",
+    "evt-4821-repaired",
+    "reset-before-write",
+    "partial-write",
+    "overload-hint-fits",
+    "overload-hint-too-long",
+    "validation-rejection",
+    "late-success",
+    "both-hedges-commit",
+    "retry-budget-exhausted",
+    "clock-jump-and-pause",
+    "lost-cancellation",
+    "ignored-cancellation",
+    "deferred-cancellation",
+    "canceled-no-effect",
+    "deadline-during-commit",
+    "late-compensation",
+    "racing-replacements",
+    "stale-worker",
+    "attempts-run-out",
+    "write-plus-email",
+    "destination-outage",
+    "lagging-replica",
+    "contradictory-state",
+    "changed-intent",
+    "admission-unknown",
+    "record-retired",
+    "no-stable-key",
+];
 
 /// Finds a built-in scenario, whatever the case and separators of `name`.
 pub fn built_in(name: &str) -> Option<Scenario> {

@@ -3,8 +3,10 @@
 //! This API is internal to Indoubt and may change. The scenario file format is stable.
 
 mod catalogue;
+pub mod check;
 mod moves;
 mod play;
+mod property;
 mod run;
 mod scenario;
 pub mod storm;
@@ -13,6 +15,7 @@ mod world;
 pub use catalogue::{BUILT_IN, built_in};
 pub use moves::{Fault, Health, MessageId, MessageKind, Move, Plain, WorkerMove};
 pub use play::Mismatch;
+pub use property::{Property, Violation};
 pub use run::{EffectCount, Fate, Frame, Lane, Mark, MarkKind, Message, Moment, Party, Run};
 pub use scenario::{
     CallerSetup, EffectSetup, Ending, Expectation, MAX_SCENARIO_BYTES, Scenario, ScenarioError,

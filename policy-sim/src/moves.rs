@@ -68,6 +68,8 @@ phrases! {
         Overload = "overload",
         /// The destination answers 400.
         Reject = "reject",
+        /// A gateway answers 401, in front of the destination's key check.
+        Deny = "deny",
         /// The destination takes the key and starts work, to finish when the request is delivered.
         Hold = "hold",
         /// A success reply arrives without its body.
@@ -117,6 +119,7 @@ phrases! {
         Cancel = "cancel",
         CallerPauses = "caller pauses",
         CallerWakes = "caller wakes",
+        CallerCrashes = "caller crashes",
         JitterLow = "jitter low",
         JitterHigh = "jitter high",
         StoreGoesDown = "store goes down",

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::world::{Log, World};
-use crate::{Expectation, Frame, Move, Run, Scenario, ScenarioError, Step};
+use crate::{Expectation, Frame, Move, Run, Scenario, ScenarioError, Step, Violation};
 
 /// A step that did not turn out as its file says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,7 +29,7 @@ impl Scenario {
     pub fn run(&self, ending: Option<&str>) -> Result<Run, ScenarioError> {
         let mut world = World::new(self)?;
         let mut log = Log::recording();
-        let mut frames = Vec::new();
+        let (mut frames, mut violations) = (Vec::new(), Vec::new());
         for (path, step) in self.steps_of(ending)? {
             log.begin_step(frames.len());
             if let Some(at) = step.at {
@@ -44,12 +44,17 @@ impl Scenario {
                     ScenarioError::new(format!("{path}.do.{index}"), format!("`{chosen}`: {why}"))
                 })?;
             }
+            for property in world.broken().iter() {
+                if violations.iter().all(|seen: &Violation| seen.property != property) {
+                    violations.push(Violation { property, step: frames.len() + 1 });
+                }
+            }
             frames.push(world.frame(self, &step.say));
         }
         if frames.is_empty() {
             return Err(ScenarioError::new("steps", "a scenario needs at least one step"));
         }
-        Ok(log.into_run(frames))
+        Ok(log.into_run(frames, violations))
     }
 
     /// Where a run of this scenario differs from the file's expectations.
@@ -58,7 +63,7 @@ impl Scenario {
         let compared = steps.iter().zip(&run.frames).enumerate();
         compared
             .filter_map(|(index, ((_, step), frame))| {
-                Some(step.expect.as_ref()?.compare(index + 1, frame))
+                Some(step.expect.as_ref()?.compare(index + 1, frame, run))
             })
             .flatten()
             .collect()
@@ -92,18 +97,23 @@ impl Scenario {
 }
 
 impl Expectation {
-    fn compare(&self, step: usize, frame: &Frame) -> Vec<Mismatch> {
+    fn compare(&self, step: usize, frame: &Frame, run: &Run) -> Vec<Mismatch> {
         fn text(value: Option<impl ToString>) -> Option<String> {
             value.map(|value| value.to_string())
         }
         let seen = frame.assessment;
         let held = self.state.filter(|state| frame.states.contains(state));
+        let broken = run.violations.iter().filter(|violation| violation.step <= step);
+        let broken = broken.map(|violation| violation.property).find(|p| Some(*p) == self.breaks);
+        let stopped_by = frame.outcome.and_then(|outcome| outcome.stopped_by);
         let effects: u32 = frame.effects.iter().map(|effect| effect.count).sum();
         [
             ("advice", text(self.advice), text(Some(seen.retry_advice))),
             ("reason", text(self.reason), text(Some(seen.reason))),
             ("state", text(self.state), text(held.or(Some(frame.status.state)))),
             ("terminal_class", text(self.terminal_class), text(seen.terminal_class)),
+            ("stopped_by", text(self.stopped_by), text(stopped_by)),
+            ("breaks", text(self.breaks), text(broken)),
             ("verdict", text(self.verdict), text(Some(seen.verdict))),
             ("effects", text(self.effects), text(Some(effects))),
         ]

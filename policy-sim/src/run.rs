@@ -1,8 +1,11 @@
 //! The record of one run: what each step showed, and everything needed to draw it.
 
 use policy_core::Time;
+use policy_core::call::{Outcome, Trace};
 use policy_core::evidence::{Assessment, Change, State, Status};
 use serde::Serialize;
+
+use crate::Violation;
 
 /// A scenario played to its end. To show step `n`, draw what has `step <= n`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -13,6 +16,10 @@ pub struct Run {
     pub marks: Vec<Mark>,
     /// In the order they were sent.
     pub messages: Vec<Message>,
+    /// The promises that were broken, judged against the truth.
+    pub violations: Vec<Violation>,
+    /// The last call's trace, if the caller ran a policy and drew its own jitter.
+    pub trace: Option<Trace>,
 }
 
 /// The engine's answer, and the truth, after one step.
@@ -22,6 +29,8 @@ pub struct Frame {
     /// The scenario's own sentence for the step.
     pub say: String,
     pub assessment: Assessment,
+    /// What the latest call returned, once a caller that runs a policy has finished.
+    pub outcome: Option<Outcome>,
     pub status: Status<String>,
     /// Every state that holds.
     pub states: Vec<State>,

@@ -2,21 +2,22 @@
 
 use std::fmt;
 
+use policy_core::call::Suppression;
 use policy_core::evidence::{Reason, RetryAdvice, State, TerminalClass, Verdict};
 use policy_core::files::{File, FileError};
 use policy_core::serving::Rules;
-use policy_core::{Contract, Destination, Span, Time};
+use policy_core::{Contract, Destination, Policy, Span, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Move;
+use crate::{Move, Property};
 
 /// The format version that this build writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 pub const MAX_SCENARIO_BYTES: usize = 256 * 1024;
 
 /// A world, and the things that happen in it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
     pub format: u32,
@@ -26,8 +27,15 @@ pub struct Scenario {
     pub question: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub group: String,
+    /// For the caller's jitter.
+    #[serde(default)]
+    pub seed: u32,
     #[serde(default)]
     pub caller: CallerSetup,
+    /// The caller runs this against the destination itself. A scenario has this or a service.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Policy>,
+    /// The caller presents its operation to a service with these rules.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub service: Option<Rules>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -44,14 +52,22 @@ pub struct CallerSetup {
     /// How long each call to the service waits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<Span>,
+    /// Whether a caller that runs a policy has a reconcile hook.
+    pub reconciles: bool,
+    /// Whether it has a cancel hook.
+    pub cancels: bool,
+    /// Whether it supplies its own key, which an earlier process may have used.
+    pub supplies_key: bool,
 }
 
 /// One effect, and the destination that it goes to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EffectSetup {
     pub name: String,
-    pub destination: Destination,
+    /// Under a policy, this applies only if the policy declares none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub destination: Option<Destination>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settle_time: Option<Span>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,24 +75,31 @@ pub struct EffectSetup {
     /// What the destination really does, if that is not what was declared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub behaves_as: Option<Destination>,
+    /// Requests can land at any time, whatever settle time was declared.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lands_late: bool,
 }
 
 impl EffectSetup {
-    /// What the engine is told.
-    pub fn declared(&self) -> Contract {
-        self.contract(self.destination)
-    }
-
-    /// What the world does.
-    pub fn actual(&self) -> Contract {
-        self.contract(self.behaves_as.unwrap_or(self.destination))
-    }
-
-    fn contract(&self, destination: Destination) -> Contract {
+    /// What a service's engine is told.
+    pub(crate) fn declared(&self) -> Contract {
         let retention = self.key_retention.unwrap_or(Contract::DEFAULT_KEY_RETENTION);
-        let contract = Contract::new(destination).with_key_retention(retention);
-        self.settle_time.map_or(contract, |settle_time| contract.with_settle_time(settle_time))
+        contract(self.destination.unwrap_or(Destination::Opaque), self.settle_time, retention)
     }
+
+    /// What the world does, given what the engine was told.
+    pub(crate) fn actual(&self, declared: Contract) -> Contract {
+        contract(
+            self.behaves_as.unwrap_or(declared.destination()),
+            self.settle_time.or(declared.settle_time()).filter(|_| !self.lands_late),
+            self.key_retention.unwrap_or(declared.key_retention()),
+        )
+    }
+}
+
+fn contract(destination: Destination, settle_time: Option<Span>, retention: Span) -> Contract {
+    let contract = Contract::new(destination).with_key_retention(retention);
+    settle_time.map_or(contract, |settle_time| contract.with_settle_time(settle_time))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -106,10 +129,15 @@ pub struct Expectation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub terminal_class: Option<TerminalClass>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<Suppression>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     /// The true number of effects, over all destinations.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effects: Option<u32>,
+    /// The promise that this step breaks, in a scenario that shows a failure on purpose.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub breaks: Option<Property>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -159,6 +187,10 @@ impl Scenario {
 
     pub fn from_file(file: &File) -> Result<Self, FileError> {
         Self::from_value(file.parse()?).map_err(|error| error.in_file(file))
+    }
+
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("every field of a scenario has a TOML form")
     }
 
     fn from_value(value: Value) -> Result<Self, ScenarioError> {

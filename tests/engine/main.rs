@@ -19,6 +19,7 @@ mod call_properties;
 mod call_resume;
 mod call_shared;
 mod call_time;
+mod check;
 mod classifier;
 mod deadline;
 mod driver;

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 
 use policy_core::Time;
+use policy_core::call::Trace;
 
-use crate::{Fate, Frame, Lane, Mark, MarkKind, Message, MessageId, Moment, Party, Run};
+use crate::{Fate, Frame, Lane, Mark, MarkKind, Message, MessageId, Moment, Party, Run, Violation};
 
 #[derive(Default)]
 pub(crate) struct Log {
@@ -12,6 +13,7 @@ pub(crate) struct Log {
     step: usize,
     marks: Vec<Mark>,
     messages: Vec<Message>,
+    pub(super) trace: Option<Trace>,
 }
 
 impl Log {
@@ -23,8 +25,12 @@ impl Log {
         self.step = step;
     }
 
-    pub(crate) fn into_run(self, frames: Vec<Frame>) -> Run {
-        Run { frames, marks: self.marks, messages: self.messages }
+    pub(crate) fn into_run(self, frames: Vec<Frame>, violations: Vec<Violation>) -> Run {
+        Run { frames, marks: self.marks, messages: self.messages, violations, trace: self.trace }
+    }
+
+    pub(super) fn is_recording(&self) -> bool {
+        self.recording
     }
 
     /// Something that the engine was told.

@@ -1,8 +1,8 @@
 //! A caller, a service that keeps a durable record, workers, and their destinations.
 
-use policy_core::evidence::{Evidence, Finding, Lookup, Reason, State};
+use policy_core::evidence::{Evidence, Finding, Lookup, Reason, State, Verdict};
 use policy_core::serving::{
-    Admission, Compensation, Intent, Operation, Request, Rules, Stored, admit,
+    Admission, Compensation, Intent, Lease, Operation, Request, Rules, Stored, admit,
 };
 use policy_core::{Signal, Span, Time};
 
@@ -12,6 +12,7 @@ use super::worker::Worker;
 use super::{Impossible, Log};
 use crate::MarkKind::{Commit, Fault as Trouble, Refusal, Step, Timeout};
 use crate::Party::{Caller, Destination, Service};
+use crate::property::{Properties, Property};
 use crate::{Fate, Fault, MessageId, MessageKind, Move, Party, Plain, Scenario, ScenarioError};
 
 const INTENT: Intent = Intent::new([1; 32], 1);
@@ -44,7 +45,10 @@ pub(crate) struct Served {
     pub(crate) workers: [Worker; MAX_WORKERS],
     pub(crate) operation: Option<Operation>,
     /// When each generation's authority ended, for the destinations' settle times.
-    pub(super) ended_at: Vec<Time>,
+    pub(crate) ended_at: Vec<Time>,
+    /// The latest lease, as the world saw it granted. It is what a dispatch is judged against.
+    pub(crate) granted: Option<Lease>,
+    pub(super) stale_dispatch: bool,
     blank: Evidence,
     budget: Option<Span>,
     /// The service's answer to the latest request, if it turned it away.
@@ -61,10 +65,16 @@ impl Served {
         Ok(Self {
             network: Network::new(),
             rules,
-            stores: scenario.effects.iter().map(|effect| Store::new(effect.actual())).collect(),
+            stores: scenario
+                .effects
+                .iter()
+                .map(|effect| Store::new(effect.actual(effect.declared())))
+                .collect(),
             workers: Default::default(),
             operation: None,
             ended_at: Vec::new(),
+            granted: None,
+            stale_dispatch: false,
             blank,
             budget: scenario.caller.deadline,
             refused: None,
@@ -111,6 +121,24 @@ impl Served {
         Ok(())
     }
 
+    /// The promises that the truth shows to be broken.
+    pub(crate) fn broken(&self) -> Properties {
+        let judged = self.stores.iter().all(|store| !store.was_altered);
+        let assessment = self.operation.as_ref().map(|operation| operation.evidence().assess());
+        let assessment = assessment.filter(|_| judged);
+        let false_verdict = match assessment.map(|assessment| assessment.verdict) {
+            Some(Verdict::Succeeded) => !self.stores.iter().all(Store::holds_effect),
+            Some(Verdict::Failed) => self.stores.iter().any(|store| store.applied > 0),
+            _ => false,
+        };
+        let false_alarm = assessment.is_some_and(|seen| seen.reason == Reason::EvidenceContradicts);
+        Properties::default()
+            .with(Property::NoDuplicate, self.stores.iter().any(|store| store.applied > 1))
+            .with(Property::NoFalseVerdict, false_verdict)
+            .with(Property::NoFencedEffect, self.stale_dispatch)
+            .with(Property::NoNeedlessDoubt, false_alarm)
+    }
+
     pub(super) fn record(&mut self) -> Result<&mut Operation, Impossible> {
         if self.store_is_down {
             return Err("the service's store is down".to_owned());
@@ -123,6 +151,9 @@ impl Served {
     fn plain(&mut self, plain: Plain, log: &mut Log) -> Result<(), Impossible> {
         let now = self.network.now;
         match plain {
+            Plain::CallWithoutKey if self.operation.is_some() => {
+                return Err("that would be a second operation, and a scenario has one".to_owned());
+            }
             Plain::Call | Plain::CallWithAnotherIntent | Plain::CallWithoutKey => {
                 let body = Body::Request(plain, self.budget.map(|budget| now + budget));
                 self.network.send(MessageKind::Request, (Caller, Service), body, log);
@@ -190,7 +221,7 @@ impl Served {
             Body::Write(write) => {
                 let signal = match fault {
                     Fault::Overload => Signal::Refused,
-                    Fault::Reject => Signal::Rejected,
+                    Fault::Reject => self.stores[write.effect].reject(write.generation, now, log),
                     _ => self.stores[write.effect].write(write.generation, now, log),
                 };
                 let (ack, worker) =
@@ -295,8 +326,9 @@ impl Served {
         }
         let too_late = |write: &Write| {
             let ended = self.ended_at.get(write.generation as usize - 1);
-            let settle_time = self.stores[write.effect].contract.settle_time();
-            ended.zip(settle_time).is_some_and(|(ended, settle_time)| now >= *ended + settle_time)
+            ended.is_some_and(|ended| {
+                self.stores[write.effect].is_too_late(*ended, self.rules.lease, now)
+            })
         };
         self.network
             .lose(|packet| matches!(&packet.body, Body::Write(write) if too_late(write)), log);

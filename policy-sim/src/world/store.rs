@@ -1,7 +1,7 @@
 //! A destination as it really behaves. It shares no logic with the engine that it is used to judge.
 
 use policy_core::evidence::Finding;
-use policy_core::{Contract, Destination, Signal, Time};
+use policy_core::{Contract, Destination, Signal, Span, Time};
 
 use super::Log;
 use crate::{Health, MarkKind, Party};
@@ -19,7 +19,11 @@ pub(crate) struct Store {
     /// How many times the effect stands. For an idempotent write, this is the final state.
     pub(crate) applied: u32,
     /// When a keyed destination forgets the key that it has seen.
-    key_expires: Option<Time>,
+    pub(crate) key_expires: Option<Time>,
+    /// What it keeps under that key is a rejection.
+    key_was_rejected: bool,
+    /// Something other than the operation has changed the count, so verdicts cannot be judged.
+    pub(super) was_altered: bool,
     /// Generations up to this are refused.
     fence: u32,
     availability: Availability,
@@ -27,7 +31,15 @@ pub(crate) struct Store {
 
 impl Store {
     pub(super) fn new(contract: Contract) -> Self {
-        Self { contract, applied: 0, key_expires: None, fence: 0, availability: Availability::Up }
+        Self {
+            contract,
+            applied: 0,
+            key_expires: None,
+            key_was_rejected: false,
+            was_altered: false,
+            fence: 0,
+            availability: Availability::Up,
+        }
     }
 
     /// Whether a write from this generation would change anything if it arrived now.
@@ -45,12 +57,14 @@ impl Store {
         let (signal, kind, label) = if self.availability == Availability::Down {
             (Signal::ServerError, MarkKind::Fault, "write fails")
         } else if self.would_apply(generation, now) {
-            self.applied += 1;
+            (self.applied, self.key_was_rejected) = (self.applied + 1, false);
             if self.contract.destination() == Destination::IdempotencyKey {
                 self.key_expires = Some(now + self.contract.key_retention());
             }
             let label = if self.applied == 1 { "commits" } else { "commits a duplicate" };
             (Signal::Success, MarkKind::Commit, label)
+        } else if self.key_was_rejected {
+            (Signal::ReplayedRejection, MarkKind::Refusal, "replays the rejection")
         } else if generation <= self.fence {
             (Signal::Refused, MarkKind::Refusal, "fence refuses it")
         } else {
@@ -67,9 +81,45 @@ impl Store {
         signal
     }
 
+    /// A keyed destination rejects from behind its key check, so it replays or stores the answer.
+    pub(super) fn reject(&mut self, generation: u32, now: Time, log: &mut Log) -> Signal {
+        if self.remembers_key(now) {
+            return self.write(generation, now, log);
+        }
+        if self.contract.destination() == Destination::IdempotencyKey {
+            self.key_expires = Some(now + self.contract.key_retention());
+            self.key_was_rejected = true;
+        }
+        log.truth(now, Party::Destination, MarkKind::Refusal, "rejects it");
+        Signal::Rejected
+    }
+
+    /// Whether a request whose attempt ended at `ended` can no longer land. With no settle time it
+    /// can land at any time, except that it takes no more than `margin` to outlive its key.
+    pub(super) fn is_too_late(&self, ended: Time, margin: Span, now: Time) -> bool {
+        let bound = self.contract.settle_time().or(self.has_forgotten_key(now).then_some(margin));
+        bound.is_some_and(|bound| now >= ended + bound)
+    }
+
+    fn has_forgotten_key(&self, now: Time) -> bool {
+        self.key_expires.is_some() && !self.remembers_key(now)
+    }
+
+    /// For a run that ends before any key could expire, when it would is of no interest.
+    pub(crate) fn forget_expiry_beyond(&mut self, longest_run: Span) {
+        if self.contract.key_retention() > longest_run {
+            self.key_expires = self.key_expires.and(Some(Time::MAX));
+        }
+    }
+
+    /// Whether a claim of success would be true.
+    pub(super) fn holds_effect(&self) -> bool {
+        self.applied > 0 || self.contract.destination() == Destination::ReadOnly
+    }
+
     /// Answers a lookup that speaks for every generation up to `generation`.
     pub(super) fn look(&mut self, generation: u32, now: Time) -> Finding {
-        let forgotten = self.key_expires.is_some() && !self.remembers_key(now);
+        let forgotten = self.has_forgotten_key(now);
         match self.contract.destination() {
             _ if self.availability != Availability::Up => Finding::Unknown,
             Destination::Opaque | Destination::ReadOnly => Finding::Unknown,
@@ -87,7 +137,9 @@ impl Store {
             Health::GoesDown => self.availability = Availability::Down,
             Health::Lags => self.availability = Availability::Lagging,
             Health::Recovers => self.availability = Availability::Up,
-            Health::LosesData => (self.applied, self.key_expires) = (0, None),
+            Health::LosesData => {
+                (self.applied, self.key_expires, self.was_altered) = (0, None, true)
+            }
         }
         let kind = if change == Health::Recovers { MarkKind::Step } else { MarkKind::Fault };
         log.truth(now, Party::Destination, kind, change.phrase());
@@ -95,7 +147,7 @@ impl Store {
 
     /// Applies a compensation.
     pub(super) fn reverse(&mut self, now: Time, log: &mut Log) {
-        self.applied = self.applied.saturating_sub(1);
+        (self.applied, self.was_altered) = (self.applied.saturating_sub(1), true);
         log.truth(now, Party::Destination, MarkKind::Step, "effect reversed");
     }
 

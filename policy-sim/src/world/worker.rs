@@ -1,6 +1,6 @@
 //! A worker's moves. It asks the record before it acts, and obeys the answer.
 
-use policy_core::serving::Refusal;
+use policy_core::serving::{Lease, Operation, Refusal};
 use policy_core::{AttemptEffect, Signal};
 
 use super::served::{Body, MAX_WORKERS, Served, Write};
@@ -13,6 +13,8 @@ pub(crate) struct Worker {
     pub(crate) generation: Option<u32>,
     /// A write that passed the fence check and has not left the process.
     pub(crate) prepared: Option<Write>,
+    /// The first effect that this attempt has not yet dispatched or skipped.
+    pub(crate) next_effect: usize,
     paused: bool,
 }
 
@@ -75,20 +77,31 @@ impl Served {
         };
         let worker = &mut self.workers[index];
         match (answer, does) {
+            (Ok(_), WorkerMove::Claims) => worker.next_effect = 0,
+            (
+                Ok(_) | Err(Refusal::AlreadyCommitted),
+                WorkerMove::Dispatches | WorkerMove::Prepares,
+            ) => worker.next_effect = effect + 1,
+            _ => {}
+        }
+        match (answer, does) {
             (Err(Refusal::UnknownEffect), _) => return Err("there is no such effect".to_owned()),
             (Err(refusal), _) => {
                 if matches!(refusal, Refusal::Stale | Refusal::Canceled)
                     && does != WorkerMove::Claims
                 {
-                    worker.generation = None;
+                    *worker = Worker { prepared: worker.prepared, ..Worker::default() };
                 }
                 log.known(now, party, MarkKind::Refusal, format_args!("refused: {refusal}"));
             }
             (Ok(generation), WorkerMove::Claims) => {
                 worker.generation = Some(generation);
+                self.granted = self.operation.as_ref().and_then(Operation::lease);
                 log.known(now, party, MarkKind::Step, format_args!("attempt {generation} running"));
             }
             (Ok(generation), WorkerMove::Dispatches | WorkerMove::Prepares) => {
+                let holds = |lease: Lease| lease.generation == generation && now < lease.expires_at;
+                self.stale_dispatch |= !self.granted.is_some_and(holds);
                 worker.prepared = Some(Write { worker: number, generation, effect });
                 let sends = does == WorkerMove::Dispatches;
                 log.known(
@@ -103,7 +116,7 @@ impl Served {
             }
             (Ok(_), _) => {
                 if matches!(does, WorkerMove::Stops | WorkerMove::Fails) {
-                    worker.generation = None;
+                    *worker = Worker { prepared: worker.prepared, ..Worker::default() };
                 }
                 log.known(now, party, MarkKind::Step, does.phrase());
             }

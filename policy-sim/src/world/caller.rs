@@ -1,0 +1,255 @@
+//! The calling process: a driver for the real call machine, on the simulated network.
+
+use std::sync::Arc;
+
+use policy_core::call::{
+    Abandoned, Action, AttemptKind, Call, Event, ResumeToken, Suppression, Trace,
+};
+use policy_core::evidence::Verdict;
+use policy_core::{AttemptEffect, Observation, Policy, Rng, Shared, Span, Time};
+
+use super::direct::{Body, Direct, NEEDS_A_SERVICE, Origin, Stage};
+use super::{Impossible, Log};
+use crate::MarkKind::{self, Commit, Fault, Refusal, Step, Timeout};
+use crate::{MessageKind, Party, Plain};
+
+/// The wall clock when a run starts. Any value serves that a jump back cannot take below zero.
+const EPOCH: Span = Span::from_millis(1_800_000_000_000);
+const ROUTE: (Party, Party) = (Party::Caller, Party::Destination);
+/// Keeps a scenario that waits a week on a hasty policy from running for ever.
+const MAX_MESSAGES: u16 = 500;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Caller {
+    pub(crate) shared: Shared,
+    pub(crate) call: Option<Call>,
+    /// How many calls have been made, which is also the latest one's number.
+    pub(crate) calls: u32,
+    pub(crate) wake: Option<Time>,
+    pub(crate) verdict: Option<Verdict>,
+    pub(crate) token: Option<Arc<ResumeToken>>,
+    /// `None` while jitter is drawn from the seed.
+    pub(crate) jitter: Option<Rng>,
+    /// When the current call's deadline expires, by the world's own arithmetic.
+    pub(crate) deadline: Time,
+    pub(super) overran: bool,
+    pub(super) paused: bool,
+    was_paused: bool,
+    wall_origin: Span,
+    /// What the latest move made the engine hear and do, for a search to read and clear.
+    pub(crate) latest: Latest,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Latest {
+    pub(crate) heard: Option<Event>,
+    pub(crate) withheld: Option<Suppression>,
+    pub(crate) may_have_drawn_jitter: bool,
+}
+
+impl Caller {
+    pub(super) fn new(policy: &Policy, seed: u64) -> Self {
+        Self {
+            shared: Shared::new(policy, seed),
+            call: None,
+            calls: 0,
+            wake: None,
+            verdict: None,
+            token: None,
+            jitter: None,
+            deadline: Time::ZERO,
+            overran: false,
+            paused: false,
+            was_paused: false,
+            wall_origin: EPOCH,
+            latest: Latest::default(),
+        }
+    }
+
+    fn unix_ms(&self, now: Time) -> u64 {
+        (self.wall_origin + now.elapsed()).as_millis()
+    }
+}
+
+impl Direct {
+    pub(super) fn command(&mut self, plain: Plain, log: &mut Log) -> Result<(), Impossible> {
+        let (now, caller) = (self.network.now, &mut self.caller);
+        match plain {
+            Plain::Call | Plain::Resume => return self.begin_call(plain == Plain::Resume, log),
+            Plain::Cancel => return self.feed(Event::Abort, log),
+            Plain::JitterLow | Plain::JitterHigh => {
+                caller.jitter =
+                    Some(if plain == Plain::JitterLow { Rng::LOWEST } else { Rng::HIGHEST });
+                log.trace = None;
+            }
+            Plain::CallerPauses => {
+                (caller.paused, caller.was_paused) = (true, true);
+                log.truth(now, Party::Caller, Fault, "pauses");
+            }
+            Plain::CallerWakes => {
+                caller.paused = false;
+                log.truth(now, Party::Caller, Step, "wakes");
+                return self.feed(Event::Wake, log);
+            }
+            Plain::CallerCrashes => {
+                let fresh = Caller::new(&self.setup.policy, caller.calls.into());
+                *caller = Caller {
+                    calls: caller.calls,
+                    jitter: caller.jitter.take(),
+                    token: caller.token.take(),
+                    ..fresh
+                };
+                for packet in &mut self.network.in_flight {
+                    if let Body::Request { ended, .. } = &mut packet.body {
+                        ended.get_or_insert(now);
+                    }
+                }
+                log.truth(now, Party::Caller, Fault, "crashes");
+            }
+            _ => return Err(NEEDS_A_SERVICE.to_owned()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn jump_clock(&mut self, by: Span, back: bool, log: &mut Log) {
+        let origin = self.caller.wall_origin;
+        self.caller.wall_origin = if back { origin - by } else { origin + by };
+        log.truth(self.network.now, Party::Caller, Fault, "wall clock jumps");
+    }
+
+    /// An attempt's ending reaches the caller, if it is still the same call.
+    pub(super) fn hear(
+        &mut self,
+        origin: Origin,
+        observation: Observation,
+        log: &mut Log,
+    ) -> Result<(), Impossible> {
+        let now = self.network.now;
+        self.update_request(origin, |ended, _| _ = ended.get_or_insert(now));
+        if origin.call != self.caller.calls || self.caller.call.is_none() {
+            return Ok(());
+        }
+        let kind = match observation.signal().effect() {
+            AttemptEffect::Committed => Commit,
+            AttemptEffect::Absent => Refusal,
+            AttemptEffect::Unknown => Fault,
+        };
+        log.known(
+            now,
+            Party::Caller,
+            kind,
+            format_args!("attempt {}: {}", origin.number, observation.signal()),
+        );
+        self.feed(Event::ended(origin.number, observation), log)
+    }
+
+    pub(super) fn feed(&mut self, event: Event, log: &mut Log) -> Result<(), Impossible> {
+        let (now, caller) = (self.network.now, &mut self.caller);
+        if caller.paused {
+            return Err("the caller is paused".to_owned());
+        }
+        let call = caller.call.as_mut().ok_or("no call has been made")?;
+        if let Some(jitter) = &caller.jitter {
+            call.replace_rng(jitter.clone());
+        }
+        let step = call.handle(&self.setup.policy, &mut caller.shared, now, event);
+        if let Some(trace) = &mut log.trace {
+            trace.record(call, event, &step);
+        }
+        caller.wake = step.wake.map(|wake| wake.at);
+        caller.latest.heard = Some(event).filter(|event| *event != Event::Wake);
+        step.actions.into_iter().for_each(|action| self.perform(action, log));
+        let issued =
+            self.network.issued(MessageKind::Request).max(self.network.issued(MessageKind::Lookup));
+        if issued > MAX_MESSAGES {
+            return Err(format!(
+                "the caller has sent more than {MAX_MESSAGES} requests or lookups"
+            ));
+        }
+        Ok(())
+    }
+
+    fn begin_call(&mut self, resuming: bool, log: &mut Log) -> Result<(), Impossible> {
+        let (now, caller, policy) = (self.network.now, &mut self.caller, &self.setup.policy);
+        if caller.wake.is_some() {
+            return Err("the last call has not finished".to_owned());
+        }
+        let mut options = self.setup.options;
+        if resuming {
+            let token = caller.token.as_ref().ok_or("no call has ended in doubt")?;
+            options = options.resuming(token, caller.unix_ms(now));
+        }
+        let call = Call::new(policy, &mut caller.shared, options, now);
+        log.trace =
+            (log.is_recording() && caller.jitter.is_none()).then(|| Trace::new(policy, &call));
+        (caller.call, caller.calls, caller.verdict) = (Some(call), caller.calls + 1, None);
+        caller.deadline = now + policy.timing().deadline;
+        self.feed(Event::Wake, log)
+    }
+
+    fn perform(&mut self, action: Action, log: &mut Log) {
+        let (now, call) = (self.network.now, self.caller.calls);
+        let mut note = |kind: MarkKind, label: std::fmt::Arguments<'_>| {
+            log.known(now, Party::Caller, kind, label)
+        };
+        let caller = &mut self.caller;
+        match action {
+            Action::Send(attempt) => {
+                let what = if attempt.kind == AttemptKind::Hedge { "hedge" } else { "attempt" };
+                note(Step, format_args!("{what} {} sent", attempt.number));
+                let reserve = self.setup.policy.timing().cleanup_reserve;
+                caller.overran |= now + attempt.timeout + reserve > caller.deadline;
+                caller.latest.may_have_drawn_jitter |= attempt.kind == AttemptKind::Retry;
+                let request = Body::Request {
+                    origin: Origin { call, number: attempt.number },
+                    ended: None,
+                    stage: Stage::Travelling,
+                };
+                self.network.send(MessageKind::Request, ROUTE, request, log);
+            }
+            Action::Abandon { attempt, why } => {
+                let (kind, how) = if why == Abandoned::TimedOut {
+                    (Timeout, "times out")
+                } else {
+                    (Step, "cancelled")
+                };
+                note(kind, format_args!("attempt {attempt} {how}"));
+                self.update_request(Origin { call, number: attempt }, |ended, _| {
+                    _ = ended.get_or_insert(now)
+                });
+            }
+            Action::Sleep(wait) => {
+                note(Step, format_args!("waits {wait}"));
+                caller.latest.may_have_drawn_jitter = true;
+            }
+            Action::Reconcile { lookup, attempt, .. } => {
+                let lookup =
+                    Body::Lookup { origin: Origin { call, number: lookup }, generation: attempt };
+                self.network.send(MessageKind::Lookup, ROUTE, lookup, log);
+            }
+            Action::AbandonLookup { .. } => note(Timeout, format_args!("lookup abandoned")),
+            Action::RequestCancel { .. } => {
+                _ = self.network.send(MessageKind::Cancel, ROUTE, Body::Cancel { call }, log)
+            }
+            Action::Suppress { kind, reason } => {
+                note(Refusal, format_args!("no {kind}: {reason}"));
+                caller.latest.may_have_drawn_jitter = true;
+                if kind != AttemptKind::Hedge {
+                    caller.latest.withheld = Some(reason);
+                }
+            }
+            Action::Finish(outcome) => {
+                let kind = if outcome.verdict == Verdict::Succeeded { Commit } else { Step };
+                note(kind, format_args!("returns {}", outcome.verdict));
+                caller.overran |= now > caller.deadline && !caller.was_paused;
+                caller.verdict = Some(outcome.verdict);
+                let token = caller
+                    .call
+                    .as_ref()
+                    .and_then(|call| call.resume_token("key", now, caller.unix_ms(now)));
+                caller.token = token.map(Arc::new);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The exhaustive check, on the real engine. The largest searches run only natively.
+
+use policy_core::Destination;
+use policy_core::call::Suppression;
+use policy_sim::check::{Conclusion, Options, Report, Search, check};
+use policy_sim::{Property, Scenario};
+
+use crate::driver::{KEYED, policy};
+use crate::test;
+
+fn checked(changes: &str, change: impl FnOnce(&mut Options)) -> Report {
+    let mut options = Options::default();
+    change(&mut options);
+    check(&policy(&format!("backoff.jitter = 'full'; {changes}")), options)
+}
+
+fn assert_holds(changes: &str) -> Report {
+    let report = checked(changes, |_| ());
+    let story = report.counterexample.as_ref().map(Scenario::to_toml).unwrap_or_default();
+    assert_eq!(report.conclusion, Conclusion::Holds, "{changes}\n{story}");
+    assert!(report.worlds.iter().all(|world| world.exhausted && world.states > 1));
+    report
+}
+
+/// The counterexample, once it has been saved, read back, and seen to break the promise.
+fn assert_breaks(report: Report, property: Property) -> Scenario {
+    assert_eq!((report.conclusion, report.violated()), (Conclusion::Violated, Some(property)));
+    let scenario =
+        Scenario::from_bytes(report.counterexample.unwrap().to_toml().as_bytes()).unwrap();
+    let run = scenario.run(None).unwrap();
+    assert_eq!(scenario.mismatches(None, &run), []);
+    assert!(
+        run.violations
+            .iter()
+            .any(|seen| (seen.property, seen.step) == (property, run.frames.len()))
+    );
+    scenario
+}
+
+#[test]
+fn the_promises_hold_for_each_destination_that_an_http_method_implies() {
+    assert_eq!(assert_holds("").exceptions, []);
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[test]
+fn the_promises_hold_under_a_key_with_a_hedge() {
+    let report = assert_holds(&format!("{KEYED}; hedge.after = 150"));
+    assert_eq!(report.reached.advice.len(), 6);
+    assert!(report.exceptions.iter().all(|exception| exception.reason == Suppression::KeyExpired));
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[test]
+fn the_promises_hold_when_keys_expire_during_the_call() {
+    assert_holds(&format!("{KEYED}; key_retention = 960"));
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[test]
+fn the_promises_hold_for_a_conditional_write() {
+    assert_eq!(assert_holds("destination = 'conditional_write'").exceptions, []);
+}
+
+#[test]
+fn the_promises_hold_behind_a_fence() {
+    assert_holds("destination = 'fenced'");
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[test]
+fn the_promises_hold_for_a_lookup_that_settles() {
+    assert_holds("destination = 'lookup'; settle_time = 100");
+}
+
+#[test]
+fn at_most_once_is_listed_as_an_exception() {
+    let report = assert_holds("destination = 'idempotent'; delivery = 'at_most_once'");
+    assert_eq!(report.exceptions[0].reason, Suppression::AtMostOnce);
+}
+
+#[test]
+fn at_least_once_rediscovers_evt_4821() {
+    let report = checked("destination = 'lookup'; delivery = 'at_least_once'", |_| ());
+    let scenario = assert_breaks(report, Property::NoDuplicate);
+    let moves: Vec<_> =
+        scenario.steps.iter().flat_map(|step| &step.moves).map(ToString::to_string).collect();
+    assert_eq!(
+        moves,
+        ["jitter low", "call", "wait 300ms", "deliver request 1", "deliver request 2"]
+    );
+}
+
+#[test]
+fn a_destination_weaker_than_declared_is_caught() {
+    for (declared, actual) in
+        [("idempotency_key", Destination::Lookup), ("idempotent", Destination::Opaque)]
+    {
+        let weaker = checked(&format!("destination = '{declared}'"), |options| {
+            options.actual_destination = Some(actual)
+        });
+        assert_breaks(weaker, Property::NoDuplicate);
+    }
+    let writes = checked("destination = 'read_only'", |options| {
+        options.actual_destination = Some(Destination::Idempotent)
+    });
+    assert_breaks(writes, Property::NoFalseVerdict);
+}
+
+#[test]
+fn a_settle_time_that_does_not_hold_is_caught() {
+    let late = checked("destination = 'lookup'; settle_time = 50", |options| {
+        options.ignore_settle_time = true
+    });
+    assert_breaks(late, Property::NoFalseVerdict);
+}
+
+#[test]
+fn understating_a_destination_shows_up_as_needless_doubt() {
+    let modest = checked("destination = 'opaque'", |options| {
+        options.actual_destination = Some(Destination::Idempotent)
+    });
+    assert_eq!(modest.violated(), Some(Property::NoNeedlessDoubt));
+}
+
+#[test]
+fn a_policy_that_does_nothing_cannot_pass() {
+    assert_eq!(
+        checked("cleanup_reserve = '1s'", |_| ()).violated(),
+        Some(Property::SuccessIsReachable)
+    );
+}
+
+#[test]
+fn a_search_that_is_cut_short_proves_nothing() {
+    let limited = checked(KEYED, |options| options.max_states = 500);
+    let mut paused = Search::new(&policy(KEYED), Options::default());
+    assert!(!paused.advance(10));
+    for report in [limited, paused.report()] {
+        assert_eq!(report.conclusion, Conclusion::CutShort);
+        assert!(
+            report.properties.iter().all(|result| result.holds.is_none())
+                && !report.worlds[0].exhausted
+        );
+    }
+}
