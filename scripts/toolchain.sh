@@ -8,6 +8,7 @@ BINARYEN=121
 NODE=24.16.0
 FIREFOX=157.0
 GECKODRIVER=0.37.1
+CARGO_MUTANTS=27.1.0
 # The generator and the library must be the same version, so the lock file decides.
 WASM_BINDGEN=$(grep -A1 '^name = "wasm-bindgen"$' "$root/Cargo.lock" | sed -n 's/^version = "\([0-9.]*\)".*/\1/p')
 ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver)
@@ -85,6 +86,7 @@ provide() {
       wasm-pack) install_with_cargo wasm-pack "$WASM_PACK" --locked ;;
       wasm-bindgen) install_with_cargo wasm-bindgen-cli "$WASM_BINDGEN" ;;
       geckodriver) install_with_cargo geckodriver "$GECKODRIVER" --locked ;;
+      cargo-mutants) install_with_cargo cargo-mutants "$CARGO_MUTANTS" ;;
     esac
   done
 }
@@ -96,4 +98,15 @@ require_browsers() {
   [ -n "$CHROMIUM" ] || fail "the tests need Chromium: install it (Debian: chromium), or set CHROMIUM to its path"
   have chromedriver || fail "the tests need chromedriver on PATH (Debian: chromium-driver)"
   export CHROMIUM
+}
+
+# Runs the functions named part_NAME: those in $2..., or else all in $1.
+run_parts() {
+  local all=$1 part
+  shift
+  for part in ${*:-$all}; do
+    declare -F "part_$part" >/dev/null || fail "there is no part '$part'; the parts are: $all"
+    printf '\n== %s\n' "$part"
+    "part_$part"
+  done
 }

@@ -107,6 +107,9 @@ fn event(event: Event) -> String {
         Event::Ended { attempt, observation } => {
             format!("attempt {attempt} ends: {}", observed(observation))
         }
+        Event::StatusSeen { attempt, observation } => {
+            format!("attempt {attempt} has a status; without its body: {}", observation.signal())
+        }
         Event::Answered { lookup, finding } => {
             format!("lookup {lookup} finds: {finding}. {}", finding.sentence())
         }

@@ -164,17 +164,17 @@ impl Observation {
             }
             Accepted | InProgress => Response::Poll,
             Rejected | Denied | PreconditionFailed | AlreadyGone | IdentityConflict
-            | ReplayedRejection | ReplayedError => Response::DoNotRetry,
+            | ReplayedRejection | ReplayedError | BodyTooLarge => Response::DoNotRetry,
         }
     }
 
     fn connection(&self) -> ConnectionUse {
         use Signal::*;
         match self.signal {
-            BodyLost | FrameDiscarded | PartialWrite | TimedOut if self.multiplexed => {
+            BodyLost | BodyTooLarge | FrameDiscarded | PartialWrite | TimedOut if self.multiplexed => {
                 ConnectionUse::CancelStream
             }
-            BodyLost | Unrecognised => ConnectionUse::Discard,
+            BodyLost | BodyTooLarge | Unrecognised => ConnectionUse::Discard,
             signal if signal.progress() == WriteProgress::ReplyObserved => ConnectionUse::Reuse,
             _ => ConnectionUse::Discard,
         }
@@ -186,7 +186,7 @@ impl Signal {
     pub const fn effect(self) -> AttemptEffect {
         use Signal::*;
         match self {
-            Success | BodyLost => AttemptEffect::Committed,
+            Success | BodyLost | BodyTooLarge => AttemptEffect::Committed,
             NotSent | Refused | RolledBack | FrameDiscarded | Rejected | Denied
             | PreconditionFailed | AlreadyGone | IdentityConflict | ReplayedRejection => {
                 AttemptEffect::Absent
@@ -194,6 +194,10 @@ impl Signal {
             PartialWrite | TimedOut | ConnectionLost | ServerError | Accepted | InProgress
             | Redirected | ReplayedError | Unrecognised => AttemptEffect::Unknown,
         }
+    }
+
+    pub(crate) const fn lacks_result(self) -> bool {
+        matches!(self, Self::BodyLost | Self::BodyTooLarge)
     }
 
     const fn progress(self) -> WriteProgress {

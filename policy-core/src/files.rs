@@ -6,9 +6,6 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-/// How deeply tables and lists may nest.
-pub const MAX_DEPTH: usize = 32;
-
 /// A place in a file, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
@@ -108,10 +105,10 @@ impl File {
     /// Parses the file.
     ///
     /// # Errors
-    /// It is malformed, cut short, nested past [`MAX_DEPTH`], or not a `T`.
+    /// It is malformed, cut short, nested past what its parser allows, or not a `T`.
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, FileError> {
         if self.is_json() {
-            return serde_json::from_str(&self.text).map_err(|error| json_error(&error));
+            return serde_json::from_str(&self.text).map_err(|error| json_error(&self.text, &error));
         }
         toml::from_str(&self.text).map_err(|error| {
             let position = error.span().map(|span| Position::of(&self.text, span.start));
@@ -132,7 +129,7 @@ impl File {
     }
 
     fn is_json(&self) -> bool {
-        self.text.trim_start().starts_with('{')
+        ["{", "//", "/*"].iter().any(|start| self.text.trim_start().starts_with(start))
     }
 }
 
@@ -144,18 +141,21 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, Fi
 
 fn describe(format: &str, message: &str) -> String {
     if message.contains("recurs") {
-        format!("the file is nested more than {MAX_DEPTH} levels deep")
+        "the file is nested too deeply".into()
     } else {
         format!("not valid {format}: {}", message.trim_end())
     }
 }
 
-fn json_error(error: &serde_json::Error) -> FileError {
+fn json_error(text: &str, error: &serde_json::Error) -> FileError {
     let position = Some(Position { line: error.line().max(1), column: error.column().max(1) });
     let full = error.to_string();
     let message = full.rsplit_once(" at line ").map_or(full.as_str(), |(message, _)| message);
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     if error.is_eof() {
         FileError::new("the JSON is cut short", position)
+    } else if error.is_syntax() && line.as_bytes().get(error.column().saturating_sub(1)) == Some(&b'/') {
+        FileError::new("JSON cannot have comments; remove them, or use TOML", position)
     } else {
         FileError::new(describe("JSON", message), position)
     }

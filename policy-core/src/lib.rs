@@ -63,7 +63,6 @@ pub mod serving;
 pub mod shared;
 mod span_text;
 mod time;
-#[cfg(feature = "alloc")]
 mod version;
 
 pub use backoff::{Backoff, Jitter};

@@ -19,6 +19,8 @@ const UNITS: &[(&str, u64)] = &[
     ("m min mins minute minutes", MINUTE),
     ("h hr hrs hour hours", HOUR),
     ("d day days", 24 * HOUR),
+    ("w week weeks", 7 * 24 * HOUR),
+    ("y year years", 365 * 24 * HOUR),
 ];
 
 explained_enum! {
@@ -29,7 +31,7 @@ explained_enum! {
         Negative = "negative" => "a duration cannot be negative",
         Comma = "comma" => "a comma in a duration is ambiguous; write \"1.5s\" or \"1500ms\"",
         BadNumber = "bad_number" => "a duration is a number and a unit, such as \"250ms\" or \"1.5s\"",
-        BadUnit = "bad_unit" => "the unit of a duration must be us, ms, s, m, h or d",
+        BadUnit = "bad_unit" => "the unit of a duration must be us, ms, s, m, h, d, w or y",
     }
 }
 

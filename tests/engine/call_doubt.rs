@@ -152,31 +152,6 @@ fn replays_settle_or_end_the_matter() {
 }
 
 #[test]
-fn a_lost_body_is_fetched_again_only_from_a_destination_that_replays() {
-    let cut = |changes: &str| {
-        let outcome = start(changes).always(Signal::BodyLost);
-        (outcome.attempts, outcome.verdict, outcome.result_from)
-    };
-    assert_eq!(cut("delivery = 'at_least_once'"), (1, Succeeded, None));
-    assert_eq!(cut("destination = 'idempotent'"), (1, Succeeded, None));
-    assert_eq!(cut(KEYED), (3, Succeeded, None));
-    assert_eq!(
-        cut(&format!("{KEYED}; key_retention = 500; delivery = 'at_least_once'")),
-        (1, Succeeded, None)
-    );
-    assert_eq!(cut("destination = 'read_only'"), (3, Failed, None));
-    assert_eq!(
-        start(KEYED)
-            .end(1, Signal::BodyLost)
-            .until(50)
-            .end(2, Signal::Success)
-            .outcome()
-            .result_from,
-        Some(2)
-    );
-}
-
-#[test]
 fn a_delete_that_finds_nothing_succeeded_only_after_doubt() {
     let delete = "destination = 'idempotent'";
     assert_eq!(start(delete).always(Signal::AlreadyGone).verdict, Failed);
@@ -354,4 +329,28 @@ fn only_work_that_may_be_running_is_cancelled() {
         lost.end(1, Signal::ConnectionLost).feed(Event::CancelReturned).outcome().verdict,
         Indeterminate
     );
+}
+
+#[test]
+fn accepted_work_that_is_not_there_yet_has_not_settled() {
+    let mut driver = start_with_lookups("destination = 'lookup'; settle_time = 40");
+    let outcome = driver.end(1, Signal::Accepted).play_out(None, Some(Finding::Absent));
+    assert_eq!((outcome.attempts, outcome.verdict, outcome.retry_advice), (1, Indeterminate, PollAfter));
+}
+
+#[test]
+fn a_settled_lookup_is_made_inside_the_reserve() {
+    let mut driver = start_with_lookups("destination = 'lookup'; attempt_timeout = 900; settle_time = 20");
+    assert_eq!(driver.play_out(None, Some(Finding::Absent)).verdict, Failed);
+    assert_eq!(driver.lookups(), [900, 920]);
+}
+
+#[test]
+fn recovery_is_not_advised_where_it_would_get_the_same_answer_for_ever() {
+    let after_doubt = |ending: Observation| {
+        start("destination = 'idempotent'").until(350).end(2, ending).outcome().retry_advice
+    };
+    assert_eq!(after_doubt(Signal::Rejected.into()), ManualReview);
+    assert_eq!(after_doubt(Observation::new(Signal::ServerError).with_hint(RetryHint::Stop)), ManualReview);
+    assert_eq!(after_doubt(Signal::Denied.into()), RecoverSameOperation);
 }

@@ -16,6 +16,7 @@ fn event() -> impl Strategy<Value = Event> {
         prop_oneof![select(Signal::ALL), select(vec![Signal::NotSent, Signal::ConnectionLost])];
     prop_oneof![
         12 => (0..5_u32, signal, hint).prop_map(|(n, signal, hint)| Event::ended(n, Observation::new(signal).with_hint(hint))),
+        2 => (0..5_u32, select(vec![Signal::BodyLost, Signal::Refused])).prop_map(|(attempt, signal)| Event::StatusSeen { attempt, observation: signal.into() }),
         6 => (0..4_u32, select(Finding::ALL)).prop_map(|(lookup, finding)| Event::Answered { lookup, finding }),
         4 => Just(Event::Wake),
         2 => Just(Event::CancelReturned),
@@ -84,7 +85,7 @@ fn any_events_end_within_the_deadline_and_keep_the_promises() {
             driver.until(millis).feed(event);
             assert!(driver.wake.is_none_or(|wake| wake.at > driver.now));
             claims_commit |= match event {
-                Event::Ended { observation, .. } => {
+                Event::Ended { observation, .. } | Event::StatusSeen { observation, .. } => {
                     observation.signal().effect() == AttemptEffect::Committed
                         || observation.signal() == Signal::AlreadyGone
                 }
@@ -109,6 +110,9 @@ fn any_clock_readings_are_survived_and_traced() {
             driver.feed(event);
         }
         assert_finished_cleanly(&driver);
+        let steps = driver.trace.entries().iter().map(|step| (step.at, step.event, step.conditions));
+        let rebuilt = Trace::rebuild(&driver.policy, driver.options, driver.call.seed(), steps);
+        assert_eq!(rebuilt, driver.trace);
         let saved = serde_json::to_string(&driver.trace).unwrap();
         assert_eq!(serde_json::from_str::<Trace>(&saved).unwrap(), driver.trace);
     });

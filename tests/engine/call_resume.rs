@@ -1,5 +1,5 @@
 use policy_core::Signal;
-use policy_core::call::{CallOptions, ResumeToken, Suppression};
+use policy_core::call::{CallOptions, Event, ResumeToken, Suppression};
 use policy_core::evidence::{Finding, Reason, RetryAdvice, Verdict};
 
 use crate::driver::{Driver, KEYED, options, start, start_with};
@@ -95,4 +95,25 @@ fn a_new_policy_cannot_strengthen_an_old_token() {
     let upgraded = under(KEYED, "", 1_000);
     assert_eq!((upgraded.attempts, upgraded.retry_advice), (0, RetryAdvice::ManualReview));
     assert_eq!(under(&format!("{KEYED}; key_retention = '24h'"), KEYED, 2 * HOUR).attempts, 0);
+}
+
+#[test]
+fn resuming_as_a_read_does_not_erase_the_doubt() {
+    let options = CallOptions::default().resuming(&token(""), FIRST_SEND);
+    let outcome = start_with("destination = 'read_only'", options).always(Signal::Rejected);
+    assert_eq!((outcome.attempts, outcome.verdict), (0, Verdict::Indeterminate));
+}
+
+#[test]
+fn a_conflict_found_on_resuming_may_be_the_first_call_s_own_commit() {
+    let outcome = resume_with_lookups(KEYED).answer(Finding::Conflict).outcome();
+    assert_eq!((outcome.verdict, outcome.reason), (Verdict::Indeterminate, Reason::IdentityConflict));
+}
+
+#[test]
+fn only_an_abort_cancels_the_work_of_an_earlier_call() {
+    let hooks = options(|o| (o.can_reconcile, o.can_cancel) = (true, true));
+    let resumed = || start_with("", hooks.resuming(&token(""), FIRST_SEND));
+    assert_eq!(resumed().feed(Event::Abort).cancels().len(), 1);
+    assert_eq!(resumed().until(1_000).cancels(), []);
 }

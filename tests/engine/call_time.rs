@@ -201,3 +201,19 @@ fn no_two_operations_or_clients_share_a_jitter_sequence() {
     assert_ne!(first, retry_at(&mut client(2)));
     assert_ne!(first, retry_at(&mut client(1).next_call(0)));
 }
+
+#[test]
+fn the_default_cap_does_not_cut_the_last_attempt_short() {
+    let mut driver = start("destination = 'idempotent'; attempt_timeout = 'none'; max_attempts = 2");
+    driver.silence();
+    assert_eq!((driver.sends(), driver.now), (vec![0, 383], at(900)));
+    let last = driver.policy.worst_case().nth(2).unwrap();
+    assert_eq!(last.start + last.length, ms(900));
+}
+
+#[test]
+fn an_endless_hint_replays_whenever_the_call_began() {
+    let endless = Observation::new(Signal::Refused).with_hint(RetryHint::After(Span::MAX));
+    let outcome = start("").next_call(5_000).end(1, endless).outcome();
+    assert_eq!(outcome.retry_after, Some(Span::from_hours(200 * 365 * 24)));
+}

@@ -28,6 +28,7 @@ pub fn options(change: impl FnOnce(&mut CallOptions)) -> CallOptions {
 pub struct Driver {
     pub policy: Policy,
     pub shared: Shared,
+    pub options: CallOptions,
     pub call: Call,
     pub trace: Trace,
     pub now: Time,
@@ -53,7 +54,7 @@ impl Driver {
         let call = Call::new(policy, &mut shared, options, now);
         let trace = Trace::new(policy, &call);
         let mut driver =
-            Self { policy: policy.clone(), shared, call, trace, now, wake: None, log: Vec::new() };
+            Self { policy: policy.clone(), shared, options, call, trace, now, wake: None, log: Vec::new() };
         driver.feed(Event::Wake);
         driver
     }

@@ -13,12 +13,14 @@ wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
 #[cfg(not(target_arch = "wasm32"))]
 mod allocation;
 mod backoff;
+mod call_bodies;
 mod call_doubt;
 mod call_hedging;
 mod call_properties;
 mod call_resume;
 mod call_shared;
 mod call_time;
+#[cfg(feature = "simulated")]
 mod check;
 mod classifier;
 mod deadline;
@@ -29,6 +31,7 @@ mod evidence_properties;
 mod policy_document;
 mod policy_lint;
 mod protocols;
+#[cfg(feature = "simulated")]
 mod scenarios;
 mod serving;
 mod stored_formats;

@@ -64,7 +64,7 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
         ("[backof]", "line 1: backof: unknown key; did you mean `backoff`?"),
         (
             "[backoff]\ndeadline = 1",
-            "line 2: backoff.deadline: this belongs at the top level, above the first [table]",
+            "line 2: backoff.deadline: this belongs outside this table, above its heading",
         ),
         (
             "{\n\"backoff\": {\n\"jitter\": \"ful\"}}",
@@ -77,8 +77,8 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
         ("deadline = 1e300", "line 1: deadline: must be a duration from 1ms to 168h"),
         ("deadline = nan", "line 1: deadline: must be a duration from 1ms to 168h"),
         (
-            "deadline = '1 week'",
-            "line 1: deadline: the unit of a duration must be us, ms, s, m, h or d",
+            "deadline = '1 month'",
+            "line 1: deadline: the unit of a duration must be us, ms, s, m, h, d, w or y",
         ),
         ("retry_budget.ratio = 10", "line 1: retry_budget.ratio: must be a number from 0 to 5"),
         (
@@ -87,7 +87,7 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
         ),
         (
             "key_header = 'a: b'",
-            "line 1: key_header: must be up to 64 bytes of text that fits where it is used",
+            "line 1: key_header: must be a header's name, of up to 64 bytes",
         ),
         (
             "[[layers]]\n[[layers]]\nattempts = 0",
@@ -98,6 +98,13 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
             "line 2: classes.a.deadlin: unknown key; did you mean `deadline`?",
         ),
         ("{\"deadline\": 1, \"Deadline\": 2}", "line 1: Deadline: this is set twice"),
+        ("timeout_ms = 3", "line 1: timeout_ms: unknown key; did you mean `deadline`?"),
+        ("hedge.delay = 3", "line 1: hedge.delay: unknown key; did you mean `hedge.after`?"),
+        ("[[layers]]\nmax_attempts = 3", "line 2: layers.0.max_attempts: unknown key; did you mean `layers.attempts`?"),
+        ("version = 1.2", "line 1: version: this is text, so put it in quotes"),
+        ("version = 2026-12-01", "line 1: version: this is text, so put it in quotes"),
+        ("retention.audit = '6M'", "line 1: retention.audit: M could mean minutes or months; write m for minutes, or use days"),
+        ("// ours\n{}", "line 1: JSON cannot have comments; remove them, or use TOML"),
         ("format = 2", "line 1: format: this version reads policy format 1"),
         ("{\"deadline\": ", "line 1: the JSON is cut short"),
         (" \n", "the file is empty"),
@@ -193,4 +200,18 @@ fn the_reference_lists_every_setting_and_its_example_is_clean() {
     let example = page.split("```").nth(1).unwrap().trim_start_matches("toml");
     let document = Document::from_bytes(example.as_bytes()).unwrap();
     assert_eq!(document.policy().lint().chain(document.class("probe").unwrap().lint()).count(), 0);
+}
+
+#[test]
+fn dotted_keys_and_long_units_are_understood() {
+    let json = r#"{"format": "1", "backoff.base": 25, "retention.audit": "7y", "key_retention": "1w"}"#;
+    assert_eq!(read(json), read("backoff.base = 25\nretention.audit = '2555d'\nkey_retention = '7d'"));
+}
+
+#[test]
+fn a_class_can_drop_a_setting_that_it_would_inherit() {
+    let text = "settle_time = 5\n[classes.email]\nsettle_time = 'none'";
+    let document = Document::from_bytes(text.as_bytes()).unwrap();
+    assert_eq!(document.class("email"), Some(&Policy::default()));
+    assert_eq!(error("deadline = 'none'").split(':').nth(1), Some(" deadline"));
 }

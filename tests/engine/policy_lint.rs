@@ -13,7 +13,7 @@ fn codes(changes: &str) -> Vec<LintCode> {
 #[test]
 fn each_finding_appears_just_past_its_bound() {
     let table = [
-        (NoRoomForAttempt, "min_attempt_time = 901", "min_attempt_time = 900; max_attempts = 1"),
+        (NoRoomForAttempt, "attempt_timeout = 999; min_attempt_time = 901", "attempt_timeout = 999; min_attempt_time = 900; max_attempts = 1"),
         (
             UnsafeHedge,
             "destination = 'fenced'; hedge.after = 9",
@@ -48,6 +48,9 @@ fn each_finding_appears_just_past_its_bound() {
             "delivery = 'at_least_once'; destination = 'idempotent'",
         ),
         (HedgeNeverFires, "hedge.after = 300", "hedge.after = 299"),
+        (DoubtfulRefusal, "refusal_statuses = [429, 504]", "refusal_statuses = [429, 503]"),
+        (AttemptTimeoutIgnored, "attempt_timeout = 1001", "attempt_timeout = 1000"),
+        (BackoffNeverGrows, "backoff.max = 49", "backoff.max = 50"),
         (
             PrivacyCutsRetention,
             "retention = { duplicate_risk = 9, privacy_maximum = 8, identity_is_sensitive = true }",

@@ -361,3 +361,43 @@ fn an_operation_survives_being_stored() {
     let stored = serde_json::to_string(&operation).unwrap();
     assert_eq!(serde_json::from_str::<Operation>(&stored).unwrap(), operation);
 }
+
+#[test]
+fn a_replacement_that_outlives_the_key_may_not_dispatch() {
+    let mut operation = sent(Contract::new(IdempotencyKey).with_key_retention(ms(300_000)));
+    look(&mut operation, Finding::Absent, LEASE_END);
+    operation.claim(at(LEASE_END)).unwrap();
+    for now in (40_000..=400_000).step_by(20_000) {
+        operation.renew(2, at(now)).unwrap();
+    }
+    assert_eq!(operation.dispatch(2, 0, at(400_000)), Err(Refusal::NeedsReview));
+}
+
+#[test]
+fn a_late_proof_of_absence_reopens_a_closed_window() {
+    let mut operation = sent(policy_core::Destination::Fenced);
+    operation.advance(at(1_000_000));
+    assert_eq!(operation.duty(), Duty::Review);
+    look(&mut operation, Finding::AbsentBehindFence, 1_000_000);
+    operation.claim(at(1_000_000)).unwrap();
+    assert_eq!(operation.dispatch(2, 0, at(1_000_000)), Ok(()));
+}
+
+#[test]
+fn accepted_work_is_not_resent_and_goes_to_review_in_the_end() {
+    for contract in [Opaque.into(), Idempotent.into(), Contract::new(Lookup).with_settle_time(ms(1))] {
+        let mut operation = sent(contract);
+        operation.report(1, 0, Signal::Accepted, at(1)).unwrap();
+        operation.release(1, at(1)).unwrap();
+        look(&mut operation, Finding::Absent, 9);
+        assert_eq!(operation.claim(at(9)), Err(Refusal::NeedsReconciliation));
+        operation.advance(at(1_000_000));
+        assert_eq!(operation.duty(), Duty::Review);
+    }
+}
+
+#[test]
+fn an_admitted_operation_has_not_failed_while_it_may_still_run() {
+    let verdict = admitted(&[Opaque.into()], REQUEST).evidence().assess().verdict;
+    assert_eq!(verdict, policy_core::evidence::Verdict::Indeterminate);
+}

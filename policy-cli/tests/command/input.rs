@@ -14,8 +14,8 @@ fn an_unusable_file_gets_its_cause_in_words_and_in_json() {
         ("{\"deadline\": \"1".to_owned(), "the JSON is cut short"),
         ("deadline = \"1".to_owned(), "not valid TOML"),
         ("\0\0\0\0".to_owned(), "the file is not text"),
-        (format!("{{\"a\": {deep}}}"), "levels deep"),
-        (format!("a = {deep}"), "levels deep"),
+        (format!("{{\"a\": {deep}}}"), "nested"),
+        (format!("a = {deep}"), "nested"),
     ] {
         for command in COMMANDS {
             let output = indoubt(&format!("{command} -"), &input);

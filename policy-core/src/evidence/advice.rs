@@ -122,13 +122,17 @@ impl Evidence {
     /// Decides what the evidence proves and what is safe next.
     pub fn assess(&self) -> Assessment {
         let reason = self.reason();
+        let terminal_class = reason.terminal_class();
         let verdict = match reason {
             Reason::Committed => Verdict::Succeeded,
             Reason::EvidenceContradicts => Verdict::Indeterminate,
+            // A service may yet run what it has admitted.
+            _ if terminal_class.is_none() && self.operation.has(Marks::ADMITTED) => {
+                Verdict::Indeterminate
+            }
             _ if self.all(EffectView::never_lands) => Verdict::Failed,
             _ => Verdict::Indeterminate,
         };
-        let terminal_class = reason.terminal_class();
         Assessment { retry_advice: reason.advice(), reason, terminal_class, verdict }
     }
 
@@ -175,7 +179,7 @@ impl Evidence {
         } else if self.operation.has(Marks::RETIRED) {
             Some(Reason::RecordRetired)
         } else {
-            self.operation.has(Marks::RECONCILIATION_CLOSED).then_some(Reason::ReconciliationClosed)
+            self.operation.is_closed_to_reconciliation().then_some(Reason::ReconciliationClosed)
         }
     }
 

@@ -102,6 +102,7 @@ pub(crate) struct EffectView<'a> {
     pub(super) latest: u32,
     pub(super) ended: Generations,
     pub(super) retired: bool,
+    pub(super) has_stray_request: bool,
 }
 
 impl EffectView<'_> {
@@ -176,7 +177,7 @@ impl EffectView<'_> {
         let reused = self.has(Marks::KEY_MAY_BE_REUSED) && !self.has(Marks::KEY_CHECKED);
         let forgotten = self.retired && self.facet.settled_through.is_none();
         let cleared = self.has(Marks::BARRED) || self.destination() == Destination::ReadOnly;
-        (reused || forgotten || self.has(Marks::RESUMED)) && !cleared
+        (reused || forgotten || self.has_stray_request || self.has(Marks::RESUMED)) && !cleared
     }
 
     /// Provably not applied, now or later.
@@ -220,7 +221,8 @@ impl EffectView<'_> {
         let guarded = self.destination().guards_identity()
             && self.repeat_is_harmless()
             && !self.repeat_is_uninformative();
-        let settled = covers_all(self.facet.settled_through) && !self.has(Marks::RESUMED);
+        let unbounded = self.has(Marks::RESUMED) || self.has_stray_request;
+        let settled = covers_all(self.facet.settled_through) && !unbounded;
         !self.is_committed() && (settled || (guarded && covers_all(self.facet.absent_through)))
     }
 
@@ -237,7 +239,8 @@ impl EffectView<'_> {
             && self.latest > 0
             && self.open_attempts() == 0
             && !self.has(Marks::KEY_MAY_BE_REUSED | Marks::RESUMED)
-            && !self.retired;
+            && !self.retired
+            && !self.has_stray_request;
         let denied = self.has(Marks::ABSENT_AFTER_COMMIT | Marks::BARRED);
         self.destination() != Destination::ReadOnly
             && self.is_committed()

@@ -120,7 +120,8 @@ pub enum FactKind {
     },
     /// The request did not arrive whole, as a 408 says. This says nothing about earlier requests.
     RequestIncomplete,
-    /// Nobody can tell whether the request arrived, as after a reset or a gateway's 504.
+    /// Nobody can tell whether the request arrived, as after a reset or a gateway's 504. If it
+    /// names no generation, only the service's own record can clear the doubt.
     ReceiptUnknown,
     /// The identity is durably bound to this intent.
     IntentAdmitted,
@@ -158,7 +159,8 @@ pub enum FactKind {
     InProgress,
     /// Someone took on finding out what the attempts up to this generation did.
     ReconciliationStarted,
-    /// The time allowed for finding out is over.
+    /// The time allowed for finding out is over, for the attempts up to this generation, or for all
+    /// if it names none.
     ReconciliationClosed,
     /// The attempt sent the effect.
     EffectSent,

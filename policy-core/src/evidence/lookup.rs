@@ -12,7 +12,7 @@ explained_enum! {
         Absent = "absent" => "The authoritative copy has never committed this effect.",
         AbsentBehindFence = "absent_behind_fence" => "The destination first barred every attempt so far, and then found nothing.",
         InProgress = "in_progress" => "The destination has the work and has not finished it.",
-        Conflict = "conflict" => "The destination holds something else under this identity.",
+        Conflict = "conflict" => "The destination holds another intent under this identity, and never committed this one.",
         Unknown = "unknown" => "The destination could not say: it was down, lagging, or may have deleted the record.",
     }
 }
@@ -44,6 +44,8 @@ impl Evidence {
     /// `quiet_for` is how long every attempt has been over, if they all are.
     pub(crate) fn begin_lookup(&self, effect: usize, quiet_for: Option<Span>) -> Option<Lookup> {
         let view = self.effect(effect)?;
+        // Work that the far side has taken on can finish long after its request has landed.
+        let quiet_for = quiet_for.filter(|_| !self.operation.was_ever_in_progress());
         let basis =
             LookupBasis { quiet_for, after_fence: false, after_commit: view.is_committed() };
         Some(Lookup { effect, covers: view.lookup_covers(), basis })
@@ -52,6 +54,7 @@ impl Evidence {
     pub(crate) fn fold_finding(&mut self, lookup: Lookup, finding: Finding, now: Time) {
         // A destination that may have forgotten the key cannot vouch for what it lacks.
         let forgetful = self.effect(lookup.effect).is_some_and(|effect| effect.key_has_expired());
+        let resumed = self.effect(lookup.effect).is_some_and(|effect| effect.was_resumed());
         let kinds: &[FactKind] = match finding {
             Finding::Committed => &[FactKind::EffectFound],
             Finding::Absent | Finding::AbsentBehindFence | Finding::Conflict if forgetful => &[],
@@ -59,6 +62,8 @@ impl Evidence {
             Finding::AbsentBehindFence => &[FactKind::EffectAbsent(lookup.basis.after_fence())],
             Finding::InProgress if lookup.covers == 0 => &[FactKind::ReconciliationStarted],
             Finding::InProgress => &[FactKind::InProgress],
+            // The other intent may be the token's own, if the request was rebuilt differently.
+            Finding::Conflict if resumed => &[FactKind::IdentityConflict],
             Finding::Conflict => {
                 &[FactKind::IdentityConflict, FactKind::EffectBarred, FactKind::FailedForGood]
             }

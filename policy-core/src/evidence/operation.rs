@@ -8,7 +8,7 @@ use crate::flags::flags;
 flags! {
     pub(super) struct Marks(u16) {
         REQUEST_INCOMPLETE, RECEIPT_UNKNOWN, ADMITTED, CONFLICT, REJECTED, FAILED_FOR_GOOD,
-        NO_STABLE_KEY, RETIRED, COMPENSATION_PROPOSED, RECONCILIATION_CLOSED,
+        NO_STABLE_KEY, RETIRED, COMPENSATION_PROPOSED, STRAY_REQUEST,
     }
 }
 
@@ -39,6 +39,7 @@ pub(super) struct OperationFacet {
     pub(super) stopped: Generations,
     in_progress_at: Option<u32>,
     reconciling_through: Option<u32>,
+    closed_through: Option<u32>,
     explicit_cancel: Steps,
     /// Only the latest call's deadline cancellation is kept, as earlier ones are superseded.
     deadline_cancel: (u32, Steps),
@@ -58,6 +59,9 @@ impl OperationFacet {
                 self.ended_call = self.ended_call.max(call);
             }
             FactKind::RequestIncomplete => self.marks |= Marks::REQUEST_INCOMPLETE,
+            FactKind::ReceiptUnknown if generation == 0 => {
+                self.marks |= Marks::RECEIPT_UNKNOWN | Marks::STRAY_REQUEST;
+            }
             FactKind::ReceiptUnknown => self.marks |= Marks::RECEIPT_UNKNOWN,
             FactKind::IntentAdmitted => self.marks |= Marks::ADMITTED,
             FactKind::IdentityConflict => self.marks |= Marks::CONFLICT,
@@ -66,7 +70,10 @@ impl OperationFacet {
             FactKind::NoStableKey => self.marks |= Marks::NO_STABLE_KEY,
             FactKind::RecordRetired => self.marks |= Marks::RETIRED,
             FactKind::CompensationProposed => self.marks |= Marks::COMPENSATION_PROPOSED,
-            FactKind::ReconciliationClosed => self.marks |= Marks::RECONCILIATION_CLOSED,
+            FactKind::ReconciliationClosed => {
+                let through = if generation == 0 { u32::MAX } else { generation };
+                self.closed_through = self.closed_through.max(Some(through));
+            }
             FactKind::ResultRetained { version } => {
                 self.result_version = self.result_version.max(version);
             }
@@ -95,6 +102,7 @@ impl OperationFacet {
         self.stopped = self.stopped.union(other.stopped);
         self.in_progress_at = self.in_progress_at.max(other.in_progress_at);
         self.reconciling_through = self.reconciling_through.max(other.reconciling_through);
+        self.closed_through = self.closed_through.max(other.closed_through);
         self.explicit_cancel |= other.explicit_cancel;
         self.merge_deadline_cancel(other.deadline_cancel);
         self.result_version = self.result_version.max(other.result_version);
@@ -140,6 +148,19 @@ impl OperationFacet {
 
     pub(super) fn is_reconciling(&self) -> bool {
         self.reconciling_through.is_some_and(|through| through >= self.latest_generation)
+    }
+
+    pub(super) fn is_closed_to_reconciliation(&self) -> bool {
+        self.closed_through.is_some_and(|through| through >= self.latest_generation)
+    }
+
+    /// A request may have arrived, and no generation or record accounts for it.
+    pub(super) fn has_stray_request(&self) -> bool {
+        self.has(Marks::STRAY_REQUEST) && !self.has(Marks::ADMITTED)
+    }
+
+    pub(super) fn was_ever_in_progress(&self) -> bool {
+        self.in_progress_at.is_some()
     }
 
     pub(super) fn is_in_progress_elsewhere(&self) -> bool {

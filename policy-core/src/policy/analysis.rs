@@ -1,6 +1,6 @@
 //! What a policy can cost in the worst case.
 
-use super::{Layer, Policy};
+use super::{Layer, Policy, Setting};
 use crate::names::named_enum;
 use crate::{BudgetFit, Destination, RetryHint, Room, Span};
 
@@ -51,7 +51,7 @@ impl Policy {
     pub fn worst_case(&self) -> impl Iterator<Item = Segment> {
         let timing = self.timing();
         let usable = timing.deadline - timing.cleanup_reserve;
-        let repeats = self.repeats_in_doubt(self.destination().unwrap_or(Destination::ReadOnly));
+        let repeats = self.repeats_in_doubt(self.destination().unwrap_or(Destination::Idempotent));
         let (cap, attempts) =
             if repeats { (timing.attempt_timeout, self.max_attempts()) } else { (usable, 1) };
         let (mut made, mut delay, mut spent) = (0_u32, Span::ZERO, Span::ZERO);
@@ -64,6 +64,7 @@ impl Policy {
             (room.fit(delay, RetryHint::Absent) == BudgetFit::Fits).then_some(())?;
             let wait = Segment { kind: SegmentKind::Backoff, start: spent, length: delay };
             let start = spent + delay;
+            let cap = if self.caps_attempt(made.saturating_add(1)) { cap } else { usable };
             let attempt =
                 Segment { kind: SegmentKind::Attempt, start, length: cap.min(usable - start) };
             (made, spent) = (made.saturating_add(1), start + attempt.length);
@@ -113,9 +114,15 @@ impl Policy {
     /// Whether an attempt that is in doubt can be followed by another without a lookup.
     pub(crate) fn repeats_in_doubt(&self, destination: Destination) -> bool {
         match self.delivery() {
+            _ if destination == Destination::ReadOnly => true,
             super::Delivery::AtMostOnce => false,
             super::Delivery::AtLeastOnce => true,
             _ => destination.absorbs_repeats(),
         }
+    }
+
+    /// The default cap only saves time for a later attempt, so the last has none.
+    pub(crate) fn caps_attempt(&self, number: u32) -> bool {
+        number < self.max_attempts() || self.maybe_span(Setting::AttemptTimeout).is_some()
     }
 }

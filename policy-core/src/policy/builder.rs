@@ -243,6 +243,13 @@ impl PolicyBuilder {
     }
 
     #[cfg(all(feature = "alloc", feature = "serde"))]
+    pub(super) fn unset(&mut self, setting: Setting) {
+        if let Some(slot) = self.draft.values.get_mut(setting as usize) {
+            *slot = UNSET;
+        }
+    }
+
+    #[cfg(all(feature = "alloc", feature = "serde"))]
     pub(super) fn clear_layers(&mut self) {
         self.draft.layers = List::new();
     }

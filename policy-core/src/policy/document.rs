@@ -5,6 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::setting::CENTURY;
 use super::{Kind, Node, Policy, PolicyBuilder, PolicyError, Setting, suggest};
 use crate::label::Label;
 use crate::{Ratio, Span, SpanError, same_name};
@@ -13,7 +14,7 @@ use crate::{Ratio, Span, SpanError, same_name};
 pub const MAX_CLASSES: usize = 64;
 /// The largest policy file.
 pub const MAX_POLICY_BYTES: usize = 64 * 1024;
-const FORMAT: f64 = 1.0;
+const FORMAT: u64 = 1;
 
 /// What is wrong with a document, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +67,7 @@ impl Document {
         for (key, path, value) in entries("", node)? {
             match value {
                 _ if same_name(key, "classes") => class_tables = entries(&path, value)?,
-                Node::Number(FORMAT) if same_name(key, "format") => {}
+                _ if same_name(key, "format") && whole(value) == Some(FORMAT) => {}
                 _ if same_name(key, "format") => {
                     return fail(&path, "this version reads policy format 1");
                 }
@@ -178,9 +179,10 @@ fn find_setting(table: &str, key: &str) -> Option<Setting> {
 }
 
 fn unknown_key<T>(table: &str, key: &str, path: &str) -> Result<T, DocumentError> {
-    let misplaced = find_setting("", key).is_some();
-    match suggest::for_key(table, key) {
-        _ if misplaced => fail(path, "this belongs at the top level, above the first [table]"),
+    let familiar = suggest::familiar_in(table, key);
+    let misplaced = familiar.is_none() && find_setting("", key).is_some();
+    match familiar.or_else(|| suggest::for_key(table, key)) {
+        _ if misplaced => fail(path, "this belongs outside this table, above its heading"),
         Some(meant) => fail(path, format!("unknown key; did you mean `{meant}`?")),
         None => fail(path, "unknown key; the policy reference lists every setting"),
     }
@@ -193,6 +195,8 @@ fn read_entry(
     path: &str,
     value: &Node,
 ) -> Result<(), DocumentError> {
+    let dotted = key.split_once('.').filter(|(table, _)| !same_name(table, "layers"));
+    let (table, key) = dotted.filter(|_| table.is_empty()).unwrap_or((table, key));
     if let Some(setting) = find_setting(table, key) {
         return read_setting(policy, setting, path, value);
     }
@@ -250,8 +254,14 @@ fn read_setting(
 ) -> Result<(), DocumentError> {
     let stored = match (setting.kind(), value) {
         (Kind::Text, Node::Text(text)) => policy.set_text(setting, text.trim()),
-        (Kind::Text, _) => {
-            whole(value).is_some_and(|number| policy.set_text(setting, &number.to_string()))
+        (Kind::Text, _) => match whole(value) {
+            Some(number) => policy.set_text(setting, &number.to_string()),
+            None => return fail(path, "this is text, so put it in quotes"),
+        },
+        // This is how a class drops what it would inherit.
+        (_, Node::Text(text)) if same_name(text, "none") && setting.is_optional() => {
+            policy.unset(setting);
+            true
         }
         (Kind::Statuses(..), Node::List(items)) => {
             let statuses: Option<Vec<u16>> =
@@ -260,7 +270,11 @@ fn read_setting(
         }
         _ => policy.set(setting, scalar(setting, path, value)?),
     };
-    if stored { Ok(()) } else { fail(path, format!("must be {}", setting.kind())) }
+    match setting {
+        _ if stored => Ok(()),
+        Setting::KeyHeader => fail(path, "must be a header's name, of up to 64 bytes"),
+        _ => fail(path, format!("must be {}", setting.kind())),
+    }
 }
 
 /// A value in its setting's own unit, and within its bounds.
@@ -270,6 +284,9 @@ fn scalar(setting: Setting, path: &str, value: &Node) -> Result<u64, DocumentErr
     let read = match (kind, value) {
         (Kind::Duration(..), Node::Number(millis)) => {
             Span::from_millis_f64(*millis).map(Span::as_micros)
+        }
+        (Kind::Duration(_, CENTURY), Node::Text(text)) if text.trim_end().ends_with('M') => {
+            return fail(path, "M could mean minutes or months; write m for minutes, or use days");
         }
         (Kind::Duration(..), Node::Text(text)) => Some(
             text.parse::<Span>()

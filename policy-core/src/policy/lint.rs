@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Delivery, Policy, Setting};
+use super::{Delivery, Policy, Setting, Timing};
 use crate::names::{explained_enum, named_enum};
 use crate::{Destination, Jitter, Span};
 
@@ -31,6 +31,9 @@ explained_enum! {
         AtMostOnceInBrowser = "at_most_once_in_browser" => "A browser can resend a request by itself, so one send is not one delivery.",
         DuplicatesAccepted = "duplicates_accepted" => "This destination does not deduplicate, so a repeat can apply the effect twice.",
         HedgeNeverFires = "hedge_never_fires" => "No hedge can ever start.",
+        DoubtfulRefusal = "doubtful_refusal" => "A 500, 502 or 504 can follow a commit, so calling one a refusal repeats writes blindly.",
+        AttemptTimeoutIgnored = "attempt_timeout_ignored" => "The attempt timeout is over the deadline or under min_attempt_time, so it never applies.",
+        BackoffNeverGrows = "backoff_never_grows" => "The first delay is already over the bound on every delay.",
         PrivacyCutsRetention = "privacy_cuts_retention" => "The privacy limit deletes keys while a repeat can still do harm.",
     }
 }
@@ -77,6 +80,13 @@ impl LintCode {
             Self::HedgeNeverFires => {
                 "Set hedge.after below attempt_timeout or set hedge.percentile, with max_attempts of 2 or more."
             }
+            Self::DoubtfulRefusal => {
+                "List only statuses that are sent before any effect. The rest are retried wherever that is safe."
+            }
+            Self::AttemptTimeoutIgnored => {
+                "Set attempt_timeout between min_attempt_time and deadline."
+            }
+            Self::BackoffNeverGrows => "Lower backoff.base, or raise backoff.max.",
             Self::PrivacyCutsRetention => {
                 "Use keys that hold nothing sensitive, or stop redelivering before the privacy limit."
             }
@@ -96,6 +106,9 @@ impl LintCode {
             Self::NoJitter => Setting::BackoffJitter,
             Self::NoRetryBudget => Setting::RetryBudgetEnabled,
             Self::StackedRetries => Setting::LayerAttempts,
+            Self::DoubtfulRefusal => Setting::RefusalStatuses,
+            Self::AttemptTimeoutIgnored => Setting::AttemptTimeout,
+            Self::BackoffNeverGrows => Setting::BackoffBase,
             Self::PrivacyCutsRetention => Setting::RetentionPrivacyMaximum,
         }
     }
@@ -237,6 +250,14 @@ impl Policy {
                 let triggered = in_time || self.count(Setting::HedgePercentile) > 0;
                 self.hedges() > 0 && !(retries && triggered)
             }
+            LintCode::DoubtfulRefusal => {
+                [500, 502, 504].into_iter().any(|status| self.is_refusal_status(status))
+            }
+            LintCode::AttemptTimeoutIgnored => {
+                let Timing { deadline, attempt_timeout, min_attempt_time, .. } = self.timing();
+                !(min_attempt_time..=deadline).contains(&attempt_timeout)
+            }
+            LintCode::BackoffNeverGrows => self.backoff().base > self.backoff().max,
             LintCode::PrivacyCutsRetention => {
                 let retention = self.horizons().retention();
                 let has = retention.identity;

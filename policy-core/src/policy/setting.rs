@@ -88,7 +88,7 @@ pub enum Kind {
 }
 
 const WEEK: Span = Span::from_hours(7 * 24);
-const CENTURY: Span = Span::from_hours(100 * 365 * 24);
+pub(super) const CENTURY: Span = Span::from_hours(100 * 365 * 24);
 const MILLISECOND: Span = Span::from_millis(1);
 const MANY: u32 = 1_000_000;
 
@@ -147,6 +147,12 @@ impl Setting {
     /// The table that it belongs to, which is empty at the top level, and its key there.
     pub fn table_and_key(self) -> (&'static str, &'static str) {
         self.name().split_once('.').unwrap_or(("", self.name()))
+    }
+
+    /// Whether it can be left with no value at all, or with one that depends on others.
+    pub const fn is_optional(self) -> bool {
+        let is_bare = matches!(self, Self::Destination | Self::HedgePercentile);
+        is_bare || (matches!(self.kind(), Kind::Duration(..)) && self.default_value().is_none())
     }
 
     /// The flag that turns its table on, if that table is off until it is mentioned.
@@ -217,7 +223,7 @@ impl core::fmt::Display for Kind {
             Self::Statuses(low, high) => {
                 write!(f, "a list of up to 16 statuses from {low} to {high}")
             }
-            Self::Text => f.write_str("up to 64 bytes of text that fits where it is used"),
+            Self::Text => f.write_str("up to 64 bytes of text, on one line"),
         }
     }
 }

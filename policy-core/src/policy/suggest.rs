@@ -10,6 +10,7 @@ use crate::same_name;
 const FAMILIAR: &[(&str, Setting)] = &[
     ("timeout", Setting::Deadline),
     ("total_timeout", Setting::Deadline),
+    ("timeout_ms", Setting::Deadline),
     ("retries", Setting::MaxAttempts),
     ("max_retries", Setting::MaxAttempts),
     ("attempts", Setting::MaxAttempts),
@@ -17,7 +18,19 @@ const FAMILIAR: &[(&str, Setting)] = &[
     ("delay", Setting::BackoffBase),
     ("max_delay", Setting::BackoffMax),
     ("circuit_breaker", Setting::BreakerEnabled),
+    ("delay", Setting::HedgeAfter),
+    ("max_attempts", Setting::LayerAttempts),
+    ("max_attempts", Setting::ReconcileMaxLookups),
+    ("max_attempts", Setting::HedgeMax),
 ];
+
+/// The setting in `table` that other libraries, or other tables, call `key`.
+pub(super) fn familiar_in(table: &str, key: &str) -> Option<&'static str> {
+    let is_meant = |(name, meant): &&(&str, Setting)| {
+        same_name(name, key) && meant.table_and_key().0 == table
+    };
+    FAMILIAR.iter().find(is_meant).map(|(_, meant)| meant.name())
+}
 
 /// The path most likely meant by an unknown `key` in `table`.
 pub(super) fn for_key(table: &str, key: &str) -> Option<&'static str> {

@@ -5,6 +5,7 @@ use crate::evidence::{
     CancelCause, CancelStep, EffectView, Evidence, Fact, FactKind, Observer, Reason, RetryAdvice,
     Status, TerminalClass,
 };
+use crate::version::Version;
 use crate::{Deadline, Time};
 
 /// The one result that every caller of an operation is given.
@@ -31,7 +32,7 @@ pub enum Duty {
     },
     /// A worker has it, or it is waiting for its caller to return.
     Wait,
-    /// A person should [`resolve`](Operation::resolve) it.
+    /// A person should look, and [`resolve`](Operation::resolve) any effect that is left open.
     Review,
     /// It has ended.
     Done,
@@ -67,6 +68,7 @@ pub enum Duty {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Operation {
+    format: Version<1>,
     pub(super) rules: Rules,
     intent: Intent,
     pub(super) evidence: Evidence,
@@ -85,6 +87,7 @@ impl Operation {
     /// The record to insert after [`Admission::Create`](super::Admission::Create).
     pub fn new(rules: Rules, effects: Evidence, request: &Request, now: Time) -> Self {
         let mut operation = Self {
+            format: Version,
             rules,
             intent: request.intent,
             evidence: effects,
@@ -235,8 +238,10 @@ impl Operation {
     fn reconcile_any_doubt(&mut self) {
         if self.evidence.any(is_worth_a_look) {
             self.note(FactKind::ReconciliationStarted);
-            self.window_closes.get_or_insert(self.now + self.rules.reconcile_window);
+        } else if self.evidence.assess().reason != Reason::InProgressElsewhere {
+            return;
         }
+        self.window_closes.get_or_insert(self.now + self.rules.reconcile_window);
     }
 
     pub(super) fn close_window(&mut self) {

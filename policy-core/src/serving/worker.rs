@@ -1,7 +1,7 @@
 //! What a worker may do: leases, checkpoints, regions and dispatch.
 
 use super::Operation;
-use crate::evidence::{CancelStep, EffectView, Fact, FactKind, Observer, RetryAdvice};
+use crate::evidence::{CancelStep, EffectView, Fact, FactKind, Observer, Reason, RetryAdvice};
 use crate::names::explained_enum;
 use crate::{Signal, Span, Time};
 
@@ -123,7 +123,8 @@ impl Operation {
         if !self.evidence.is_wanted() && self.region_ends.is_none() {
             return Err(Refusal::Finished);
         }
-        if self.evidence.assess().retry_advice == RetryAdvice::ManualReview {
+        let could_duplicate = view.key_has_expired() && view.has_doubt_besides(generation);
+        if could_duplicate || self.evidence.assess().retry_advice == RetryAdvice::ManualReview {
             return Err(Refusal::NeedsReview);
         }
         self.first_send.get_or_insert(self.now);
@@ -190,11 +191,13 @@ impl Operation {
                 || effect.is_safely_absent()
                 || effect.destination().is_safe_without_identity()
         };
-        Some(match self.evidence.assess().retry_advice {
+        let assessment = self.evidence.assess();
+        Some(match assessment.retry_advice {
             RetryAdvice::DoNotRepeat => Refusal::Finished,
             RetryAdvice::ManualReview => Refusal::NeedsReview,
             _ if self.lease_ends.is_some() => Refusal::Leased,
             _ if self.evidence.cancellation().is_some() => Refusal::Canceled,
+            _ if assessment.reason == Reason::InProgressElsewhere => Refusal::NeedsReconciliation,
             _ if !self.evidence.is_wanted() || !self.evidence.all(may_send) => {
                 Refusal::NeedsReconciliation
             }

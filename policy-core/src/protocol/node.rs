@@ -1,0 +1,28 @@
+//! The errors that Node.js gives for a failed request.
+
+/// Node raises these only while it verifies a certificate, before any request is written.
+const CERTIFICATE_ERRORS: [&str; 7] = [
+    "CERT_HAS_EXPIRED",
+    "CERT_NOT_YET_VALID",
+    "DEPTH_ZERO_SELF_SIGNED_CERT",
+    "ERR_TLS_CERT_ALTNAME_INVALID",
+    "SELF_SIGNED_CERT_IN_CHAIN",
+    "UNABLE_TO_GET_ISSUER_CERT_LOCALLY",
+    "UNABLE_TO_VERIFY_LEAF_SIGNATURE",
+];
+
+/// Whether an error's `code` and `syscall` prove that no connection was made, which is what
+/// [`observe_failure`](super::http::observe_failure) asks. A reset or a closed socket looks the
+/// same before and after a commit, and a browser's errors have neither field.
+///
+/// ```
+/// use policy_core::protocol::node::failed_to_connect;
+///
+/// assert!(failed_to_connect("ECONNREFUSED", "connect"));
+/// assert!(!failed_to_connect("EHOSTUNREACH", "read"));
+/// ```
+pub fn failed_to_connect(code: &str, syscall: &str) -> bool {
+    matches!(syscall, "connect" | "getaddrinfo")
+        || code == "UND_ERR_CONNECT_TIMEOUT"
+        || CERTIFICATE_ERRORS.contains(&code)
+}
