@@ -4,8 +4,11 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::world::served::Body;
 use crate::world::{Log, World};
-use crate::{Expectation, Frame, Move, Run, Scenario, ScenarioError, Step, Violation};
+use crate::{
+    Expectation, Fault, Frame, Move, Party, Run, Scenario, ScenarioError, Step, Violation,
+};
 
 /// A step that did not turn out as its file says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -40,6 +43,7 @@ impl Scenario {
                 world.apply(Move::Wait(at.since(world.now())), &mut log).map_err(fail)?;
             }
             for (index, chosen) in step.moves.iter().enumerate() {
+                self.annotate(*chosen, &world, &mut log);
                 world.apply(*chosen, &mut log).map_err(|why| {
                     ScenarioError::new(format!("{path}.do.{index}"), format!("`{chosen}`: {why}"))
                 })?;
@@ -55,6 +59,17 @@ impl Scenario {
             return Err(ScenarioError::new("steps", "a scenario needs at least one step"));
         }
         Ok(log.into_run(frames, violations))
+    }
+
+    /// Records what a reader needs to follow a move, and a search has no use for.
+    fn annotate(&self, chosen: Move, world: &World, log: &mut Log) {
+        match chosen {
+            Move::Message { fault: Fault::Duplicate, id, .. } => log.copied(world.now(), id),
+            Move::Message { fault: Fault::Deny, id, .. } => log.intercepted(id, Party::Gateway),
+            _ => {}
+        }
+        let effect = effect_of(chosen, world).filter(|_| self.effects.len() > 1);
+        log.effect_name = effect.and_then(|index| Some(self.effects.get(index)?.name.clone()));
     }
 
     /// Where a run of this scenario differs from the file's expectations.
@@ -93,6 +108,20 @@ impl Scenario {
             numbered.map(move |(n, step)| (format!("endings.{index}.steps.{n}"), step))
         });
         Ok(shared.chain(own).collect())
+    }
+}
+
+/// The effect whose destination a move reaches.
+fn effect_of(chosen: Move, world: &World) -> Option<usize> {
+    match (chosen, world) {
+        (Move::Destination { effect, .. }, _) => Some(effect),
+        (Move::Message { id, .. }, World::Served(world)) => {
+            world.network.in_flight.iter().find_map(|packet| match packet.body {
+                Body::Write(write) if packet.id == id => Some(write.effect),
+                _ => None,
+            })
+        }
+        _ => None,
     }
 }
 

@@ -53,6 +53,9 @@ pub struct Moment {
     pub step: usize,
     /// No later than that frame's time.
     pub at: Time,
+    /// Counts the step's marks, sends and message ends together, from 0. A cause comes before its
+    /// effect, even within one instant.
+    pub order: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -111,7 +114,7 @@ pub enum Fate {
 /// One message between two parties.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Message {
-    /// Its name in scenario files, such as "write 1".
+    /// Its name in scenario files, such as "write 1". A duplicate is "copy of write 1".
     pub name: String,
     pub from: Party,
     pub to: Party,

@@ -11,6 +11,9 @@ use crate::{Fate, Frame, Lane, Mark, MarkKind, Message, MessageId, Moment, Party
 pub(crate) struct Log {
     recording: bool,
     step: usize,
+    next_order: usize,
+    /// The effect that the destination's marks are about, where there are several.
+    pub(crate) effect_name: Option<String>,
     marks: Vec<Mark>,
     messages: Vec<Message>,
     pub(super) trace: Option<Trace>,
@@ -22,7 +25,7 @@ impl Log {
     }
 
     pub(crate) fn begin_step(&mut self, step: usize) {
-        self.step = step;
+        (self.step, self.next_order) = (step, 0);
     }
 
     pub(crate) fn into_run(self, frames: Vec<Frame>, violations: Vec<Violation>) -> Run {
@@ -45,24 +48,51 @@ impl Log {
 
     pub(super) fn sent(&mut self, at: Time, id: MessageId, from: Party, to: Party) {
         if self.recording {
-            let sent = Moment { step: self.step, at };
+            let sent = self.next_moment(at);
             self.messages.push(Message { name: id.to_string(), from, to, sent, end: None });
         }
     }
 
     pub(super) fn ended(&mut self, at: Time, id: MessageId, fate: Fate) {
-        if self.recording {
-            let name = id.to_string();
-            if let Some(message) = self.messages.iter_mut().rfind(|message| message.name == name) {
-                message.end = Some((fate, Moment { step: self.step, at }));
-            }
+        if let Some(index) = self.position(id) {
+            self.messages[index].end = Some((fate, self.next_moment(at)));
         }
+    }
+
+    /// A duplicate arrives, and the original stays in flight.
+    pub(crate) fn copied(&mut self, at: Time, id: MessageId) {
+        if let Some(index) = self.position(id) {
+            let Message { from, to, .. } = self.messages[index];
+            let (sent, end) = (self.next_moment(at), Some((Fate::Delivered, self.next_moment(at))));
+            self.messages.push(Message { name: format!("copy of {id}"), from, to, sent, end });
+        }
+    }
+
+    /// A message gets no further than `party`.
+    pub(crate) fn intercepted(&mut self, id: MessageId, party: Party) {
+        if let Some(index) = self.position(id) {
+            self.messages[index].to = party;
+        }
+    }
+
+    fn position(&self, id: MessageId) -> Option<usize> {
+        let name = self.recording.then(|| id.to_string())?;
+        self.messages.iter().rposition(|message| message.name == name)
     }
 
     fn mark(&mut self, at: Time, lane: Lane, party: Party, kind: MarkKind, label: &dyn Display) {
         if self.recording {
-            let moment = Moment { step: self.step, at };
-            self.marks.push(Mark { moment, lane, party, kind, label: label.to_string() });
+            let label = match &self.effect_name {
+                Some(effect) if party == Party::Destination => format!("{effect}: {label}"),
+                _ => label.to_string(),
+            };
+            let moment = self.next_moment(at);
+            self.marks.push(Mark { moment, lane, party, kind, label });
         }
+    }
+
+    fn next_moment(&mut self, at: Time) -> Moment {
+        self.next_order += 1;
+        Moment { step: self.step, at, order: self.next_order - 1 }
     }
 }
