@@ -10,7 +10,7 @@ pub struct ControlProps {
     pub player: UseReducerHandle<Player>,
 }
 
-fn send(player: &UseReducerHandle<Player>, command: Command) -> Callback<MouseEvent> {
+pub fn send(player: &UseReducerHandle<Player>, command: Command) -> Callback<MouseEvent> {
     let player = player.dispatcher();
     Callback::from(move |_| player.dispatch(command))
 }

@@ -1,25 +1,20 @@
-//! Keys that work wherever the focus is.
+//! Keys that work wherever the focus is, outside a dialog.
 
-use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
 use crate::player::{Command, Player};
+use crate::window_event::{is_within, use_window_event};
 
 #[hook]
 pub fn use_arrow_keys(player: UseReducerDispatcher<Player>) {
-    use_effect_with(player, |player| {
-        let player = player.clone();
-        let on_key = move |event: &Event| {
-            if let Some(command) = event.dyn_ref().and_then(command_for) {
-                event.prevent_default();
-                player.dispatch(command);
-            }
-        };
-        let options = EventListenerOptions::enable_prevent_default();
-        let listener = web_sys::window()
-            .map(|window| EventListener::new_with_options(&window, "keydown", options, on_key));
-        move || drop(listener)
+    use_window_event("keydown", player, |event, player| {
+        if let Some(command) = event.dyn_ref().and_then(command_for)
+            && !is_within(event, "dialog[open]")
+        {
+            event.prevent_default();
+            player.dispatch(command);
+        }
     });
 }
 

@@ -4,35 +4,26 @@
 //! [`policy_sim::Frame`].
 
 mod advice_badge;
+mod app;
 mod controls;
+mod dialog;
+mod intake;
 mod keyboard;
+mod opener;
 mod panels;
+mod picker;
 mod player;
 mod scenario_view;
 mod story;
 mod timeline;
+mod window_event;
 
-use scenario_view::ScenarioView;
-use story::Story;
 use wasm_bindgen::UnwrapThrowExt;
-use yew::prelude::*;
-
-const OPENING_SCENARIO: &str = "lost-response";
-
-#[component]
-fn App() -> Html {
-    match &*use_memo((), |()| Story::built_in(OPENING_SCENARIO)) {
-        Ok(story) => html! { <ScenarioView story={story.clone()} /> },
-        Err(problem) => html! {
-            <p class="notice" role="alert">{ format!("The scenario cannot be shown: {problem}") }</p>
-        },
-    }
-}
 
 fn main() {
     console_error_panic_hook::set_once();
     let root = web_sys::window()
         .and_then(|window| window.document()?.get_element_by_id("app"))
         .expect_throw("index.html has no #app element");
-    yew::Renderer::<App>::with_root(root).render();
+    yew::Renderer::<app::App>::with_root(root).render();
 }

@@ -12,6 +12,8 @@ pub enum Command {
     Step,
     Back,
     Reset,
+    /// An index into [`Run::frames`].
+    GoTo(usize),
     PlayOrPause,
     /// The timer's step, which unlike the reader's does not pause.
     Tick,
@@ -73,6 +75,7 @@ impl Player {
             Command::Step => self.pause_at(self.step + 1),
             Command::Back => self.pause_at(self.step.saturating_sub(1)),
             Command::Reset => self.pause_at(0),
+            Command::GoTo(step) => self.pause_at(step),
             Command::PlayOrPause if self.playing => self.playing = false,
             Command::PlayOrPause => {
                 self.play_from(if self.is_at_end() { 0 } else { self.step + 1 })

@@ -9,7 +9,7 @@ use crate::controls::{EndingChoice, Transport};
 use crate::keyboard::use_arrow_keys;
 use crate::panels;
 use crate::player::{Command, Player};
-use crate::story::{Story, seconds};
+use crate::story::{Story, clock};
 use crate::timeline::Timeline;
 
 /// Long enough to read a step's sentence.
@@ -39,7 +39,9 @@ pub fn ScenarioView(ScenarioViewProps { story }: &ScenarioViewProps) -> Html {
                     <h1>{ &story.title }</h1>
                     <p>{ &story.question }</p>
                 </div>
-                <EndingChoice player={player.clone()} />
+                if story.endings.len() > 1 {
+                    <EndingChoice player={player.clone()} />
+                }
                 <div class="playback">
                     { narration(&player) }
                     <Transport player={player.clone()} />
@@ -49,7 +51,9 @@ pub fn ScenarioView(ScenarioViewProps { story }: &ScenarioViewProps) -> Html {
             </div>
             <div class="panels">
                 { panels::advice(frame) }
-                { panels::changes(frame, previous) }
+                { panels::findings(&player) }
+                { panels::outcome(frame) }
+                { panels::changes(&player) }
                 { panels::status(frame, previous) }
             </div>
         </main>
@@ -62,7 +66,7 @@ fn narration(player: &Player) -> Html {
     html! {
         <div class="narration" aria-live="polite" aria-atomic="true">
             <p class="clock">
-                <strong>{ seconds(frame.at) }</strong>{ " " }
+                <strong>{ clock(frame.at) }</strong>{ " " }
                 <span data-testid="position">{ position }</span>
             </p>
             <p class="say">{ &frame.say }</p>

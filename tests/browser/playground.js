@@ -10,6 +10,7 @@ class Playground {
     this.advice = page.getByTestId("retry-advice");
     this.trueEffects = page.getByTestId("true-effects");
     this.position = page.getByTestId("position");
+    this.title = page.getByRole("heading", { level: 1 });
   }
 
   button(name) {
@@ -18,6 +19,21 @@ class Playground {
 
   ending(id) {
     return this.page.getByRole("button", { name: new RegExp(`^${id} `) });
+  }
+
+  async pick({ title, question }) {
+    await this.page.getByRole("button", { name: /^All \d+ scenarios$/ }).click();
+    await this.button(`${title} ${question}`).click();
+    await expect(this.title).toHaveText(title);
+  }
+
+  /** `file` is a path, or a name and its content. */
+  async chooseFile(file, content) {
+    await this.button("Open a file").click();
+    const chooser = this.page.waitForEvent("filechooser");
+    await this.page.getByLabel("Choose a file").click();
+    const inMemory = () => ({ name: file, mimeType: "text/plain", buffer: Buffer.from(content) });
+    await (await chooser).setFiles(content === undefined ? file : inMemory());
   }
 
   async expectPosition(step) {
@@ -32,11 +48,32 @@ class Playground {
     }
   }
 
-  /** Steps from the start of an ending to its end, and returns what `look` saw at each step. */
+  /** Walks a run, and compares each step with what `indoubt run` reported for it. */
+  async expectRun(run, ending, alsoCheck = async () => {}) {
+    let step = 0;
+    const seen = await this.walk(ending, async () => {
+      const frame = run.frames[step++];
+      const texts = (id) => this.page.getByTestId(id);
+      await expect(this.advice).toHaveText(frame.assessment.retry_advice);
+      await expect(this.trueEffects).toHaveText(frame.effects.map(({ count }) => `${count}`));
+      const outcome = frame.outcome?.verdict ?? frame.assessment.terminal_class;
+      await expect(texts("outcome").locator("code")).toHaveText(outcome ? [outcome] : []);
+      const broken = run.violations.filter((violation) => violation.step <= step);
+      await expect(texts("violation").locator("code")).toHaveText(broken.map((v) => v.property));
+      const sent = run.messages.filter((message) => message.sent.step < step);
+      await expect(this.page.locator(".message")).toHaveCount(sent.length);
+      await alsoCheck();
+    });
+    expect(seen).toHaveLength(run.frames.length);
+  }
+
+  /** Steps from the start to the end, by way of any ending `id`, and returns what `look` saw at each step. */
   async walk(id, look) {
     await this.button("Reset").click();
-    await this.ending(id).click();
-    await expect(this.ending(id)).toHaveAttribute("aria-pressed", "true");
+    if (id) {
+      await this.ending(id).click();
+      await expect(this.ending(id)).toHaveAttribute("aria-pressed", "true");
+    }
     const seen = [await look()];
     while (await this.button("Step").isEnabled()) {
       await this.stepTo(seen.length + 1);

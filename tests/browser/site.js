@@ -1,4 +1,4 @@
-// Builds the release site and serves it on a free loopback port, under a sub-path.
+// Builds the command and the release site, and serves the site on a free loopback port, under a sub-path.
 
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
@@ -6,6 +6,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
+import { buildCommand } from "./command.js";
 
 const SUB_PATH = "/some/folder/";
 const CONTENT_TYPES = {
@@ -28,6 +29,7 @@ function build() {
 }
 
 export default async function serveSite() {
+  process.env.INDOUBT = buildCommand();
   const files = build();
   const server = createServer(({ url }, response) => {
     const name = url.slice(SUB_PATH.length) || "index.html";

@@ -1,12 +1,14 @@
 //! How the engine's answer differs from the frame before.
 
 use policy_core::evidence::State;
-use policy_sim::Frame;
+use policy_sim::{Frame, Lane};
 use yew::prelude::*;
 
 use crate::advice_badge::badge;
+use crate::player::Player;
 
-pub fn changes(frame: &Frame, previous: Option<&Frame>) -> Html {
+pub fn changes(player: &Player) -> Html {
+    let (frame, previous) = (player.frame(), player.previous_frame());
     let before = previous.map_or(&[][..], |previous| &previous.states);
     let gained = only_in(&frame.states, before).map(|state| {
         html! { <li><ins>{ format!("+ {state}") }</ins>{ " " }{ state.sentence() }</li> }
@@ -15,7 +17,7 @@ pub fn changes(frame: &Frame, previous: Option<&Frame>) -> Html {
     html! {
         <section class="panel changes" data-testid="changes">
             <h2 class="eyebrow">{ "What just changed" }</h2>
-            { for previous.map(|previous| advice_change(frame, previous)) }
+            { for previous.map(|previous| advice_change(player, previous)) }
             <ul class="states">{ for gained }</ul>
             if !lost.is_empty() {
                 <p class="states-lost">{ "No longer " }<code>{ lost.join(", ") }</code></p>
@@ -28,11 +30,14 @@ fn only_in<'a>(these: &'a [State], those: &'a [State]) -> impl Iterator<Item = &
     these.iter().filter(|state| !those.contains(state))
 }
 
-fn advice_change(frame: &Frame, previous: &Frame) -> Html {
+fn advice_change(player: &Player, previous: &Frame) -> Html {
+    let frame = player.frame();
+    let heard_news = (player.run().marks.iter())
+        .any(|mark| mark.lane == Lane::Known && mark.moment.step == player.step());
     let (now, before) = (frame.assessment.retry_advice, previous.assessment.retry_advice);
     if now != before {
         html! { <p>{ badge(before) }{ " → " }{ badge(now) }</p> }
-    } else if frame.effects != previous.effects && frame.states == previous.states {
+    } else if frame.effects != previous.effects && !heard_news {
         html! { <p>{ "The truth changed, but no evidence of it arrived." }</p> }
     } else {
         html! { <p>{ "The advice is the same." }</p> }

@@ -15,12 +15,14 @@ pub fn effects(player: &Player) -> Html {
             </p>
         }
     });
-    let known = frame.status.effect_state;
+    let known = frame.status.effects.iter().map(|effect| {
+        html! { <p class="tally"><code>{ effect.state.name() }</code></p> }
+    });
     html! {
         <section class="effects">
             <div class="panel known">
                 <h2 class="eyebrow">{ "Effect, by the evidence" }</h2>
-                <p class="tally"><code>{ known.name() }</code></p>
+                { for known }
             </div>
             <div class="panel truth">
                 <h2 class="eyebrow">{ "True count of effects" }</h2>
@@ -48,7 +50,11 @@ fn moral(player: &Player) -> Html {
         let scope = "The status answers the refused request. The count is the original's.";
         ("Two different requests.", scope.to_owned())
     } else {
-        ("What the evidence says of the effect:", frame.status.effect_state.sentence().to_owned())
+        let lead = match frame.effects.len() {
+            1 => "What the evidence says of the effect:",
+            _ => "What the evidence says of the weakest effect:",
+        };
+        (lead, frame.status.effect_state.sentence().to_owned())
     };
     html! { <><strong>{ lead }</strong>{ " " }{ rest }</> }
 }

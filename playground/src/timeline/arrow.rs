@@ -7,8 +7,12 @@ use super::geometry::{Label, Point, Rect};
 use super::placement::Canvas;
 use super::shapes::{self, GLYPH_RADIUS};
 
-/// How far across a row an undelivered message stops. On a lifeline it would seem to have arrived.
+/// Keeps the head of a message in flight inside the current column.
+const HEAD_MARGIN: f32 = 4.0;
+/// How far across its last row an undelivered message stops. On the line it would seem to arrive.
 const PART_OF_A_ROW: f32 = 0.6;
+/// Messages that never end all run to the right edge, so they take these places in turn.
+const PARTS_AT_THE_EDGE: [f32; 4] = [0.75, 0.55, 0.35, 0.15];
 
 #[derive(Debug, PartialEq)]
 pub struct Arrow {
@@ -17,6 +21,8 @@ pub struct Arrow {
     /// Where it arrives, or would have.
     pub to: Point,
     pub rows_crossed: usize,
+    /// How many earlier messages are still in flight when the run ends.
+    pub unended_before: usize,
     pub sent: usize,
     /// What became of it, and at which step.
     pub end: Option<(Fate, usize)>,
@@ -31,11 +37,11 @@ impl Arrow {
         }
     }
 
-    /// Points along the line that its name could sit beside, best first.
-    pub fn label_spots(&self) -> [Point; 5] {
-        let is_lost = matches!(self.end, Some((Fate::Lost, _)));
+    /// Points that its name could sit beside, best first, on the part that is drawn up to `now`.
+    pub fn label_spots(&self, now: f32) -> [Point; 5] {
+        let is_lost = self.end == Some((Fate::Lost, self.sent));
         let shares = if is_lost { [1.0, 0.8, 0.6, 0.4, 0.3] } else { [0.5, 0.35, 0.65, 0.2, 0.8] };
-        shares.map(|share| self.from.towards(self.tip(), share))
+        shares.map(|share| self.from.towards(self.reached(now), share))
     }
 
     /// Draws the message as it stands at `step`, whose column ends at `now`.
@@ -47,8 +53,7 @@ impl Arrow {
                 ("lost", self.tip(), shapes::glyph(MarkKind::Fault, self.tip()))
             }
             None => {
-                let elapsed = (now - self.from.x) / (self.to.x - self.from.x).max(1.0);
-                let tip = self.between_lifelines(elapsed);
+                let tip = self.reached(now);
                 ("in-flight", tip, self.head(tip))
             }
         };
@@ -69,20 +74,25 @@ impl Arrow {
     /// Where the line finally ends. It stops short of any glyph at its destination.
     fn tip(&self) -> Point {
         if !self.arrives() {
-            return self.between_lifelines(1.0);
+            let rows = self.rows_crossed.max(1) as f32;
+            let part = match self.end {
+                Some(_) => PART_OF_A_ROW,
+                None => PARTS_AT_THE_EDGE[self.unended_before % PARTS_AT_THE_EDGE.len()],
+            };
+            let short = self.from.towards(self.to, (rows - 1.0 + part) / rows);
+            return Point { x: self.to.x, ..short };
         }
         self.to.towards(self.from, GLYPH_RADIUS / self.from.distance_to(self.to).max(1.0))
     }
 
-    /// A point in the row that the message has reached after `share` of its way.
-    fn between_lifelines(&self, share: f32) -> Point {
-        let rows = self.rows_crossed.max(1) as f32;
-        let row = (share * rows).floor().min(rows - 1.0);
-        self.from.towards(self.to, (row + PART_OF_A_ROW) / rows)
+    /// How far along its line the message is when the drawing ends at `now`.
+    fn reached(&self, now: f32) -> Point {
+        let share = (now - HEAD_MARGIN - self.from.x) / (self.tip().x - self.from.x).max(1.0);
+        self.from.towards(self.tip(), share.clamp(0.0, 1.0))
     }
 
     fn head(&self, tip: Point) -> Html {
-        let degrees = (self.to.y - self.from.y).atan2(self.to.x - self.from.x).to_degrees();
+        let degrees = (tip.y - self.from.y).atan2(tip.x - self.from.x).to_degrees();
         let transform = format!("{} rotate({})", shapes::translate(tip), shapes::number(degrees));
         html! { <path class="head" d="M1 0L-7-3.5v7z" transform={transform} /> }
     }

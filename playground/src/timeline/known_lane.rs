@@ -13,7 +13,7 @@ use crate::advice_badge::icon_path;
 const PADDING: f32 = 5.0;
 const TEXT_INDENT: f32 = PADDING + 2.0 * GLYPH_RADIUS + 5.0;
 const FACT_GAP: f32 = 5.0;
-const SHORTEST_EVIDENCE: f32 = 71.0;
+const SHORTEST_EVIDENCE: f32 = 52.0;
 const ADVICE_HEIGHT: f32 = 50.0;
 
 #[derive(Debug, PartialEq)]
@@ -72,7 +72,10 @@ impl KnownLane {
         let spells = self.advice[..=step].chunk_by(PartialEq::eq).map(|spell| {
             let left = axis.columns[next].left;
             next += spell.len();
-            self.draw_advice(spell[0], left, axis.columns[next - 1].right())
+            let last = &axis.columns[next - 1];
+            // A spell that began out of view is named where it comes into view.
+            let name_left = axis.view_left(step).clamp(left, last.left);
+            self.draw_advice(spell[0], left, name_left, last.right())
         });
         html! { <g data-testid="known-lane"><g>{ for facts }</g><g>{ for spells }</g></g> }
     }
@@ -81,19 +84,19 @@ impl KnownLane {
         self.area.bottom() - PADDING - ADVICE_HEIGHT
     }
 
-    fn draw_advice(&self, advice: RetryAdvice, left: f32, right: f32) -> Html {
+    fn draw_advice(&self, advice: RetryAdvice, left: f32, name_left: f32, right: f32) -> Html {
         let top = self.advice_top();
         let area = Rect { left, top, width: right - left, height: ADVICE_HEIGHT }.grown(-1.5);
-        let label = Label::wrapped(advice.name(), area.width - TEXT_INDENT);
+        let label = Label::wrapped(advice.name(), area.right() - name_left - TEXT_INDENT - PADDING);
         let middle = top + ADVICE_HEIGHT / 2.0;
         let label_top = middle - label.area.height / 2.0;
-        let icon_corner = Point { x: left + PADDING, y: middle - 7.0 };
+        let icon_corner = Point { x: name_left + PADDING, y: middle - 7.0 };
         html! {
             <g class="spell" data-advice={advice.name()}>
                 { shapes::rect(area, "spell-box") }
                 <path class="spell-icon" d={icon_path(advice)}
                     transform={format!("{} scale(.875)", shapes::translate(icon_corner))} />
-                { shapes::label(&label.at(left + TEXT_INDENT, label_top)) }
+                { shapes::label(&label.at(name_left + TEXT_INDENT, label_top)) }
             </g>
         }
     }

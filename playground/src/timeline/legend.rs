@@ -25,6 +25,12 @@ pub fn legend() -> Html {
     html! {
         <figcaption class="legend">
             { for entries }
+            <span>
+                <svg class="in-flight" viewBox="-8 -8 16 16" aria-hidden="true">
+                    <path class="shaft" d="M-8 0H2" /><path class="head" d="M8 0L2-3v6z" />
+                </svg>
+                { "in flight" }
+            </span>
             <span class="legend-note">{ "One column per step, not to scale" }</span>
         </figcaption>
     }

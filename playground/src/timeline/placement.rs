@@ -3,16 +3,16 @@
 use super::geometry::{Align, Label, Point, Rect};
 
 const WRAP_WIDTHS: [f32; 4] = [150.0, 100.0, 70.0, 0.0];
-const GAPS: [f32; 2] = [8.0, 16.0];
+const GAPS: [f32; 3] = [8.0, 16.0, 26.0];
 /// Where the label goes from its subject, as (across, down), with the most readable first.
 const SIDES: [(i8, i8); 8] = [(0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1), (1, 0), (-1, 0)];
 const LINE_SAMPLE_SPACING: f32 = 4.0;
+const COLUMN_PADDING: f32 = 3.0;
 
 // What a reader minds, relative to one another.
 const COST_OF_COVERING: f32 = 1_000.0;
 const COST_OF_CROSSING: f32 = 14.0;
 const COST_OF_A_LIFELINE: f32 = 12.0;
-const COST_OF_LEAVING_COLUMN: f32 = 10.0;
 const COST_OF_A_LINE_OF_TEXT: f32 = 12.0;
 
 /// What has been drawn in one lane so far.
@@ -42,14 +42,20 @@ impl Canvas {
         self.line_samples.extend((0..=count).map(sample));
     }
 
-    /// Puts `text` beside one of `subjects`, within `column` if it can, and reserves the spot.
+    /// Puts `text` beside one of `subjects`, and reserves the spot. It stays within `column`,
+    /// because a narrow screen may show nothing else.
     pub fn place(&mut self, text: &str, subjects: &[Point], column: Rect) -> Label {
+        let mut samples = self.line_samples.clone();
+        samples.retain(|sample| (column.left..=column.right()).contains(&sample.x));
+        let inside = column.grown(-COLUMN_PADDING);
         let mut best = (f32::INFINITY, Label::wrapped(text, 0.0));
         for width in WRAP_WIDTHS {
-            let label = Label::wrapped(text, width);
+            let label = Label::wrapped(text, width.min(inside.width));
             let wrapping = label.lines.len() as f32 * COST_OF_A_LINE_OF_TEXT;
-            for (area, align, remoteness) in spots(label.area, subjects) {
-                let cost = wrapping + remoteness + self.cost(area, column);
+            for (ideal, align, remoteness) in spots(label.area, subjects) {
+                let left = ideal.left.min(inside.right() - ideal.width).max(inside.left);
+                let area = Rect { left, ..ideal };
+                let cost = wrapping + remoteness + self.cost(area, &samples);
                 if cost < best.0 {
                     best = (cost, Label { area, align, ..label.clone() });
                 }
@@ -59,14 +65,13 @@ impl Canvas {
         best.1
     }
 
-    fn cost(&self, area: Rect, column: Rect) -> f32 {
+    fn cost(&self, area: Rect, line_samples: &[Point]) -> f32 {
         let touched = |rects: &[Rect]| rects.iter().filter(|rect| rect.overlaps(area)).count();
         let covered = touched(&self.solids) + usize::from(!self.bounds.contains(area));
         let crosses = |sample: &&Point| Rect::around(**sample, 1.5).overlaps(area);
         covered as f32 * COST_OF_COVERING
-            + self.line_samples.iter().filter(crosses).count() as f32 * COST_OF_CROSSING
+            + line_samples.iter().filter(crosses).count() as f32 * COST_OF_CROSSING
             + touched(&self.lifelines) as f32 * COST_OF_A_LIFELINE
-            + f32::from(!column.contains(area)) * COST_OF_LEAVING_COLUMN
     }
 }
 

@@ -1,7 +1,4 @@
-//! Puts the events of one step in order, so that a cause is drawn to the left of its effect.
-//!
-//! A write, its commit and its reply can share one instant. A run keeps marks and messages in
-//! separate lists, so a party's marks are set where a message first touches it in that instant.
+//! Groups the events of one step into positions, in the order that the run recorded them.
 
 use policy_sim::{Fate, Lane, Mark, MarkKind, Moment, Party, Run};
 
@@ -16,95 +13,97 @@ pub enum Happening {
 /// Some evidence is also an event in the world: time running out, or a worker's own act that no
 /// arrow already shows.
 pub fn is_in_truth_lane(run: &Run, mark: &Mark) -> bool {
-    let has_arrow = run.messages.iter().any(|message| {
-        let arrives_now = message.end == Some((Fate::Delivered, mark.moment));
-        (message.from == mark.party && message.sent == mark.moment)
-            || (message.to == mark.party && arrives_now)
-    });
-    let is_workers_act = matches!(mark.party, Party::Worker(_)) && !has_arrow;
-    mark.lane == Lane::Truth || mark.kind == MarkKind::Timeout || is_workers_act
+    let adjoin = |a: Moment, b: Moment| a.step == b.step && a.order + 1 == b.order;
+    let has_arrow = || {
+        run.messages.iter().any(|message| {
+            let prompted_it =
+                matches!(message.end, Some((Fate::Delivered, end)) if adjoin(end, mark.moment));
+            (message.from == mark.party && adjoin(mark.moment, message.sent))
+                || (message.to == mark.party && prompted_it)
+        })
+    };
+    mark.lane == Lane::Truth
+        || mark.kind == MarkKind::Timeout
+        || (matches!(mark.party, Party::Worker(_)) && !has_arrow())
 }
 
 /// The step's happenings in groups, from left to right. A group is drawn at one position.
 pub fn slots(run: &Run, step: usize) -> Vec<Vec<Happening>> {
-    let marked =
-        run.marks.iter().filter(|mark| is_in_truth_lane(run, mark)).map(|mark| mark.moment);
-    let sent = run.messages.iter().map(|message| message.sent);
-    let ended = run.messages.iter().filter_map(|message| Some(message.end?.1));
-    let mut moments: Vec<_> = marked.chain(sent).chain(ended).filter(|m| m.step == step).collect();
-    moments.sort_by_key(|moment| moment.at);
-    moments.dedup();
-    moments.into_iter().flat_map(|moment| Instant::ordered(run, moment)).collect()
+    let mut events: Vec<_> = events(run).filter(|event| event.moment.step == step).collect();
+    events.sort_unstable_by_key(|event| event.moment.order);
+    let happenings = |slot: &[Event]| slot.iter().map(|event| event.happening).collect();
+    events.chunk_by(Event::leads_straight_to).map(happenings).collect()
 }
 
-struct Instant<'a> {
-    run: &'a Run,
-    unplaced_marks: Vec<usize>,
-    slots: Vec<Vec<Happening>>,
-    open_slot: Vec<Happening>,
+struct Event {
+    happening: Happening,
+    moment: Moment,
+    /// `None` for a loss, which happens between parties.
+    party: Option<Party>,
 }
 
-impl<'a> Instant<'a> {
-    fn ordered(run: &'a Run, moment: Moment) -> Vec<Vec<Happening>> {
-        let is_now = |mark: &Mark| mark.moment == moment && is_in_truth_lane(run, mark);
-        let unplaced_marks = (0..run.marks.len()).filter(|&nth| is_now(&run.marks[nth])).collect();
-        let mut instant = Self { run, unplaced_marks, slots: Vec::new(), open_slot: Vec::new() };
-        for (index, message) in run.messages.iter().enumerate() {
-            if message.sent == moment {
-                instant.place_marks_of(message.from);
-                instant.open_slot.push(Happening::Departure(index));
-            }
-            if let Some((fate, _)) = message.end.filter(|(_, ended)| *ended == moment) {
-                instant.close_slot();
-                instant.open_slot.push(Happening::End(index));
-                if fate == Fate::Delivered {
-                    instant.place_marks_of(message.to);
-                }
-            }
-        }
-        while let Some(&index) = instant.unplaced_marks.first() {
-            instant.place_marks_of(run.marks[index].party);
-        }
-        instant.close_slot();
-        instant.slots
+impl Event {
+    /// An arrival, what the party does about it, and its reply all meet at one point.
+    fn leads_straight_to(&self, next: &Self) -> bool {
+        use Happening::{Departure, End, Mark};
+        let follows = matches!(
+            (self.happening, next.happening),
+            (End(_), Mark(_) | Departure(_)) | (Mark(_), Departure(_))
+        );
+        follows && self.party == next.party && self.moment.at == next.moment.at
     }
+}
 
-    fn place_marks_of(&mut self, party: Party) {
-        let is_theirs = |index: &mut usize| self.run.marks[*index].party == party;
-        let theirs: Vec<_> = self.unplaced_marks.extract_if(.., is_theirs).collect();
-        for (nth, index) in theirs.into_iter().enumerate() {
-            if nth > 0 {
-                self.close_slot();
-            }
-            self.open_slot.push(Happening::Mark(index));
-        }
-    }
-
-    fn close_slot(&mut self) {
-        if !self.open_slot.is_empty() {
-            self.slots.push(std::mem::take(&mut self.open_slot));
-        }
-    }
+fn events(run: &Run) -> impl Iterator<Item = Event> {
+    let event = |happening, moment, party| Event { happening, moment, party };
+    let marks = (run.marks.iter().enumerate())
+        .filter(|(_, mark)| is_in_truth_lane(run, mark))
+        .map(move |(index, mark)| event(Happening::Mark(index), mark.moment, Some(mark.party)));
+    let messages = run.messages.iter().enumerate().flat_map(move |(index, message)| {
+        let end = message.end.map(|(fate, moment)| {
+            event(Happening::End(index), moment, (fate == Fate::Delivered).then_some(message.to))
+        });
+        [Some(event(Happening::Departure(index), message.sent, Some(message.from))), end]
+    });
+    marks.chain(messages.flatten())
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Happening::{Departure, End};
     use super::*;
     use crate::story::Story;
+
+    fn commits(run: &Run) -> Vec<Happening> {
+        let is_commit = |mark: &Mark| mark.lane == Lane::Truth && mark.kind == MarkKind::Commit;
+        (0..run.marks.len())
+            .filter(|&nth| is_commit(&run.marks[nth]))
+            .map(Happening::Mark)
+            .collect()
+    }
 
     #[test]
     fn a_write_its_commit_and_the_lost_reply_read_from_left_to_right() {
         let story = Story::built_in("lost-response").unwrap();
         let run = &story.endings[0].run;
-        let is_commit = |mark: &Mark| mark.lane == Lane::Truth && mark.kind == MarkKind::Commit;
-        let commit = run.marks.iter().position(is_commit).unwrap();
-        let write = run.messages.iter().position(|m| m.to == Party::Destination).unwrap();
-        let reply = run.messages.iter().position(|m| m.from == Party::Destination).unwrap();
+        let (write, ack) = (1, 2);
+        let arrival = vec![End(write), commits(run)[0], Departure(ack)];
+        assert_eq!(slots(run, 1), [vec![Departure(write)], arrival, vec![End(ack)]]);
+    }
 
-        let slots = slots(run, run.marks[commit].moment.step);
-        let slot = |happening| slots.iter().position(|slot| slot.contains(&happening)).unwrap();
-        assert!(slot(Happening::Departure(write)) < slot(Happening::Mark(commit)));
-        assert_eq!(slot(Happening::End(write)), slot(Happening::Mark(commit)));
-        assert!(slot(Happening::Mark(commit)) < slot(Happening::End(reply)));
+    #[test]
+    fn messages_that_overtake_within_one_instant_are_drawn_as_they_arrived() {
+        let file = r#"
+            format = 1
+            policy = { delivery = "at_least_once", backoff = { base = "0s" } }
+            steps = [
+                { do = ["call", "reset request 1", "wait 1ms"] },
+                { do = ["deliver request 2", "deliver request 1"] },
+            ]"#;
+        let story = Story::from_bytes("overtaking", file.as_bytes()).unwrap();
+        let run = &story.endings[0].run;
+        let commits = commits(run);
+        let expected = [[End(1), commits[0], Departure(2)], [End(0), commits[1], Departure(3)]];
+        assert_eq!(slots(run, 1), expected);
     }
 }

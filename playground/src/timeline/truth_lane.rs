@@ -1,6 +1,6 @@
 //! The lower lane: a line for each party, what each did, and the messages between them.
 
-use policy_sim::{Fate, MarkKind, Party, Run};
+use policy_sim::{Fate, Mark, MarkKind, Party, Run};
 use yew::prelude::*;
 
 use super::arrow::Arrow;
@@ -12,8 +12,9 @@ use super::shapes::{self, GLYPH_RADIUS};
 use super::{LANE_HEADING, caption};
 
 /// The height shared among the parties, unless there are too many for it.
-const ROWS_HEIGHT: f32 = 280.0;
+const ROWS_HEIGHT: f32 = 264.0;
 const SHORTEST_ROW: f32 = 52.0;
+const TALLEST_ROW: f32 = 150.0;
 /// Room for a two-line label outside the first and last rows.
 const OUTER_MARGIN: f32 = 36.0;
 
@@ -23,6 +24,8 @@ pub struct TruthLane {
     lifelines: Vec<(Party, f32)>,
     events: Vec<Event>,
     arrows: Vec<(Arrow, Label)>,
+    /// Where each commit is, and how far across its effect stands.
+    standing: Vec<(Point, f32)>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,6 +51,7 @@ impl TruthLane {
         marks.iter().for_each(|(_, centre)| canvas.add_solid(Rect::around(*centre, GLYPH_RADIUS)));
         arrows.iter().for_each(|arrow| arrow.reserve(&mut canvas));
 
+        let standing = standing_effects(run, &marks);
         let events = marks.into_iter().map(|(mark, centre)| {
             let step = mark.moment.step;
             let label = canvas.place(&caption(run, mark), &[centre], grid.column(step));
@@ -55,12 +59,13 @@ impl TruthLane {
         });
         let events = events.collect();
         let arrows = arrows.into_iter().map(|arrow| {
-            let label = canvas.place(&arrow.name, &arrow.label_spots(), grid.column(arrow.sent));
+            let column = grid.column(arrow.sent);
+            let label = canvas.place(&arrow.name, &arrow.label_spots(column.right()), column);
             (arrow, label)
         });
         let arrows = arrows.collect();
         let area = Rect { top, height: grid.area.bottom() - top, ..grid.area };
-        Self { area, lifelines: grid.lifelines, events, arrows }
+        Self { area, lifelines: grid.lifelines, events, arrows, standing }
     }
 
     /// Each row's name and the height of its line.
@@ -74,14 +79,13 @@ impl TruthLane {
         let lifelines = self.lifelines.iter().map(|&(_, y)| {
             html! { <path class="lifeline" d={onwards(Point { x: 0.0, y }, self.area.right())} /> }
         });
-        let events = || self.events.iter().filter(|event| event.step <= step);
-        let standing_effects = events()
-            .filter(|event| event.kind == MarkKind::Commit)
-            .map(|commit| html! { <path class="standing" d={onwards(commit.centre, now)} /> });
+        let standing_effects = self.standing.iter().filter(|(commit, _)| commit.x < now).map(
+            |&(commit, until)| html! { <path class="standing" d={onwards(commit, until.min(now))} /> },
+        );
         let arrows = (self.arrows.iter())
             .filter(|(arrow, _)| arrow.sent <= step)
             .map(|(arrow, label)| arrow.draw(label, step, now));
-        let events = events().map(|event| {
+        let events = self.events.iter().filter(|event| event.step <= step).map(|event| {
             html! {
                 <g class={classes!("mark", shapes::kind_name(event.kind), shapes::freshness(event.step, step))}>
                     { shapes::glyph(event.kind, event.centre) }{ shapes::label(&event.label) }
@@ -99,6 +103,21 @@ impl TruthLane {
     }
 }
 
+/// A commit stands until the destination's last act in a step that leaves it holding nothing.
+fn standing_effects(run: &Run, marks: &[(&Mark, Point)]) -> Vec<(Point, f32)> {
+    let acts: Vec<_> = marks.iter().filter(|(mark, _)| mark.party == Party::Destination).collect();
+    let holds_nothing =
+        |step: usize| run.frames[step].effects.iter().all(|effect| effect.count == 0);
+    let commits = acts.iter().enumerate().filter(|(_, (mark, _))| mark.kind == MarkKind::Commit);
+    let spans = commits.map(|(nth, (_, commit))| {
+        let mut steps = acts[nth..].chunk_by(|a, b| a.0.moment.step == b.0.moment.step);
+        let undoing =
+            steps.find_map(|acts| acts.last().filter(|(mark, _)| holds_nothing(mark.moment.step)));
+        (*commit, undoing.map_or(f32::INFINITY, |(_, point)| point.x))
+    });
+    spans.collect()
+}
+
 /// Turns a party and a happening into a point.
 struct Grid<'a> {
     axis: &'a Axis,
@@ -112,11 +131,13 @@ impl<'a> Grid<'a> {
         let actors =
             run.marks.iter().filter(|mark| is_in_truth_lane(run, mark)).map(|mark| mark.party);
         let correspondents = run.messages.iter().flat_map(|message| [message.from, message.to]);
-        let mut parties: Vec<_> = actors.chain(correspondents).collect();
+        let mut parties: Vec<_> =
+            actors.chain(correspondents).chain([Party::Caller, Party::Destination]).collect();
         parties.sort_by_key(|party| distance_from_caller(*party));
         parties.dedup();
         let gaps = parties.len().saturating_sub(1).max(1) as f32;
-        let spacing = ((ROWS_HEIGHT - 2.0 * OUTER_MARGIN) / gaps).max(SHORTEST_ROW).round();
+        let spacing =
+            ((ROWS_HEIGHT - 2.0 * OUTER_MARGIN) / gaps).clamp(SHORTEST_ROW, TALLEST_ROW).round();
         let line_of = |(row, party)| (party, top + OUTER_MARGIN + row as f32 * spacing);
         let lifelines = parties.into_iter().enumerate().map(line_of).collect();
         let height = gaps * spacing + 2.0 * OUTER_MARGIN;
@@ -149,6 +170,7 @@ impl<'a> Grid<'a> {
             from: self.point(Happening::Departure(index), message.from),
             to: self.point(Happening::End(index), message.to),
             rows_crossed: self.row(message.from).abs_diff(self.row(message.to)),
+            unended_before: self.run.messages[..index].iter().filter(|m| m.end.is_none()).count(),
             sent,
             end,
         }

@@ -1,0 +1,26 @@
+// The native `indoubt` command: the reference that the page's wasm engine is compared with.
+
+import { execFileSync, spawnSync } from "node:child_process";
+
+/** Builds the command, and returns its path. */
+export function buildCommand() {
+  const messages = execFileSync(
+    "cargo",
+    ["build", "-p", "policy-cli", "--message-format=json-render-diagnostics"],
+    { cwd: new URL("../..", import.meta.url), encoding: "utf8", stdio: ["ignore", "pipe", 2] },
+  );
+  const artifacts = messages
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  return artifacts.find((artifact) => artifact.executable).executable;
+}
+
+/** Its answer as JSON. Exit code 1 is an answer too: a broken promise. */
+export function indoubt(args, input = "") {
+  const options = { input, encoding: "utf8" };
+  const { status, stdout, stderr } = spawnSync(process.env.INDOUBT, [...args, "--json"], options);
+  if (status !== 0 && status !== 1)
+    throw new Error(`indoubt ${args.join(" ")}: ${stdout}${stderr}`);
+  return JSON.parse(stdout);
+}
