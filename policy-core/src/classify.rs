@@ -103,6 +103,7 @@ impl Room {
 /// The classifier's answer for one attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Classification {
     /// Whether the same request could fare better later.
@@ -171,7 +172,9 @@ impl Observation {
     fn connection(&self) -> ConnectionUse {
         use Signal::*;
         match self.signal {
-            BodyLost | BodyTooLarge | FrameDiscarded | PartialWrite | TimedOut if self.multiplexed => {
+            BodyLost | BodyTooLarge | FrameDiscarded | PartialWrite | TimedOut
+                if self.multiplexed =>
+            {
                 ConnectionUse::CancelStream
             }
             BodyLost | BodyTooLarge | Unrecognised => ConnectionUse::Discard,

@@ -108,7 +108,8 @@ impl File {
     /// It is malformed, cut short, nested past what its parser allows, or not a `T`.
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, FileError> {
         if self.is_json() {
-            return serde_json::from_str(&self.text).map_err(|error| json_error(&self.text, &error));
+            return serde_json::from_str(&self.text)
+                .map_err(|error| json_error(&self.text, &error));
         }
         toml::from_str(&self.text).map_err(|error| {
             let position = error.span().map(|span| Position::of(&self.text, span.start));
@@ -154,7 +155,9 @@ fn json_error(text: &str, error: &serde_json::Error) -> FileError {
     let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     if error.is_eof() {
         FileError::new("the JSON is cut short", position)
-    } else if error.is_syntax() && line.as_bytes().get(error.column().saturating_sub(1)) == Some(&b'/') {
+    } else if error.is_syntax()
+        && line.as_bytes().get(error.column().saturating_sub(1)) == Some(&b'/')
+    {
         FileError::new("JSON cannot have comments; remove them, or use TOML", position)
     } else {
         FileError::new(describe("JSON", message), position)

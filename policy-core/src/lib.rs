@@ -22,8 +22,9 @@
 //! - `serde`: serialisation of the data types and, with `alloc`, policy documents.
 //! - `files`: reads TOML and JSON. Implies `alloc` and `serde`.
 //! - `std`: classifies `std::io::Error`. Implies `alloc`.
+//! - `typescript`: internal. It generates the npm package's data types.
 
-#![no_std]
+#![cfg_attr(not(feature = "typescript"), no_std)]
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 #![deny(

@@ -22,7 +22,10 @@ macro_rules! named_enum {
     ) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $enum { $($(#[$variant_meta])* $variant,)+ }
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+        pub enum $enum {
+            $($(#[$variant_meta])* #[cfg_attr(feature = "typescript", ts(rename = $name))] $variant,)+
+        }
 
         impl $enum {
             /// Every variant, in declaration order.

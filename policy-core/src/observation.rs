@@ -80,6 +80,7 @@ named_enum! {
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "snake_case")
 )]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum RetryHint {
     /// The server gave none.
     #[default]
@@ -110,6 +111,7 @@ impl RetryHint {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Observation {
     pub(crate) signal: Signal,
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]

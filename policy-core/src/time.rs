@@ -15,6 +15,7 @@ use core::time::Duration;
 /// assert_eq!(Span::from_secs(1) - Span::from_secs(2), Span::ZERO);
 /// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "string | number"))]
 pub struct Span(u64);
 
 impl Span {
@@ -95,6 +96,7 @@ impl Span {
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Time(Span);
 
 impl Time {

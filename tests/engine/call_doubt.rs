@@ -335,12 +335,16 @@ fn only_work_that_may_be_running_is_cancelled() {
 fn accepted_work_that_is_not_there_yet_has_not_settled() {
     let mut driver = start_with_lookups("destination = 'lookup'; settle_time = 40");
     let outcome = driver.end(1, Signal::Accepted).play_out(None, Some(Finding::Absent));
-    assert_eq!((outcome.attempts, outcome.verdict, outcome.retry_advice), (1, Indeterminate, PollAfter));
+    assert_eq!(
+        (outcome.attempts, outcome.verdict, outcome.retry_advice),
+        (1, Indeterminate, PollAfter)
+    );
 }
 
 #[test]
 fn a_settled_lookup_is_made_inside_the_reserve() {
-    let mut driver = start_with_lookups("destination = 'lookup'; attempt_timeout = 900; settle_time = 20");
+    let mut driver =
+        start_with_lookups("destination = 'lookup'; attempt_timeout = 900; settle_time = 20");
     assert_eq!(driver.play_out(None, Some(Finding::Absent)).verdict, Failed);
     assert_eq!(driver.lookups(), [900, 920]);
 }
@@ -351,6 +355,9 @@ fn recovery_is_not_advised_where_it_would_get_the_same_answer_for_ever() {
         start("destination = 'idempotent'").until(350).end(2, ending).outcome().retry_advice
     };
     assert_eq!(after_doubt(Signal::Rejected.into()), ManualReview);
-    assert_eq!(after_doubt(Observation::new(Signal::ServerError).with_hint(RetryHint::Stop)), ManualReview);
+    assert_eq!(
+        after_doubt(Observation::new(Signal::ServerError).with_hint(RetryHint::Stop)),
+        ManualReview
+    );
     assert_eq!(after_doubt(Signal::Denied.into()), RecoverSameOperation);
 }

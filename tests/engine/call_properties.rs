@@ -110,7 +110,8 @@ fn any_clock_readings_are_survived_and_traced() {
             driver.feed(event);
         }
         assert_finished_cleanly(&driver);
-        let steps = driver.trace.entries().iter().map(|step| (step.at, step.event, step.conditions));
+        let steps =
+            driver.trace.entries().iter().map(|step| (step.at, step.event, step.conditions));
         let rebuilt = Trace::rebuild(&driver.policy, driver.options, driver.call.seed(), steps);
         assert_eq!(rebuilt, driver.trace);
         let saved = serde_json::to_string(&driver.trace).unwrap();

@@ -107,7 +107,10 @@ fn resuming_as_a_read_does_not_erase_the_doubt() {
 #[test]
 fn a_conflict_found_on_resuming_may_be_the_first_call_s_own_commit() {
     let outcome = resume_with_lookups(KEYED).answer(Finding::Conflict).outcome();
-    assert_eq!((outcome.verdict, outcome.reason), (Verdict::Indeterminate, Reason::IdentityConflict));
+    assert_eq!(
+        (outcome.verdict, outcome.reason),
+        (Verdict::Indeterminate, Reason::IdentityConflict)
+    );
 }
 
 #[test]

@@ -107,6 +107,7 @@ fn no_amount_of_budget_makes_a_repeat_safe() {
 fn a_queued_call_spends_its_deadline_and_is_not_overtaken() {
     let mut first = start("concurrency = { max_in_flight = 1, max_queue = 1 }");
     let mut second = first.next_call(0);
+    assert!(second.call.is_queued() && !first.call.is_queued());
     assert!(second.did(Action::Queue) && !second.shared.queue_can_advance(&second.policy));
 
     first.shared = second.shared;

@@ -204,7 +204,8 @@ fn no_two_operations_or_clients_share_a_jitter_sequence() {
 
 #[test]
 fn the_default_cap_does_not_cut_the_last_attempt_short() {
-    let mut driver = start("destination = 'idempotent'; attempt_timeout = 'none'; max_attempts = 2");
+    let mut driver =
+        start("destination = 'idempotent'; attempt_timeout = 'none'; max_attempts = 2");
     driver.silence();
     assert_eq!((driver.sends(), driver.now), (vec![0, 383], at(900)));
     let last = driver.policy.worst_case().nth(2).unwrap();

@@ -53,8 +53,16 @@ impl Driver {
     pub fn begin(policy: &Policy, mut shared: Shared, options: CallOptions, now: Time) -> Self {
         let call = Call::new(policy, &mut shared, options, now);
         let trace = Trace::new(policy, &call);
-        let mut driver =
-            Self { policy: policy.clone(), shared, options, call, trace, now, wake: None, log: Vec::new() };
+        let mut driver = Self {
+            policy: policy.clone(),
+            shared,
+            options,
+            call,
+            trace,
+            now,
+            wake: None,
+            log: Vec::new(),
+        };
         driver.feed(Event::Wake);
         driver
     }

@@ -322,3 +322,10 @@ fn the_status_document_has_its_published_shape() {
         })
     );
 }
+
+#[test]
+fn a_request_that_may_have_arrived_is_doubt_though_no_attempt_is_known() {
+    let stray = given(Opaque, &[(0, ReceiptUnknown), (0, EXPIRED)]).assess();
+    assert_eq!(stray.verdict, Verdict::Indeterminate);
+    assert_eq!(given(Opaque, &[(0, EXPIRED)]).assess().verdict, Verdict::Failed);
+}

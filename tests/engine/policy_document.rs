@@ -85,10 +85,7 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
             "refusal_statuses = [200]",
             "line 1: refusal_statuses: must be a list of up to 16 statuses from 400 to 599",
         ),
-        (
-            "key_header = 'a: b'",
-            "line 1: key_header: must be a header's name, of up to 64 bytes",
-        ),
+        ("key_header = 'a: b'", "line 1: key_header: must be a header's name, of up to 64 bytes"),
         (
             "[[layers]]\n[[layers]]\nattempts = 0",
             "line 3: layers.1.attempts: must be a whole number from 1 to 1000",
@@ -100,10 +97,16 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
         ("{\"deadline\": 1, \"Deadline\": 2}", "line 1: Deadline: this is set twice"),
         ("timeout_ms = 3", "line 1: timeout_ms: unknown key; did you mean `deadline`?"),
         ("hedge.delay = 3", "line 1: hedge.delay: unknown key; did you mean `hedge.after`?"),
-        ("[[layers]]\nmax_attempts = 3", "line 2: layers.0.max_attempts: unknown key; did you mean `layers.attempts`?"),
+        (
+            "[[layers]]\nmax_attempts = 3",
+            "line 2: layers.0.max_attempts: unknown key; did you mean `layers.attempts`?",
+        ),
         ("version = 1.2", "line 1: version: this is text, so put it in quotes"),
         ("version = 2026-12-01", "line 1: version: this is text, so put it in quotes"),
-        ("retention.audit = '6M'", "line 1: retention.audit: M could mean minutes or months; write m for minutes, or use days"),
+        (
+            "retention.audit = '6M'",
+            "line 1: retention.audit: M could mean minutes or months; write m for minutes, or use days",
+        ),
         ("// ours\n{}", "line 1: JSON cannot have comments; remove them, or use TOML"),
         ("format = 2", "line 1: format: this version reads policy format 1"),
         ("{\"deadline\": ", "line 1: the JSON is cut short"),
@@ -204,8 +207,12 @@ fn the_reference_lists_every_setting_and_its_example_is_clean() {
 
 #[test]
 fn dotted_keys_and_long_units_are_understood() {
-    let json = r#"{"format": "1", "backoff.base": 25, "retention.audit": "7y", "key_retention": "1w"}"#;
-    assert_eq!(read(json), read("backoff.base = 25\nretention.audit = '2555d'\nkey_retention = '7d'"));
+    let json =
+        r#"{"format": "1", "backoff.base": 25, "retention.audit": "7y", "key_retention": "1w"}"#;
+    assert_eq!(
+        read(json),
+        read("backoff.base = 25\nretention.audit = '2555d'\nkey_retention = '7d'")
+    );
 }
 
 #[test]

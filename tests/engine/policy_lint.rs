@@ -13,7 +13,11 @@ fn codes(changes: &str) -> Vec<LintCode> {
 #[test]
 fn each_finding_appears_just_past_its_bound() {
     let table = [
-        (NoRoomForAttempt, "attempt_timeout = 999; min_attempt_time = 901", "attempt_timeout = 999; min_attempt_time = 900; max_attempts = 1"),
+        (
+            NoRoomForAttempt,
+            "attempt_timeout = 999; min_attempt_time = 901",
+            "attempt_timeout = 999; min_attempt_time = 900; max_attempts = 1",
+        ),
         (
             UnsafeHedge,
             "destination = 'fenced'; hedge.after = 9",

@@ -26,8 +26,8 @@ fn http_statuses_prove_only_what_they_promise() {
         (&[200, 201, 204], Success),
         (&[202], Accepted),
         (&[301, 302, 303, 304], Redirected),
-        (&[307, 308, 401, 403, 405, 413], Denied),
-        (&[400, 402, 404, 409, 410, 422], Rejected),
+        (&[307, 308, 401, 403, 404, 405, 410, 413], Denied),
+        (&[400, 402, 409, 422], Rejected),
         (&[408, 421, 425, 429], Refused),
         (&[412], PreconditionFailed),
         (&[499, 500, 502, 503, 504], ServerError),
@@ -82,6 +82,30 @@ fn replay_and_should_retry_headers_refine_a_status() {
     let mut reply = Reply::new("POST", 429);
     reply.should_retry = Some(false);
     assert_eq!(http::observe(&policy(""), &reply).hint(), RetryHint::Stop);
+}
+
+#[test]
+fn a_reply_is_read_by_its_calls_destination_and_the_size_of_its_body() {
+    let read = |reply: &mut Reply<'_>| reply.assumed_destination = Some(Destination::ReadOnly);
+    assert_eq!(seen("", "POST", 202, read), Success);
+    assert_eq!(seen(KEYED, "POST", 202, read), Accepted);
+    assert_eq!(seen("", "POST", 200, |reply| reply.body_too_large = true), BodyTooLarge);
+    assert_eq!(seen("", "POST", 400, |reply| reply.body_too_large = true), Rejected);
+}
+
+#[test]
+fn a_reply_takes_what_it_needs_from_its_headers() {
+    let header = |name: &str| match name {
+        "retry-after" => Some("Sun, 06 Nov 1994 08:49:40 GMT"),
+        "date" => Some("Sun, 06 Nov 1994 08:49:37 GMT"),
+        "idempotent-replayed" => Some(" True "),
+        _ => Some("perhaps"),
+    };
+    let reply = Reply::new("POST", 429).with_headers(header, 0);
+    assert_eq!(
+        (reply.hint, reply.replayed, reply.should_retry),
+        (RetryHint::After(ms(3_000)), true, None)
+    );
 }
 
 #[test]

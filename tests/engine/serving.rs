@@ -385,7 +385,9 @@ fn a_late_proof_of_absence_reopens_a_closed_window() {
 
 #[test]
 fn accepted_work_is_not_resent_and_goes_to_review_in_the_end() {
-    for contract in [Opaque.into(), Idempotent.into(), Contract::new(Lookup).with_settle_time(ms(1))] {
+    for contract in
+        [Opaque.into(), Idempotent.into(), Contract::new(Lookup).with_settle_time(ms(1))]
+    {
         let mut operation = sent(contract);
         operation.report(1, 0, Signal::Accepted, at(1)).unwrap();
         operation.release(1, at(1)).unwrap();

@@ -106,6 +106,7 @@ impl Reason {
 /// What the evidence proves, and what is safe next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Assessment {
     /// What is safe to do next.

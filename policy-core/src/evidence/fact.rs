@@ -47,6 +47,7 @@ named_enum! {
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "snake_case")
 )]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum CancelCause {
     /// A call stopped waiting. Presenting the operation again supersedes this.
     Deadline {
@@ -63,13 +64,17 @@ pub enum CancelCause {
 /// order of events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct LookupBasis {
     /// How long every attempt that the lookup covers had been over, if they all were.
+    #[cfg_attr(feature = "typescript", ts(optional = nullable))]
     pub quiet_for: Option<Span>,
     /// The destination had already begun to refuse those attempts.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
     pub after_fence: bool,
     /// The effect had already been reported as committed.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
     pub after_commit: bool,
 }
 
@@ -106,6 +111,7 @@ impl LookupBasis {
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "snake_case")
 )]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum FactKind {
     /// A call presented this identity and intent. The first call is implied.
@@ -194,6 +200,7 @@ pub enum FactKind {
 /// a repeat is a new generation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Fact {
     /// Who saw it.
@@ -202,9 +209,11 @@ pub struct Fact {
     pub at: Time,
     /// The attempt that it concerns, or 0 for none.
     #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "typescript", ts(as = "Option<u32>", optional))]
     pub generation: u32,
     /// The effect that it concerns, as a position in the operation's list.
     #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "typescript", ts(as = "Option<u32>", optional))]
     pub effect: usize,
     /// What was seen.
     pub kind: FactKind,

@@ -37,6 +37,7 @@ named_enum! {
 /// One effect's line in a [`Status`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct EffectStatus {
     /// What its destination can do.
@@ -58,6 +59,7 @@ pub struct EffectStatus {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Status<Id> {
     /// The operation's identity, in whatever type the host keeps it.
@@ -87,6 +89,7 @@ pub struct Status<Id> {
     /// How long to wait before asking again, when the advice is to poll.
     pub poll_after_ms: Option<u64>,
     /// Each effect, in order.
+    #[cfg_attr(feature = "typescript", ts(as = "Vec<EffectStatus>"))]
     pub effects: List<EffectStatus, MAX_EFFECTS>,
 }
 

@@ -26,9 +26,8 @@ const FAMILIAR: &[(&str, Setting)] = &[
 
 /// The setting in `table` that other libraries, or other tables, call `key`.
 pub(super) fn familiar_in(table: &str, key: &str) -> Option<&'static str> {
-    let is_meant = |(name, meant): &&(&str, Setting)| {
-        same_name(name, key) && meant.table_and_key().0 == table
-    };
+    let is_meant =
+        |(name, meant): &&(&str, Setting)| same_name(name, key) && meant.table_and_key().0 == table;
     FAMILIAR.iter().find(is_meant).map(|(_, meant)| meant.name())
 }
 

@@ -1,0 +1,28 @@
+# Builds the npm package into policy-wasm/dist. Run it as ./dev package.
+set -euo pipefail
+# npm prints the tarball's name on standard output, and scripts read it from there.
+exec >&2
+
+glue=policy-wasm/ts/wasm
+dist=policy-wasm/dist
+built=${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/small/policy_wasm.wasm
+rm -rf "$glue" "$dist"
+mkdir -p "$dist/wasm"
+
+for module in client engine; do
+  cargo build --locked --profile small --target wasm32-unknown-unknown \
+    -p policy-wasm --no-default-features --features "$module"
+  wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section \
+    --out-dir "$glue" --out-name "$module"
+  if command -v wasm-opt >/dev/null; then
+    wasm-opt -Oz --converge --strip-target-features "$glue/${module}_bg.wasm" -o "$dist/wasm/$module.wasm"
+  else
+    echo "wasm-opt is not on PATH, so $module.wasm is larger than it need be"
+    cp "$glue/${module}_bg.wasm" "$dist/wasm/$module.wasm"
+  fi
+  cp "$glue/$module.js" "$dist/wasm/"
+  node policy-wasm/build/loaders.js "$dist/wasm" "$module"
+done
+
+[ -x node_modules/.bin/tsc ] || npm ci --ignore-scripts --no-audit --no-fund
+node_modules/.bin/tsc --project policy-wasm

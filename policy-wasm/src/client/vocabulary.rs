@@ -1,0 +1,57 @@
+//! The names that numbers stand for, and the counters.
+
+use policy_core::call::{Abandoned, AttemptKind, Suppression};
+use policy_core::evidence::{Finding, Reason, RetryAdvice, TerminalClass, Verdict};
+use policy_core::shared::Metrics;
+use policy_core::{Shared, Signal};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use crate::{Fault, to_js};
+
+#[derive(Serialize)]
+pub struct Counters<'a> {
+    totals: &'a Metrics,
+    in_flight: u32,
+    queued: u32,
+    retries_in_hand: u64,
+}
+
+impl<'a> Counters<'a> {
+    pub fn new(shared: &'a Shared) -> Self {
+        Self {
+            totals: shared.metrics(),
+            in_flight: shared.in_flight(),
+            queued: shared.queued(),
+            retries_in_hand: shared.retries_in_hand(),
+        }
+    }
+}
+
+/// The fields of `Instance` in `ts/wasm.ts`.
+#[wasm_bindgen]
+pub fn vocabulary() -> Result<JsValue, Fault> {
+    let reasons: Vec<&str> = Reason::ALL.iter().map(|reason| reason.sentence()).collect();
+    let suppressions: Vec<&str> = Suppression::ALL.iter().map(|why| why.sentence()).collect();
+    to_js(&Tables(&[
+        ("signals", Signal::NAMES),
+        ("findings", Finding::NAMES),
+        ("kinds", AttemptKind::NAMES),
+        ("abandonments", Abandoned::NAMES),
+        ("suppressions", Suppression::NAMES),
+        ("verdicts", Verdict::NAMES),
+        ("advice", RetryAdvice::NAMES),
+        ("reasons", Reason::NAMES),
+        ("terminalClasses", TerminalClass::NAMES),
+        ("reasonSentences", &reasons),
+        ("suppressionSentences", &suppressions),
+    ]))
+}
+
+struct Tables<'a>(&'a [(&'a str, &'a [&'a str])]);
+
+impl Serialize for Tables<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}

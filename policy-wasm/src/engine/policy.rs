@@ -1,0 +1,70 @@
+//! Policy files, the lint and the worst case.
+
+use policy_core::files::{File, FileError};
+use policy_core::policy::{Document, LintCode, MAX_POLICY_BYTES, Node, Setting, Severity};
+use serde::{Serialize, Serializer};
+use wasm_bindgen::prelude::*;
+
+use crate::{Fault, input, to_js};
+
+#[derive(Serialize)]
+struct LintFinding<'a> {
+    code: LintCode,
+    severity: Severity,
+    class: Option<&'a str>,
+    setting: Setting,
+    message: String,
+    fix: &'static str,
+}
+
+#[wasm_bindgen]
+pub fn lint(policy: &JsValue) -> Result<JsValue, Fault> {
+    let document = input::document(policy)?;
+    let classes = document.classes().map(|(name, policy)| (Some(name), policy));
+    let policies = [(None, document.policy())].into_iter().chain(classes);
+    let findings = policies.flat_map(|(class, policy)| {
+        policy.lint().map(move |lint| {
+            let (code, message) = (lint.code(), lint.to_string());
+            let (severity, setting, fix) = (code.severity(), code.setting(), code.fix());
+            LintFinding { code, severity, class, setting, message, fix }
+        })
+    });
+    to_js(&findings.collect::<Vec<_>>())
+}
+
+#[wasm_bindgen]
+pub fn worst_case(policy: &JsValue) -> Result<JsValue, Fault> {
+    to_js(&input::document(policy)?.policy().worst_case().collect::<Vec<_>>())
+}
+
+#[wasm_bindgen]
+pub fn max_policy_bytes() -> usize {
+    MAX_POLICY_BYTES
+}
+
+#[wasm_bindgen]
+pub fn parse_policy(bytes: &[u8]) -> Result<JsValue, Fault> {
+    let parse = || {
+        let file = File::decode(bytes, MAX_POLICY_BYTES)?;
+        Document::from_file(&file)?;
+        file.parse()
+    };
+    to_js(&Plain(&parse().map_err(|error: FileError| Fault::new(&error.to_string()))?))
+}
+
+struct Plain<'a>(&'a Node);
+
+impl Serialize for Plain<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Node::Flag(flag) => serializer.serialize_bool(*flag),
+            Node::Number(number) => serializer.serialize_f64(*number),
+            Node::Text(text) => serializer.serialize_str(text),
+            Node::List(items) => serializer.collect_seq(items.iter().map(Plain)),
+            Node::Table(entries) => {
+                serializer.collect_map(entries.iter().map(|(key, value)| (key, Plain(value))))
+            }
+            _ => serializer.serialize_none(),
+        }
+    }
+}

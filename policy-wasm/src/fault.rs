@@ -1,0 +1,64 @@
+//! Bad input, as a `TypeError` that names the field.
+
+use std::fmt::{self, Display};
+
+use policy_core::policy::DocumentError;
+use serde::de::{Expected, Unexpected};
+use wasm_bindgen::JsValue;
+
+#[derive(Debug)]
+pub struct Fault {
+    path: String,
+    message: String,
+}
+
+impl Fault {
+    pub fn new(message: &str) -> Self {
+        Self { path: String::new(), message: message.into() }
+    }
+
+    /// Adds the name of the field that holds the faulty one.
+    pub fn within(mut self, name: &dyn Display) -> Self {
+        let dot = if self.path.is_empty() { "" } else { "." };
+        self.path = format!("{name}{dot}{}", self.path);
+        self
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "{}: ", self.path)?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl serde::de::Error for Fault {
+    fn custom<T: Display>(message: T) -> Self {
+        Self::new(&message.to_string())
+    }
+
+    // The defaults print the value that was given, which links in all of float formatting.
+    fn invalid_type(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::custom(format_args!("expected {expected}"))
+    }
+
+    fn invalid_value(given: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::invalid_type(given, expected)
+    }
+}
+
+impl From<DocumentError> for Fault {
+    fn from(error: DocumentError) -> Self {
+        Self { path: error.path, message: error.message }
+    }
+}
+
+impl From<Fault> for JsValue {
+    fn from(fault: Fault) -> Self {
+        js_sys::TypeError::new(&fault.to_string()).into()
+    }
+}

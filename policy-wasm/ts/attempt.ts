@@ -1,0 +1,40 @@
+import type { Attempt, Decision } from "./api.js";
+import type { AttemptKind } from "./generated.js";
+import type { Identity } from "./identity.js";
+
+/** An attempt in flight. Most work never reads its signal, which costs more than the whole call. */
+export class LiveAttempt implements Attempt {
+  readonly attempt: number;
+  readonly kind: AttemptKind;
+  readonly timeout_ms: number;
+  readonly budget_ms: number;
+  readonly #identity: Identity;
+  #controller: AbortController | undefined;
+
+  constructor(send: Extract<Decision, { type: "send" }>, identity: Identity) {
+    this.attempt = send.attempt;
+    this.kind = send.kind;
+    this.timeout_ms = send.timeout_ms;
+    this.budget_ms = send.budget_ms;
+    this.#identity = identity;
+  }
+
+  get key(): string {
+    return this.#identity.key;
+  }
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    return this.#controller.signal;
+  }
+
+  static isAborted(attempt: LiveAttempt): boolean {
+    return attempt.#controller?.signal.aborted ?? false;
+  }
+
+  /** Static, so that the work that is handed an attempt does not see it. */
+  static abort(attempt: LiveAttempt, reason: unknown): void {
+    attempt.#controller ??= new AbortController();
+    attempt.#controller.abort(reason);
+  }
+}

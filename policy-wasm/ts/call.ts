@@ -1,0 +1,235 @@
+// Drives one call: reports what happens to the engine, and carries out what it decides.
+
+import { timeoutError, watchAbort } from "./abort.js";
+import type { Answer, Decision, Outcome, Sighting } from "./api.js";
+import { LiveAttempt } from "./attempt.js";
+import type { Abandoned, Signal } from "./generated.js";
+import { RunningHooks } from "./hooks.js";
+import type { Lane } from "./lane.js";
+import { NONE, type Observation } from "./machine.js";
+import type { Setup } from "./options.js";
+import { type Finish, isResponse, outcomeOf, type Yield } from "./outcome.js";
+import { Input } from "./wasm/client.js";
+
+/** Starts an attempt. It must not throw, and must report to `call.ended` once, later. */
+export type Work = (attempt: LiveAttempt, call: Call) => void;
+
+const NOTHING: Observation = [0, NONE];
+
+export class Call {
+  readonly #lane: Lane;
+  readonly #setup: Setup;
+  readonly #work: Work;
+  readonly #resolve: (outcome: Outcome) => void;
+  readonly #began: number = performance.now();
+  readonly #journal: number[] = [];
+  /** By number less one, until each ends. */
+  readonly #attempts: (LiveAttempt | undefined)[] = [];
+  #unended = 0;
+  #slot: number;
+  #isFinished = false;
+
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #wakeAt = NONE;
+  #hooks: RunningHooks | undefined;
+  #stopWatching: (() => void) | undefined;
+  #leaveQueue: (() => void) | undefined;
+  #release: (() => void) | undefined;
+
+  #latest: Yield | undefined;
+  #response: Response | undefined;
+  #found: Yield | undefined;
+
+  constructor(lane: Lane, setup: Setup, work: Work, resolve: (outcome: Outcome) => void) {
+    this.#lane = lane;
+    this.#setup = setup;
+    this.#work = work;
+    this.#resolve = resolve;
+    this.#slot = lane.machine.begin(this.#began, setup, this.#journal);
+  }
+
+  start(): void {
+    const { signal } = this.#setup;
+    if (signal && !signal.aborted) {
+      // Deferred, because the work or a hook can abort in the middle of a step.
+      const abort = (): void => queueMicrotask(() => this.#step(Input.Abort));
+      this.#stopWatching = watchAbort(signal, abort);
+    }
+    this.#step(Input.Wake, 0, NOTHING, this.#began);
+  }
+
+  statusSeen({ attempt }: LiveAttempt, observation: Observation, response: Response): void {
+    this.#response = response;
+    this.#step(Input.StatusSeen, attempt, observation);
+  }
+
+  ended(live: LiveAttempt, observation: Observation, yielded: Yield): void {
+    const { attempt } = live;
+    this.#attempts[attempt - 1] = undefined;
+    this.#unended--;
+    // What an abandoned attempt throws is only the echo of its abort.
+    if (!(LiveAttempt.isAborted(live) && "error" in yielded) || yielded.response) {
+      this.#latest = yielded;
+      this.#response = yielded.response ?? this.#response;
+    }
+    if (this.#lane.options.onEvent) {
+      const signal = this.#lane.machine.names.signals[observation[0]] as Signal;
+      this.emit({ type: "ended", attempt, signal, late: this.#isFinished });
+    }
+    this.#step(Input.Ended, attempt, observation);
+    if (this.#unended === 0) this.#release?.();
+  }
+
+  emit(event: Decision | Sighting): void {
+    try {
+      const { onEvent } = this.#lane.options;
+      onEvent?.({
+        ...event,
+        key: this.#setup.identity.key,
+        elapsed_ms: performance.now() - this.#began,
+      });
+    } catch (error) {
+      console.error("indoubt: onEvent threw", error);
+    }
+  }
+
+  #step(input: Input, of = 0, observation: Observation = NOTHING, now = performance.now()): void {
+    const isLive = !this.#isFinished;
+    if (this.#slot === NONE || !(isLive || input === Input.Ended)) return;
+    // An abort that is still on its way must get there before any step that could send.
+    const isOvertaken = isLive && input !== Input.Abort && this.#setup.signal?.aborted;
+    if (isOvertaken) {
+      this.#step(Input.Abort, 0, NOTHING, now);
+      this.#step(input, of, observation, now);
+      return;
+    }
+    const lane = this.#lane;
+    const journal = isLive ? this.#journal : undefined;
+    const step = lane.machine.step(this.#slot, now, input, of, observation, journal);
+    this.#setTimer(step.wakeAt, now);
+    this.#setQueued(step.isQueued);
+    if (step.queueCanAdvance) lane.wakeOldest();
+    for (const decision of step.decisions) {
+      this.#perform(decision);
+      if (lane.options.onEvent) this.emit(decision);
+    }
+  }
+
+  #perform(decision: Decision): void {
+    switch (decision.type) {
+      case "send": {
+        const attempt = new LiveAttempt(decision, this.#setup.identity);
+        this.#attempts.push(attempt);
+        this.#unended++;
+        this.#work(attempt, this);
+        break;
+      }
+      case "finish":
+        this.#finish(decision);
+        break;
+      case "abandon":
+        this.#abandon(decision.attempt, decision.why);
+        break;
+      case "reconcile":
+        this.#runningHooks()
+          .reconcile(decision)
+          .then((answer: Answer) => this.#answered(decision.lookup, answer));
+        break;
+      case "abandon_lookup":
+        this.#hooks?.abandonLookup();
+        break;
+      case "request_cancel":
+        this.#runningHooks()
+          .cancel(decision)
+          .then(() => this.#step(Input.CancelReturned));
+        break;
+    }
+  }
+
+  #abandon(number: number, why: Abandoned): void {
+    let reason: unknown = this.#setup.signal?.reason;
+    if (why === "timed_out") {
+      reason = timeoutError(`Attempt ${number}`);
+      this.#latest = { error: reason };
+    } else if (why === "superseded") {
+      reason = new DOMException("Other evidence settled the call.", "AbortError");
+    }
+    const attempt = this.#attempts[number - 1];
+    if (attempt) LiveAttempt.abort(attempt, reason);
+  }
+
+  #answered(lookup: number, answer: Answer): void {
+    if (answer.effect === "committed" && "result" in answer) {
+      const { result } = answer;
+      this.#found = isResponse(result) ? { result, response: result } : { result };
+    }
+    if (!this.#isFinished) this.emit({ type: "answered", lookup, effect: answer.effect });
+    const finding = this.#lane.machine.names.findings.indexOf(answer.effect);
+    this.#step(Input.Answered, lookup, [finding, NONE]);
+  }
+
+  #finish(finish: Finish): void {
+    const { machine } = this.#lane;
+    const { identity, signal } = this.#setup;
+    this.#isFinished = true;
+    this.#stopWatching?.();
+    const outcome = outcomeOf(finish, identity, machine, this.#setup, this.#journal);
+    const result = finish.result_from === null ? this.#found : this.#latest;
+    if (outcome.kind === "succeeded" && result) {
+      if ("result" in result) outcome.result = result.result;
+      if (result.response) outcome.response = result.response;
+    } else {
+      if (outcome.kind !== "succeeded" && this.#response) outcome.response = this.#response;
+      if (finish.stopped_by === "aborted") outcome.error = signal?.reason;
+      else if (this.#latest && "error" in this.#latest) outcome.error = this.#latest.error;
+    }
+    if (outcome.kind === "indeterminate") {
+      const now = performance.now();
+      outcome.resume = machine.dependency.resume_token(this.#slot, identity.key, now, Date.now());
+    }
+    if (this.#unended === 0) this.#releaseSlot();
+    else this.#linger();
+    this.#resolve(outcome);
+  }
+
+  #linger(): void {
+    const release = (): void => {
+      this.#lane.forget(release);
+      this.#release = undefined;
+      this.#releaseSlot();
+    };
+    this.#release = release;
+    this.#lane.linger(release);
+  }
+
+  #releaseSlot(): void {
+    this.#lane.machine.dependency.release(this.#slot);
+    this.#slot = NONE;
+  }
+
+  #setTimer(wakeAt: number, now: number): void {
+    if (wakeAt === this.#wakeAt) return;
+    clearTimeout(this.#timer);
+    this.#wakeAt = wakeAt;
+    if (wakeAt !== NONE) this.#timer = setTimeout(Call.#onTimer, Math.ceil(wakeAt - now), this);
+  }
+
+  static #onTimer(call: Call): void {
+    call.#wakeAt = NONE;
+    call.#step(Input.Wake);
+  }
+
+  #setQueued(isQueued: boolean): void {
+    if (isQueued) {
+      this.#leaveQueue ??= this.#lane.enqueue(() => this.#step(Input.Wake));
+    } else {
+      this.#leaveQueue?.();
+      this.#leaveQueue = undefined;
+    }
+  }
+
+  #runningHooks(): RunningHooks {
+    this.#hooks ??= new RunningHooks(this.#setup, (sighting: Sighting) => this.emit(sighting));
+    return this.#hooks;
+  }
+}

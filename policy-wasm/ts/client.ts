@@ -1,0 +1,71 @@
+import type {
+  Attempt,
+  Client,
+  ClientMetrics,
+  ClientOptions,
+  FetchInit,
+  Outcome,
+  RunOptions,
+} from "./api.js";
+import { Call } from "./call.js";
+import type { PolicyDocument } from "./generated.js";
+import { responseOf } from "./http/adapter.js";
+import { prepare } from "./http/request.js";
+import { fetchWork } from "./http/send.js";
+import { Lane } from "./lane.js";
+import { Machine } from "./machine.js";
+import { CLIENT_OPTIONS, checkOptions, RUN_OPTIONS, setUp } from "./options.js";
+import { runWork } from "./run.js";
+
+const MAX_CLASS_NAME_LENGTH = 256;
+
+/**
+ * Makes a client for one dependency. Keep it: its calls share a retry budget.
+ *
+ * @throws {TypeError} naming the field, if the policy or an option is invalid.
+ */
+export function createClient<Found = never>(
+  policy: PolicyDocument = {},
+  options: ClientOptions<Found> = {},
+): Client<Found> {
+  checkOptions(options, CLIENT_OPTIONS);
+  return clientOf(new Lane(Machine.of(policy), { ...options }), new Map()) as Client<Found>;
+}
+
+function clientOf(lane: Lane, classes: Map<string, Client>): Client {
+  const { machine, options: defaults } = lane;
+  const { dependency } = machine;
+
+  const fetch = (input: string | URL | Request, init?: FetchInit): Promise<Outcome> =>
+    new Promise((resolve: (outcome: Outcome) => void) => {
+      const prepared = prepare(lane, input, init ?? {});
+      new Call(lane, prepared.setup, fetchWork(lane, prepared), resolve).start();
+    });
+
+  const run = (work: (attempt: Attempt) => unknown, options: RunOptions<unknown> = {}) =>
+    new Promise<Outcome>((resolve: (outcome: Outcome) => void) => {
+      if (typeof work !== "function") throw new TypeError("work: expected a function");
+      checkOptions(options, RUN_OPTIONS);
+      const attempts = runWork(machine, work, options.classify ?? defaults.classify);
+      new Call(lane, setUp(options, defaults), attempts, resolve).start();
+    });
+
+  return {
+    fetch,
+    run: run as Client["run"],
+    asFetch: () => (input: string | URL | Request, init?: RequestInit) =>
+      fetch(input, init).then(responseOf),
+    forClass(given: string): Client {
+      const name = dependency.class_name(String(given).slice(0, MAX_CLASS_NAME_LENGTH));
+      const client =
+        classes.get(name) ??
+        clientOf(new Lane(new Machine(dependency.for_class(name)), defaults), classes);
+      classes.set(name, client);
+      return client;
+    },
+    metrics(): ClientMetrics {
+      const { totals, ...gauges } = dependency.metrics();
+      return { ...totals, ...gauges };
+    },
+  };
+}

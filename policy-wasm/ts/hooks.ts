@@ -1,0 +1,55 @@
+// Runs the reconcile and cancel hooks. Whatever a hook does wrong proves nothing.
+
+import { timeoutError } from "./abort.js";
+import type { Answer, Decision, HookContext, Sighting } from "./api.js";
+import type { Setup } from "./options.js";
+import { instance } from "./wasm.js";
+
+type Decided<Type extends Decision["type"]> = Extract<Decision, { type: Type }>;
+
+export class RunningHooks {
+  readonly #setup: Setup;
+  readonly #emit: (sighting: Sighting) => void;
+  #lookup: AbortController | undefined;
+
+  constructor(setup: Setup, emit: (sighting: Sighting) => void) {
+    this.#setup = setup;
+    this.#emit = emit;
+  }
+
+  async reconcile({ attempt, timeout_ms }: Decided<"reconcile">): Promise<Answer> {
+    this.#lookup = new AbortController();
+    const context = this.#context(this.#lookup.signal, timeout_ms);
+    try {
+      const answer = await this.#setup.reconcile?.({ ...context, attempt });
+      const { findings } = instance();
+      if (answer && findings.includes(answer.effect)) return answer;
+      throw new TypeError(`reconcile: expected { effect }, with one of ${findings.join(", ")}`);
+    } catch (error) {
+      if (!context.signal.aborted) this.#emit({ type: "hook_error", hook: "reconcile", error });
+      return { effect: "unknown" };
+    }
+  }
+
+  abandonLookup(): void {
+    this.#lookup?.abort(timeoutError("The lookup"));
+  }
+
+  /** It has a timer of its own, because after an abort the call does not wait for it. */
+  async cancel({ timeout_ms, explicit }: Decided<"request_cancel">): Promise<void> {
+    const controller = new AbortController();
+    const timer = setTimeout(() => controller.abort(timeoutError("Cancelling")), timeout_ms);
+    try {
+      await this.#setup.cancel?.({ ...this.#context(controller.signal, timeout_ms), explicit });
+    } catch (error) {
+      if (!controller.signal.aborted) this.#emit({ type: "hook_error", hook: "cancel", error });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #context(signal: AbortSignal, timeout_ms: number): HookContext {
+    const { identity, request } = this.#setup;
+    return { key: identity.key, signal, timeout_ms, ...(request && { request }) };
+  }
+}

@@ -1,0 +1,42 @@
+// A write can commit, answer 303, and fail to connect on the next hop. Followed blindly, that looks
+// like a request that was never sent, so the redirects of a write are followed here or not at all.
+
+const MAX_REDIRECTS = 20;
+const CREDENTIAL_HEADERS: string[] = ["authorization", "cookie", "host", "proxy-authorization"];
+
+export type Send = (target: string | Request, init: RequestInit) => Promise<Response>;
+
+/** A browser hides a redirect that it does not follow. */
+export function canInspectRedirects(): boolean {
+  return !("document" in globalThis || "importScripts" in globalThis);
+}
+
+/** Follows only 307 and 308, which ask for the same request to be made elsewhere. */
+export async function sendTracked(
+  send: Send,
+  target: string | Request,
+  firstUrl: string,
+  init: RequestInit & { headers: Headers },
+): Promise<Response> {
+  let [url, headers] = [firstUrl, init.headers];
+  let response = await send(target, { ...init, redirect: "manual" });
+  // A stream has been used up.
+  for (let hops = 0; hops < MAX_REDIRECTS && init.body !== undefined; hops++) {
+    const next = sameRequestAt(response, url);
+    if (!next) break;
+    response.body?.cancel().catch(() => {});
+    if (next.origin !== new URL(url).origin) {
+      headers = new Headers(headers);
+      for (const name of CREDENTIAL_HEADERS) headers.delete(name);
+    }
+    url = next.href;
+    response = await send(url, { ...init, headers, redirect: "manual" });
+  }
+  return response;
+}
+
+function sameRequestAt({ status, headers }: Response, base: string): URL | undefined {
+  const location = status === 307 || status === 308 ? headers.get("location") : null;
+  const next = location !== null && URL.canParse(location, base) && new URL(location, base);
+  return next && /^https?:$/.test(next.protocol) ? next : undefined;
+}

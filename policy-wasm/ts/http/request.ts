@@ -1,0 +1,100 @@
+// Turns the arguments of `fetch` into a request that can be sent more than once.
+
+import type { FetchInit } from "../api.js";
+import type { Lane } from "../lane.js";
+import { checkOptions, FETCH_OPTIONS, type Setup, setUp } from "../options.js";
+import { Flag, key_from_header, key_to_header, method_flags } from "../wasm/client.js";
+
+const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
+/** More than any key has, even with every character escaped. */
+const OVERLONG_HEADER = 1024;
+
+type Body = string | Blob | ArrayBuffer | null;
+
+export interface Prepared {
+  setup: Setup;
+  /** The first argument for each send. */
+  target: string | Request;
+  url: string;
+  init: RequestInit & { method: string; headers: Headers };
+  /** `undefined` if it is a stream, which stays inside `target`. */
+  body: Body | Promise<Body> | undefined;
+  isRead: boolean;
+  stream: boolean;
+  maxBodyBytes: number;
+}
+
+export function prepare(lane: Lane, input: string | URL | Request, given: FetchInit): Prepared {
+  const { key, fresh, resume, budgetMs, reconcile, cancel, stream, maxBodyBytes, signal, ...rest } =
+    given;
+  const isBare = typeof input === "string" || input instanceof URL;
+  const options = {
+    key: key === false ? undefined : key,
+    signal: signal !== undefined || isBare ? signal : input?.signal,
+    ...{ fresh, resume, budgetMs, reconcile, cancel, stream, maxBodyBytes },
+  };
+  checkOptions(options, FETCH_OPTIONS);
+
+  // This throws where `fetch` would. The signal is left out, or the request would listen to it.
+  const isPlain = isBare && !(given instanceof Request);
+  const referrer = !isBare && { referrer: input.referrer, referrerPolicy: input.referrerPolicy };
+  const request =
+    given instanceof Request
+      ? new Request(input, given)
+      : new Request(input, { ...referrer, ...rest, signal: null });
+  const { method, headers, url, redirect } = request;
+
+  const { dependency } = lane.machine;
+  const [header, destination] = [dependency.key_header(), dependency.destination(method)];
+  options.key = suppliedKey(options.key, headers.get(header));
+  const setup = setUp(options, lane.options);
+  const isRead = destination === "read_only";
+  if (key !== false && !headers.has(header) && !(isRead && key === undefined)) {
+    headers.set(header, key_to_header(setup.identity.key));
+  }
+  // A browser silently drops a header that it does not allow, and a repeat would then duplicate.
+  if (destination === "idempotency_key" && !headers.has(header)) {
+    throw new TypeError(`key: the destination needs ${header}, and this request cannot carry it`);
+  }
+
+  const body = replayableBody(request, given.body, isPlain);
+  // A failure is reported by the attempt that waits for it, if one is ever made.
+  if (body instanceof Promise) body.catch(() => {});
+  setup.flags |= method_flags(method) | (body === undefined ? Flag.SentOnce : 0);
+  setup.request = { method, url };
+  return {
+    setup,
+    target: isPlain && body !== undefined ? url : request,
+    url,
+    init: { ...referrer, ...rest, method, headers, redirect, body: null },
+    body,
+    isRead,
+    stream: stream ?? lane.options.stream ?? false,
+    maxBodyBytes: maxBodyBytes ?? lane.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
+  };
+}
+
+function suppliedKey(option: string | undefined, header: string | null): string | undefined {
+  if (header === null) return option;
+  const key = key_from_header(header.slice(0, OVERLONG_HEADER));
+  if (option !== undefined && option !== key) {
+    throw new TypeError("key: it differs from the key in the request's headers");
+  }
+  return key;
+}
+
+/** Copies what could change between attempts, such as a buffer or a form's boundary. */
+function replayableBody(request: Request, given: unknown, isPlain: boolean): Prepared["body"] {
+  if (typeof given === "string" || given instanceof Blob) return given;
+  if (given !== undefined && given !== null) {
+    const isStream = given instanceof ReadableStream || Symbol.asyncIterator in Object(given);
+    return isStream ? undefined : request.arrayBuffer();
+  }
+  if (isPlain || request.body === null || /^(GET|HEAD)$/.test(request.method)) return null;
+  try {
+    // The Fetch standard refuses this mode to a body made from a stream, which nothing else shows.
+    return new Request(request, { method: "POST", mode: "no-cors" }).arrayBuffer();
+  } catch {
+    return undefined;
+  }
+}

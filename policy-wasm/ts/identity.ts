@@ -1,0 +1,20 @@
+/** A call's key, which is made only if something reads it. */
+export class Identity {
+  #key: string | undefined;
+
+  constructor(key: string | undefined) {
+    this.#key = key;
+  }
+
+  get key(): string {
+    this.#key ??= newKey();
+    return this.#key;
+  }
+}
+
+function newKey(): string {
+  // A page served over plain HTTP has no randomUUID.
+  if (crypto.randomUUID) return crypto.randomUUID();
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte: number) => byte.toString(16).padStart(2, "0")).join("");
+}

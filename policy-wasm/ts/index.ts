@@ -1,0 +1,21 @@
+export type * from "./api.js";
+export { createClient } from "./client.js";
+export { IndeterminateError, ResultLostError } from "./errors.js";
+export type {
+  Abandoned,
+  AttemptKind,
+  Destination,
+  Finding,
+  Metrics,
+  Policy,
+  PolicyDocument,
+  Reason,
+  ResumeToken,
+  RetryAdvice,
+  Signal,
+  Span,
+  Suppression,
+  TerminalClass,
+  Trace,
+  Verdict,
+} from "./generated.js";

@@ -1,0 +1,48 @@
+import type { ClientOptions } from "./api.js";
+import type { Machine } from "./machine.js";
+
+/** Work that ignores its signal may never end, so only so many finished calls wait for it. */
+const MAX_LINGERING = 256;
+
+/** What the calls under one policy have in common. */
+export class Lane {
+  /** The oldest is first. */
+  readonly #queue: Set<{ nudge?: () => void }> = new Set();
+  readonly #lingering: Set<() => void> = new Set();
+
+  constructor(
+    readonly machine: Machine,
+    readonly options: ClientOptions,
+  ) {}
+
+  /** Calls `wake` whenever this is the oldest and its turn may have come. Returns how to leave. */
+  enqueue(wake: () => void): () => void {
+    const place: { nudge?: () => void } = {};
+    // A promise wakes a call in its own async context, and not in that of the call before it.
+    const wait = async (): Promise<void> => {
+      while (this.#queue.has(place)) {
+        await new Promise<void>((resolve: () => void) => {
+          place.nudge = resolve;
+        });
+        wake();
+      }
+    };
+    this.#queue.add(place);
+    wait();
+    return () => this.#queue.delete(place);
+  }
+
+  wakeOldest(): void {
+    this.#queue.values().next().value?.nudge?.();
+  }
+
+  /** Keeps a finished call listening for late results, until `release` is called by either side. */
+  linger(release: () => void): void {
+    this.#lingering.add(release);
+    if (this.#lingering.size > MAX_LINGERING) this.#lingering.values().next().value?.();
+  }
+
+  forget(release: () => void): void {
+    this.#lingering.delete(release);
+  }
+}

@@ -1,0 +1,199 @@
+// The call machine's side of the wasm boundary. `src/client/wire.rs` writes the same layout.
+
+import type { Decision, HeaderSource } from "./api.js";
+import type { PolicyDocument, ResumeToken, Signal, Trace } from "./generated.js";
+import { Dependency, type Input, Tag } from "./wasm/client.js";
+import { type Instance, instance } from "./wasm.js";
+
+export const NONE = -1;
+const RECORD_START = 4;
+const ACTIONS_START = 12;
+const ACTION_LENGTH = 10;
+
+/** A signal's position, and the server's hint in milliseconds. */
+export type Observation = readonly [signal: number, hint: number];
+
+export interface ReplyObservations {
+  whole: Observation;
+  bodyLost: Observation;
+  tooLarge: Observation;
+}
+
+/** What the engine is told about one call. */
+export interface Terms {
+  flags: number;
+  budgetMs: number;
+  token: ResumeToken | undefined;
+  unixMs: number;
+}
+
+export interface Step {
+  wakeAt: number;
+  isQueued: boolean;
+  queueCanAdvance: boolean;
+  decisions: Decision[];
+}
+
+export function observation(signal: Signal, hint: number = NONE): Observation {
+  return [instance().signals.indexOf(signal), hint];
+}
+
+export class Machine {
+  readonly names: Instance = instance();
+  #numbers: Float64Array = new Float64Array();
+  #isSeeded = false;
+
+  constructor(readonly dependency: Dependency) {}
+
+  static of(policy: PolicyDocument): Machine {
+    instance();
+    return new Machine(new Dependency(policy));
+  }
+
+  /** Returns the call's slot, and starts the journal that its trace can be built from. */
+  begin(now: number, { flags, budgetMs, token, unixMs }: Terms, journal: number[]): number {
+    if (!this.#isSeeded) {
+      const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
+      this.dependency.seed(high, low);
+      this.#isSeeded = true;
+    }
+    const slot = this.dependency.begin(now, flags, budgetMs, token, unixMs);
+    this.#refresh();
+    journal.push(this.#at(0), this.#at(1));
+    return slot;
+  }
+
+  step(
+    slot: number,
+    now: number,
+    input: Input,
+    of: number,
+    [name, hint]: Observation,
+    journal: number[] | undefined,
+  ): Step {
+    this.dependency.step(slot, now, input, of, name, hint);
+    this.#refresh();
+    for (let index = RECORD_START; index < ACTIONS_START; index++) journal?.push(this.#at(index));
+    const decisions: Decision[] = [];
+    for (let index = 0; index < this.#at(3); index++) {
+      decisions.push(this.#decision(ACTIONS_START + index * ACTION_LENGTH));
+    }
+    return {
+      wakeAt: this.#at(0),
+      isQueued: this.#at(1) === 1,
+      queueCanAdvance: this.#at(2) === 1,
+      decisions,
+    };
+  }
+
+  trace({ flags, budgetMs, token, unixMs }: Terms, journal: number[]): Trace {
+    return this.dependency.trace(flags, budgetMs, token, unixMs, Float64Array.from(journal));
+  }
+
+  observeReply(
+    method: string,
+    status: number,
+    headers: HeaderSource,
+    redirected: boolean,
+  ): ReplyObservations {
+    // Wasm calls this back, so it is given a copy that cannot run the user's code.
+    const copy = copyHeaders(headers);
+    const header = (name: string): string | undefined => copy.get(name);
+    this.dependency.observe_reply(method, status, redirected, header, Date.now());
+    this.#refresh();
+    const pair = (at: number): Observation => [this.#at(at), this.#at(at + 1)];
+    return { whole: pair(0), bodyLost: pair(2), tooLarge: pair(4) };
+  }
+
+  /** Growing the memory detaches the view. */
+  #refresh(): void {
+    if (this.#numbers.length === 0) {
+      this.#numbers = new Float64Array(this.names.memory.buffer, this.dependency.output() >>> 0);
+    }
+  }
+
+  #at(index: number): number {
+    return this.#numbers[index] as number;
+  }
+
+  #optional(index: number): number | null {
+    return this.#at(index) === NONE ? null : this.#at(index);
+  }
+
+  #name<Name>(names: Name[], index: number): Name {
+    return names[this.#at(index)] as Name;
+  }
+
+  #optionalName<Name>(names: Name[], index: number): Name | null {
+    return this.#at(index) === NONE ? null : this.#name(names, index);
+  }
+
+  #decision(at: number): Decision {
+    const { kinds, abandonments, suppressions } = this.names;
+    const first = this.#at(at + 1);
+    switch (this.#at(at)) {
+      case Tag.Send:
+        return {
+          type: "send",
+          attempt: first,
+          kind: this.#name(kinds, at + 2),
+          timeout_ms: this.#at(at + 3),
+          budget_ms: this.#at(at + 4),
+        };
+      case Tag.Finish:
+        return this.#finish(at);
+      case Tag.Abandon:
+        return { type: "abandon", attempt: first, why: this.#name(abandonments, at + 2) };
+      case Tag.Queue:
+        return { type: "queue" };
+      case Tag.Sleep:
+        return { type: "sleep", delay_ms: first };
+      case Tag.Reconcile:
+        return {
+          type: "reconcile",
+          lookup: first,
+          attempt: this.#at(at + 2),
+          timeout_ms: this.#at(at + 3),
+        };
+      case Tag.AbandonLookup:
+        return { type: "abandon_lookup", lookup: first };
+      case Tag.RequestCancel:
+        return { type: "request_cancel", timeout_ms: first, explicit: this.#at(at + 2) === 1 };
+      case Tag.Suppress:
+        return {
+          type: "suppress",
+          kind: this.#name(kinds, at + 1),
+          reason: this.#name(suppressions, at + 2),
+        };
+      default:
+        throw new Error("The engine gave an action that this client does not know.");
+    }
+  }
+
+  #finish(at: number): Decision {
+    const names = this.names;
+    const because = this.#name(names.reasonSentences, at + 3);
+    const stopped = this.#optionalName(names.suppressionSentences, at + 5);
+    return {
+      type: "finish",
+      verdict: this.#name(names.verdicts, at + 1),
+      retry_advice: this.#name(names.advice, at + 2),
+      reason: this.#name(names.reasons, at + 3),
+      terminal_class: this.#optionalName(names.terminalClasses, at + 4),
+      stopped_by: this.#optionalName(names.suppressions, at + 5),
+      message: stopped === null ? because : `${stopped} ${because}`,
+      attempts: this.#at(at + 6),
+      result_from: this.#optional(at + 7),
+      may_still_land: this.#at(at + 8),
+      retry_after_ms: this.#optional(at + 9),
+    };
+  }
+}
+
+function copyHeaders(headers: HeaderSource): Map<string, string> {
+  const entries =
+    Symbol.iterator in headers ? (headers as Iterable<[string, unknown]>) : Object.entries(headers);
+  const copy = new Map<string, string>();
+  for (const [name, value] of entries) copy.set(name.toLowerCase(), String(value));
+  return copy;
+}

@@ -1,0 +1,47 @@
+import type { Decision, Outcome } from "./api.js";
+import type { Trace } from "./generated.js";
+import type { Identity } from "./identity.js";
+import type { Machine, Terms } from "./machine.js";
+
+export type Finish = Extract<Decision, { type: "finish" }>;
+
+/** What an attempt or a lookup brought back. */
+export interface Yield {
+  result?: unknown;
+  response?: Response;
+  error?: unknown;
+}
+
+/** Its closures hold only what a key and a trace are built from, so it keeps no request alive. */
+export function outcomeOf(
+  finish: Finish,
+  identity: Identity,
+  machine: Machine,
+  { flags, budgetMs, token, unixMs }: Terms,
+  journal: number[],
+): Outcome {
+  let trace: Trace | undefined;
+  return {
+    kind: finish.verdict,
+    retry_advice: finish.retry_advice,
+    reason: finish.reason,
+    terminal_class: finish.terminal_class,
+    stopped_by: finish.stopped_by,
+    message: finish.message,
+    attempts: finish.attempts,
+    may_still_land: finish.may_still_land,
+    retry_after_ms: finish.retry_after_ms,
+    get key(): string {
+      return identity.key;
+    },
+    get trace(): Trace {
+      trace ??= machine.trace({ flags, budgetMs, token, unixMs }, journal);
+      return trace;
+    },
+  } as Outcome;
+}
+
+export function isResponse(value: unknown): value is Response {
+  // `instanceof` would miss another library's, and would make Node load its fetch.
+  return (value as { [Symbol.toStringTag]?: string } | null)?.[Symbol.toStringTag] === "Response";
+}
