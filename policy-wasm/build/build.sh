@@ -9,13 +9,20 @@ built=${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/small/policy_wasm.wasm
 rm -rf "$glue" "$dist"
 mkdir -p "$dist/wasm"
 
+# Panic messages would otherwise hold the builder's home folder.
+flags="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}/registry/src="
+flags+=$'\x1f'"-Clink-arg=-zstack-size=262144"
+# Inlining costs bytes, but the result compresses better.
+shrink=(-Oz --converge --traps-never-happen --zero-filled-memory --one-caller-inline-max-function-size 100
+  --reorder-functions-by-name --strip-target-features)
+
 for module in client engine; do
-  cargo build --locked --profile small --target wasm32-unknown-unknown \
+  CARGO_ENCODED_RUSTFLAGS=$flags cargo build --locked --profile small --target wasm32-unknown-unknown \
     -p policy-wasm --no-default-features --features "$module"
   wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section \
     --out-dir "$glue" --out-name "$module"
   if command -v wasm-opt >/dev/null; then
-    wasm-opt -Oz --converge --strip-target-features "$glue/${module}_bg.wasm" -o "$dist/wasm/$module.wasm"
+    wasm-opt "${shrink[@]}" "$glue/${module}_bg.wasm" -o "$dist/wasm/$module.wasm"
   else
     echo "wasm-opt is not on PATH, so $module.wasm is larger than it need be"
     cp "$glue/${module}_bg.wasm" "$dist/wasm/$module.wasm"

@@ -134,12 +134,22 @@ impl Lint {
     pub const fn code(&self) -> LintCode {
         self.code
     }
+
+    /// The figures that led to it, as a sentence after a space, or nothing if there are none.
+    pub const fn figures(&self) -> impl fmt::Display + use<> {
+        self.figures
+    }
 }
 
 impl fmt::Display for Lint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.code.sentence())?;
-        match self.figures {
+        write!(f, "{}{}", self.code.sentence(), self.figures)
+    }
+}
+
+impl fmt::Display for Figures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
             Figures::None => Ok(()),
             Figures::Shortfall { has, needs } => write!(f, " It has {has} and needs {needs}."),
             Figures::Fitting { fit, of } => write!(f, " At most {fit} of {of} fit."),
