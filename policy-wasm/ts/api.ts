@@ -129,8 +129,7 @@ export interface CancelRequest extends HookContext {
 
 /** `absent` means never committed, on authority. A 404 from a status route is `unknown`. */
 export type Answer<Found = unknown> =
-  | { effect: "committed"; result?: Found }
-  | { effect: Exclude<Finding, "committed"> };
+  { effect: "committed"; result?: Found } | { effect: Exclude<Finding, "committed"> };
 
 export type Outcome<Result = unknown> = Succeeded<Result> | Failed | Indeterminate;
 

@@ -10,6 +10,7 @@ import type {
 import { Call } from "./call.js";
 import type { PolicyDocument } from "./generated.js";
 import { responseOf } from "./http/adapter.js";
+import type { Send } from "./http/redirects.js";
 import { prepare } from "./http/request.js";
 import { fetchWork } from "./http/send.js";
 import { Lane } from "./lane.js";
@@ -36,10 +37,10 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
   const { machine, options: defaults } = lane;
   const { dependency } = machine;
 
-  const fetch = (input: string | URL | Request, init?: FetchInit): Promise<Outcome> =>
+  const call = (send: Send, input: string | URL | Request, init?: FetchInit): Promise<Outcome> =>
     new Promise((resolve: (outcome: Outcome) => void) => {
       const prepared = prepare(lane, input, init ?? {});
-      new Call(lane, prepared.setup, fetchWork(lane, prepared), resolve).start();
+      new Call(lane, prepared.setup, fetchWork(lane, prepared, send), resolve).start();
     });
 
   const run = (work: (attempt: Attempt) => unknown, options: RunOptions<unknown> = {}) =>
@@ -51,10 +52,15 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
     });
 
   return {
-    fetch,
+    fetch: (input: string | URL | Request, init?: FetchInit) =>
+      call(defaults.fetch ?? fetch, input, init),
     run: run as Client["run"],
-    asFetch: () => (input: string | URL | Request, init?: RequestInit) =>
-      fetch(input, init).then(responseOf),
+    asFetch(): ReturnType<Client["asFetch"]> {
+      // Taken now, because the adapter may be about to replace the global.
+      const send = defaults.fetch ?? fetch;
+      return (input: string | URL | Request, init?: RequestInit) =>
+        call(send, input, init).then(responseOf);
+    },
     forClass(given: string): Client {
       const name = dependency.class_name(String(given).slice(0, MAX_CLASS_NAME_LENGTH));
       const client =

@@ -15,7 +15,10 @@ const OVERLONG_KEY = 256;
 
 const FUNCTION: Check = ["a function", (value: unknown) => typeof value === "function"];
 const BOOLEAN: Check = ["true or false", (value: unknown) => typeof value === "boolean"];
-const SIZE: Check = ["a number from 0", (value: unknown) => typeof value === "number" && value >= 0];
+const SIZE: Check = [
+  "a number from 0",
+  (value: unknown) => typeof value === "number" && value >= 0,
+];
 
 const HOOKS = { reconcile: FUNCTION, cancel: FUNCTION };
 const BODY = { maxBodyBytes: SIZE, stream: BOOLEAN };

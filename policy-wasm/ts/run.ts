@@ -28,7 +28,12 @@ export function runWork(
     if (!isResponse(result)) return call.ended(attempt, observation("success"), { result });
     // A 503 resolves like any other response, and must not pass for a success.
     unread = result;
-    const { whole } = machine.observeReply(METHOD, result.status, result.headers, result.redirected);
+    const { whole } = machine.observeReply(
+      METHOD,
+      result.status,
+      result.headers,
+      result.redirected,
+    );
     call.ended(attempt, whole, { result, response: result });
   };
 }

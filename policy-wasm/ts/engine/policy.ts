@@ -27,7 +27,8 @@ export function parsePolicy(file: string | Uint8Array): PolicyDocument {
   }
   // Wasm memory never shrinks, so no more is copied than it takes to be refused.
   const overLimit = wasm().max_policy_bytes() + 1;
-  const bytes = typeof file === "string" ? new TextEncoder().encode(file.slice(0, overLimit)) : file;
+  const bytes =
+    typeof file === "string" ? new TextEncoder().encode(file.slice(0, overLimit)) : file;
   const length = Math.min(bytes.byteLength, overLimit);
   return wasm().parse_policy(new Uint8Array(bytes.buffer, bytes.byteOffset, length));
 }

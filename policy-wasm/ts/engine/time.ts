@@ -67,5 +67,6 @@ export function backoffDelays(
   if (typeof seed === "number" && !Number.isSafeInteger(seed)) {
     throw new TypeError("seed: expected a safe integer; give a larger one as a string or a bigint");
   }
-  return wasm().backoff_delays({ backoff }, String(seed), count);
+  const given = typeof seed === "number" || typeof seed === "bigint" ? String(seed) : seed;
+  return wasm().backoff_delays({ backoff }, given, count);
 }

@@ -6,5 +6,7 @@ export function responseOf(outcome: Outcome): Response {
   if (outcome.kind === "indeterminate") throw new IndeterminateError(outcome);
   if (outcome.kind === "failed" && "error" in outcome) throw outcome.error;
   if (outcome.response) return outcome.response;
-  throw outcome.kind === "succeeded" ? new ResultLostError(outcome) : new TypeError(outcome.message);
+  throw outcome.kind === "succeeded"
+    ? new ResultLostError(outcome)
+    : new TypeError(outcome.message);
 }

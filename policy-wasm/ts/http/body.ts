@@ -18,7 +18,8 @@ export async function buffered(
 
 function keeping(response: Response, fields: Partial<Response>): Response {
   for (const [name, value] of Object.entries(fields)) {
-    if (response[name as keyof Response] !== value) Object.defineProperty(response, name, { value });
+    if (response[name as keyof Response] !== value)
+      Object.defineProperty(response, name, { value });
   }
   const clone = (): Response => keeping(Response.prototype.clone.call(response), fields);
   return Object.defineProperty(response, "clone", { value: clone });

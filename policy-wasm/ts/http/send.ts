@@ -12,9 +12,9 @@ import type { Prepared } from "./request.js";
 
 type Ending = [Observation, Yield];
 
-export function fetchWork(lane: Lane, prepared: Prepared): Work {
+export function fetchWork(lane: Lane, prepared: Prepared, send: Send): Work {
   return async (attempt: LiveAttempt, call: Call): Promise<void> => {
-    const ending = await exchange(lane, prepared, attempt, call).catch(
+    const ending = await exchange(lane, prepared, send, attempt, call).catch(
       (error: unknown): Ending => [observation("unrecognised"), { error }],
     );
     call.ended(attempt, ...ending);
@@ -24,6 +24,7 @@ export function fetchWork(lane: Lane, prepared: Prepared): Work {
 async function exchange(
   lane: Lane,
   prepared: Prepared,
+  send: Send,
   attempt: LiveAttempt,
   call: Call,
 ): Promise<Ending> {
@@ -39,7 +40,6 @@ async function exchange(
   const outlives = prepared.stream && setup.signal;
   const signal = outlives ? AbortSignal.any([attempt.signal, outlives]) : attempt.signal;
   const init = { ...prepared.init, headers, body: body as BodyInit, signal };
-  const send: Send = lane.options.fetch ?? fetch;
   const isTracked = init.redirect === "follow" && !isRead && canInspectRedirects();
   let response: Response;
   try {

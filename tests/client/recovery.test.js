@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { createClient } from "indoubt";
+import { LOST, OK, RESET } from "./support/faults.js";
+import { deadUrl, KEYED, never, POST, serve, until } from "./support/setup.js";
+
+async function resumeElsewhere(policy, url, token) {
+  const script = `
+    import { createClient } from "indoubt";
+    const [policy, url, resume] = process.argv.slice(1);
+    const init = { method: "POST", body: "one order", resume };
+    console.log((await createClient(JSON.parse(policy)).fetch(url, init)).kind);`;
+  const given = [JSON.stringify(policy), url, JSON.stringify(token)];
+  const flags = ["--input-type=module", "--eval", script];
+  return (await promisify(execFile)(process.execPath, [...flags, ...given])).stdout.trim();
+}
+
+test("one token used by two processes has no second effect", async (t) => {
+  for (const [policy, kind] of [
+    [{ ...KEYED, max_attempts: 1 }, "succeeded"],
+    [{}, "indeterminate"],
+  ]) {
+    const { client, url, truth } = await serve(t, [RESET, OK], policy);
+    const { resume } = await client.fetch(url, POST);
+    const kinds = await Promise.all([1, 2].map(() => resumeElsewhere(policy, url, resume)));
+    assert.deepEqual([kinds, truth.commits], [[kind, kind], 1]);
+  }
+});
+
+test("a token past the key's retention sends nothing", async (t) => {
+  const { client, url, truth } = await serve(t, [RESET, OK], { ...KEYED, max_attempts: 1 });
+  const { resume } = await client.fetch(url, POST);
+  resume.first_sent_at_ms -= 3_600_000;
+  const { kind, stopped_by } = await client.fetch(url, { ...POST, resume });
+  assert.deepEqual([kind, stopped_by, truth.requests.length], ["indeterminate", "key_expired", 1]);
+});
+
+test("a supplied key that cannot connect is not failed, unless it is fresh", async () => {
+  const call = async (init) => (await createClient(KEYED).fetch(await deadUrl(), init)).kind;
+  assert.equal(await call({ ...POST, key: "order-7" }), "indeterminate");
+  assert.equal(await call({ ...POST, key: "order-7", fresh: true }), "failed");
+});
+
+test("reconcile finds the commit instead of repeating", async (t) => {
+  const reconcile = t.mock.fn(() => ({ effect: "committed", result: { id: 7 } }));
+  const policy = { destination: "lookup" };
+  const { client, url, truth } = await serve(t, [RESET, OK], policy, { reconcile });
+  const { kind, result, response, key } = await client.fetch(url, POST);
+  assert.deepEqual([kind, result, response, truth.commits], ["succeeded", { id: 7 }, undefined, 1]);
+  const [asked] = reconcile.mock.calls[0].arguments;
+  assert.deepEqual([asked.key, asked.attempt, asked.request], [key, 1, { method: "POST", url }]);
+});
+
+test("an absence permits a replacement only after the settle time", async (t) => {
+  const policy = { destination: "lookup", settle_time: "300ms" };
+  const reconcile = () => ({ effect: truth.commits ? "committed" : "absent" });
+  const { client, url, truth } = await serve(t, [{ status: 504 }, OK], policy, { reconcile });
+  assert.equal((await client.fetch(url, POST)).kind, "succeeded");
+  assert.ok(truth.requests[1].at - truth.requests[0].at >= 299);
+  assert.equal(truth.commits, 1);
+});
+
+test("a reconcile hook that throws, hangs or answers nonsense proves nothing", async () => {
+  for (const [reconcile, errors] of [
+    [() => Promise.reject(new Error("down")), true],
+    [() => ({ effect: "gone" }), true],
+    [() => undefined, true],
+    [never, false],
+  ]) {
+    const events = [];
+    const policy = { destination: "lookup", settle_time: 0, deadline: 500 };
+    const client = createClient(policy, { reconcile, onEvent: (event) => events.push(event.type) });
+    const { kind, attempts } = await client.run(() => Promise.reject(new Error("lost")));
+    assert.deepEqual([kind, attempts, events.includes("hook_error")], ["indeterminate", 1, errors]);
+  }
+});
+
+test("cancel is called in the reserve, and cannot hold the call past its deadline", async (t) => {
+  const cancel = t.mock.fn(never);
+  const policy = { deadline: "1500ms", cleanup_reserve: "1s" };
+  const { client, url } = await serve(t, [LOST], policy, { cancel });
+  const { kind, key } = await client.fetch(url, POST);
+  const [asked] = cancel.mock.calls[0].arguments;
+  assert.deepEqual([kind, asked.key, asked.explicit], ["indeterminate", key, false]);
+  assert.ok(asked.timeout_ms <= 1000);
+  await until(() => asked.signal.aborted);
+});
+
+test("an abort in flight is doubt, and an explicit cancel", async (t) => {
+  const [cancel, controller] = [t.mock.fn(), new AbortController()];
+  const { client, url, truth } = await serve(t, [LOST], KEYED, { cancel });
+  const call = client.fetch(url, { ...POST, signal: controller.signal });
+  await until(() => truth.commits === 1);
+  controller.abort("changed my mind");
+  const { kind, error } = await call;
+  assert.deepEqual([kind, error], ["indeterminate", "changed my mind"]);
+  assert.equal(cancel.mock.calls[0].arguments[0].explicit, true);
+  await until(() => truth.unfinished === 0);
+});

@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { getEventListeners } from "node:events";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { createClient } from "indoubt";
+
+/** Runs a script in a process of its own, which fails if something keeps that process alive. */
+async function printedBy(script) {
+  const code = `
+    import { createClient } from "indoubt";
+    import { instance } from "${new URL("wasm.js", import.meta.resolve("indoubt"))}";
+    const used = () => (gc(), [instance().memory.buffer.byteLength, process.memoryUsage().heapUsed]);
+    ${script}`;
+  const flags = ["--expose-gc", "--input-type=module", "--eval", code];
+  return JSON.parse(
+    (await promisify(execFile)(process.execPath, flags, { timeout: 120_000 })).stdout,
+  );
+}
+
+test("a finished call does not keep Node alive, and a backoff does", async () => {
+  const attempts = await printedBy(`
+    const client = createClient({ deadline: "1h", destination: "read_only" });
+    client.run(({ attempt }) => attempt === 2 || Promise.reject())
+      .then((outcome) => console.log(outcome.attempts));`);
+  assert.equal(attempts, 2);
+});
+
+test("a timeout survives garbage collection", async () => {
+  const reason = await printedBy(`
+    const collecting = setInterval(gc, 10);
+    await createClient({ deadline: 300 }).run(({ signal }) => new Promise(() => {
+      signal.onabort = () => console.log(JSON.stringify(signal.reason.name));
+    }));
+    clearInterval(collecting);`);
+  assert.equal(reason, "TimeoutError");
+});
+
+test("a signal shared by 1,000 calls has one listener, and then none", async () => {
+  const [client, { signal }] = [createClient(), new AbortController()];
+  const calls = Array.from({ length: 1000 }, () => client.run(() => 1, { signal }));
+  assert.equal(getEventListeners(signal, "abort").length, 1);
+  await Promise.all(calls);
+  assert.equal(getEventListeners(signal, "abort").length, 0);
+});
+
+test("memory is flat over a million calls that never yield to the event loop", async () => {
+  const [before, after] = await printedBy(`
+    const client = createClient();
+    const calls = async (count) => {
+      for (let call = 0; call < count; call++) {
+        const outcome = await client.run(() => call % 100 || Promise.reject());
+        if (call % 1000 === 0) outcome.trace;
+      }
+      return used();
+    };
+    console.log(JSON.stringify([await calls(10_000), await calls(1_000_000)]));`);
+  assert.equal(after[0], before[0]);
+  assert.ok(after[1] - before[1] < 1_000_000, `the heap grew from ${before[1]} to ${after[1]}`);
+});
+
+test("memory is flat when work never ends", async () => {
+  const [before, after] = await printedBy(`
+    const client = createClient();
+    const calls = async (count) => {
+      for (let call = 0; call < count; call++) {
+        const controller = new AbortController();
+        await client.run(() => new Promise(() => controller.abort()), { signal: controller.signal });
+      }
+      return used();
+    };
+    console.log(JSON.stringify([await calls(1000), await calls(10_000)]));`);
+  assert.equal(after[0], before[0]);
+});

@@ -1,0 +1,35 @@
+// Holds the results of the trials against what the server truly committed.
+
+import assert from "node:assert/strict";
+import { replay } from "indoubt/engine";
+import { DEADLINE_MS, FAULTS } from "./faults.js";
+import { MODES } from "./trials.js";
+
+/** For a busy machine. The engine's own clock is held to the deadline in its tests. */
+const SLACK_MS = 700;
+
+function expectedKind({ mode, truth }, fault, hasErrorCodes) {
+  if (fault.needsErrorCodes && !hasErrorCodes) return "indeterminate";
+  if (mode !== "reconciled") return mode === "plain" ? fault.plain : fault.keyed;
+  const isFound = truth.commits > 0 && fault.name !== "commit after the deadline";
+  return isFound ? "succeeded" : fault.plain;
+}
+
+export async function judge(t, results, { hasErrorCodes }) {
+  assert.equal(results.length, FAULTS.length * Object.keys(MODES).length, JSON.stringify(results));
+  for (const result of results) {
+    const { mode, name, kind, attempts, trace, elapsed, truth } = result;
+    const fault = FAULTS.find((fault) => fault.name === name);
+    await t.test(`${mode}: ${name}`, () => {
+      assert.ok(truth.commits <= 1, `${truth.commits} commits`);
+      if (kind !== "indeterminate") assert.equal(truth.commits, kind === "succeeded" ? 1 : 0);
+      assert.ok(elapsed < DEADLINE_MS + SLACK_MS, `it took ${elapsed} ms`);
+      assert.equal(kind, expectedKind(result, fault, hasErrorCodes));
+      assert.ok(truth.requests.length <= attempts, "the runtime sent a request by itself");
+      const keys = new Set(truth.requests.map(({ headers }) => headers["idempotency-key"]));
+      assert.ok(keys.size <= 1 && !keys.has(undefined));
+      assert.ok(truth.requests.every(({ body }) => body === "one order"));
+      assert.equal(replay(trace).outcome.verdict, kind);
+    });
+  }
+}
