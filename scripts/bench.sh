@@ -3,4 +3,13 @@
 part_check() { cargo bench --locked -p policy-sim --bench check; }
 part_storm() { cargo bench --locked -p policy-sim --bench storm; }
 
-run_parts "check storm" "$@"
+part_typescript() {
+  provide_runtimes
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  node tests/client/benches/overhead.js
+  "$RUNTIMES/node" tests/client/benches/overhead.js
+  node tests/client/benches/peers.js
+}
+
+run_parts "check storm typescript" "$@"

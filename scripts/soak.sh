@@ -2,7 +2,16 @@
 
 part_mutants() {
   provide cargo-mutants
+  # Its own baseline skips these tests, and one that already failed would kill every mutant.
+  cargo test --locked --profile mutants -p indoubt-tests --no-default-features
   cargo mutants --no-default-features
 }
 
-run_parts "mutants" "$@"
+part_runtimes() {
+  provide_runtimes
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  node --test --test-reporter=spec tests/package/runtimes.soak.js
+}
+
+run_parts "runtimes mutants" "$@"

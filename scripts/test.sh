@@ -1,5 +1,4 @@
-# Every check and test, cheapest first. Run it as ./dev test.
-set -euo pipefail
+# Every check and test, cheapest first. Sourced by ./dev test.
 wasm=(--target wasm32-unknown-unknown)
 step() { printf '\n== %s\n' "$1"; }
 
@@ -8,14 +7,14 @@ cargo fmt --all --check
 
 step "clippy"
 cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
-cargo clippy --locked "${wasm[@]}" -p playground -p indoubt-tests --all-targets -- -D warnings
+cargo clippy --locked "${wasm[@]}" -p playground -p policy-wasm -p indoubt-tests --all-targets -- -D warnings
 cargo clippy --locked "${wasm[@]}" -p no-std-check -- -D warnings
 for feature in alloc serde std files; do
   cargo clippy --locked -p policy-core --features "$feature" -- -D warnings
 done
 
 step "documentation"
-RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p policy-core --all-features
+RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p policy-core --features std,files
 
 step "native and doc tests"
 cargo test --locked --workspace --all-features
@@ -27,7 +26,15 @@ cargo build --locked --release "${wasm[@]}" -p no-std-check
 step "wasm tests in Chrome and Firefox"
 wasm-pack test --mode no-install --release --headless --chrome --firefox tests
 
-step "browser tests"
-npm ci --no-audit --no-fund
+step "the npm package, and tsc"
+install_node_tools
+bash policy-wasm/build/build.sh
+
+step "Biome"
 npm run lint
+
+step "the TypeScript client, and its tarball"
+node --test --test-concurrency=1 --test-reporter=spec tests/client/*.test.js tests/package/*.test.js
+
+step "the playground"
 npm run test:browser

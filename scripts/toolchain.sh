@@ -9,6 +9,8 @@ NODE=24.16.0
 FIREFOX=157.0
 GECKODRIVER=0.37.1
 CARGO_MUTANTS=27.1.0
+DENO=2.8.0
+BUN=1.3.11
 # The generator and the library must be the same version, so the lock file decides.
 WASM_BINDGEN=$(grep -A1 '^name = "wasm-bindgen"$' "$root/Cargo.lock" | sed -n 's/^version = "\([0-9.]*\)".*/\1/p')
 ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver)
@@ -98,6 +100,23 @@ require_browsers() {
   [ -n "$CHROMIUM" ] || fail "the tests need Chromium: install it (Debian: chromium), or set CHROMIUM to its path"
   have chromedriver || fail "the tests need chromedriver on PATH (Debian: chromium-driver)"
   export CHROMIUM
+}
+
+install_node_tools() {
+  local folder
+  for folder in . tests/tools; do npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund; done
+}
+
+# The current Node LTS, Deno and Bun, kept off PATH so that the tests also cover the Node you have.
+provide_runtimes() {
+  local client
+  export RUNTIMES=${RUNTIMES:-$cache/runtimes/bin}
+  [ ! -x "$RUNTIMES/node" ] || return 0
+  client=$(type -P micromamba mamba conda | head -n1) ||
+    fail "install micromamba, or set RUNTIMES to a folder that has node, deno and bun"
+  say "installing Node $NODE, Deno and Bun from conda-forge into $cache"
+  "$client" create --yes --quiet --prefix "$cache/runtimes" --override-channels --channel conda-forge \
+    "nodejs=$NODE" "deno=$DENO" "bun=$BUN" >&2
 }
 
 # Runs the functions named part_NAME: those in $2..., or else all in $1.

@@ -18,6 +18,7 @@ shrink=(-Oz --converge --traps-never-happen --zero-filled-memory --one-caller-in
 
 for module in client engine; do
   CARGO_ENCODED_RUSTFLAGS=$flags cargo build --locked --profile small --target wasm32-unknown-unknown \
+    --config 'profile.small.package.policy-core.opt-level="s"' \
     -p policy-wasm --no-default-features --features "$module"
   wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section \
     --out-dir "$glue" --out-name "$module"

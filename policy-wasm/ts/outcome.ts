@@ -12,7 +12,26 @@ export interface Yield {
   error?: unknown;
 }
 
-/** Its closures hold only what a key and a trace are built from, so it keeps no request alive. */
+const PART: unique symbol = Symbol("part");
+
+interface Lazy {
+  [PART]: (name: "key" | "trace") => string | Trace;
+}
+
+/** Every outcome shares these getters. Getters of its own would make it slower than its call. */
+function lazily(name: "key" | "trace"): PropertyDescriptor {
+  return {
+    enumerable: true,
+    get(this: Lazy): string | Trace {
+      return this[PART](name);
+    },
+  };
+}
+
+const LAZY_KEY: PropertyDescriptor = lazily("key");
+const LAZY_TRACE: PropertyDescriptor = lazily("trace");
+
+/** It holds only what a key and a trace are built from, so it keeps no request alive. */
 export function outcomeOf(
   finish: Finish,
   identity: Identity,
@@ -21,7 +40,12 @@ export function outcomeOf(
   journal: number[],
 ): Outcome {
   let trace: Trace | undefined;
-  return {
+  const part: Lazy[typeof PART] = (name: "key" | "trace") => {
+    if (name === "key") return identity.key;
+    trace ??= machine.trace({ flags, budgetMs, token, unixMs }, journal);
+    return trace;
+  };
+  const outcome = {
     kind: finish.verdict,
     retry_advice: finish.retry_advice,
     reason: finish.reason,
@@ -31,14 +55,10 @@ export function outcomeOf(
     attempts: finish.attempts,
     may_still_land: finish.may_still_land,
     retry_after_ms: finish.retry_after_ms,
-    get key(): string {
-      return identity.key;
-    },
-    get trace(): Trace {
-      trace ??= machine.trace({ flags, budgetMs, token, unixMs }, journal);
-      return trace;
-    },
-  } as Outcome;
+  };
+  Object.defineProperty(outcome, PART, { value: part });
+  Object.defineProperty(outcome, "key", LAZY_KEY);
+  return Object.defineProperty(outcome, "trace", LAZY_TRACE) as Outcome;
 }
 
 export function isResponse(value: unknown): value is Response {

@@ -78,9 +78,8 @@ test("no value traps either module, however often it is given", async () => {
     (value) => new engine.Evidence("opaque").status(value, value, value),
     (value) => engine.Deadline.after(0, 5).attemptTimeout(value, value),
     (value) => engine.backoffDelays({}, value, value),
-    ...["classify", "observeHttp", "observeGrpc", "lint", "parsePolicy", "replay", "toMillis"].map(
-      (name) => (value) => engine[name](value),
-    ),
+    ...[engine.classify, engine.observeHttp, engine.observeGrpc, engine.observePostgres],
+    ...[engine.lint, engine.worstCase, engine.parsePolicy, engine.replay, engine.toMillis],
   ];
   for (const value of hostileValues()) {
     for (const use of uses) {

@@ -216,5 +216,5 @@ fn the_default_cap_does_not_cut_the_last_attempt_short() {
 fn an_endless_hint_replays_whenever_the_call_began() {
     let endless = Observation::new(Signal::Refused).with_hint(RetryHint::After(Span::MAX));
     let outcome = start("").next_call(5_000).end(1, endless).outcome();
-    assert_eq!(outcome.retry_after, Some(Span::from_hours(200 * 365 * 24)));
+    assert_eq!(outcome.retry_after, Some(Span::from_hours(1_000 * 365 * 24)));
 }

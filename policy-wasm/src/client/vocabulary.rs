@@ -7,7 +7,8 @@ use policy_core::{Shared, Signal};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::{Fault, to_js};
+use super::to_js;
+use crate::Fault;
 
 #[derive(Serialize)]
 pub struct Counters<'a> {

@@ -7,7 +7,8 @@ use policy_core::{Room, Span};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use crate::{Fault, input, to_js, typed};
+use super::to_js;
+use crate::{Fault, input, typed};
 
 #[derive(Deserialize)]
 struct RoomLeft {

@@ -6,7 +6,8 @@ use policy_core::{Contract, Destination, Span};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
-use crate::{Fault, to_js, typed};
+use super::to_js;
+use crate::{Fault, typed};
 
 /// Enough for a call of 1,000 attempts with lookups after each.
 const MAX_TRACE_VALUES: u32 = 500_000;

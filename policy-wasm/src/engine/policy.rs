@@ -5,7 +5,8 @@ use policy_core::policy::{Document, LintCode, MAX_POLICY_BYTES, Node, Setting, S
 use serde::{Serialize, Serializer};
 use wasm_bindgen::prelude::*;
 
-use crate::{Fault, input, to_js};
+use super::to_js;
+use crate::{Fault, input};
 
 #[derive(Serialize)]
 struct LintFinding<'a> {

@@ -3,7 +3,8 @@
 use policy_core::{Deadline, Span, Time};
 use wasm_bindgen::prelude::*;
 
-use crate::{Fault, input, to_js, typed};
+use super::to_js;
+use crate::{Fault, input, typed};
 
 const MAX_DELAYS: usize = 100_000;
 

@@ -21,13 +21,17 @@ const COMMANDS = {
 export async function visit(browser, url, reported) {
   const profile = await mkdtemp(join(tmpdir(), "indoubt-profile-"));
   const [command, ...flags] = COMMANDS[browser](profile);
-  const child = spawn(command, [...flags, url], { stdio: "ignore", timeout: 180_000 });
+  // A group of its own, because the command may be a wrapper that would leave the browser running.
+  const child = spawn(command, [...flags, url], { stdio: "ignore", detached: true });
+  const stop = () => child.exitCode ?? child.signalCode ?? process.kill(-child.pid, "SIGKILL");
+  const patience = setTimeout(stop, 180_000);
   const exited = once(child, "exit");
   try {
     const died = exited.then(() => Promise.reject(new Error(`${browser} ended without a report`)));
     return await Promise.race([reported, died]);
   } finally {
-    child.kill();
+    clearTimeout(patience);
+    stop();
     await exited;
     await rm(profile, { recursive: true, force: true, maxRetries: 10 });
   }

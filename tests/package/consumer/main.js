@@ -1,0 +1,3 @@
+import { smoke } from "./smoke.js";
+
+smoke().then(console.log);
