@@ -112,8 +112,8 @@ provide_runtimes() {
   local client
   export RUNTIMES=${RUNTIMES:-$cache/runtimes/bin}
   [ ! -x "$RUNTIMES/node" ] || return 0
-  client=$(type -P micromamba mamba conda | head -n1) ||
-    fail "install micromamba, or set RUNTIMES to a folder that has node, deno and bun"
+  client=$(type -P micromamba mamba conda | head -n1) || true
+  [ -n "$client" ] || fail "install micromamba, or set RUNTIMES to a folder that has node, deno and bun"
   say "installing Node $NODE, Deno and Bun from conda-forge into $cache"
   "$client" create --yes --quiet --prefix "$cache/runtimes" --override-channels --channel conda-forge \
     "nodejs=$NODE" "deno=$DENO" "bun=$BUN" >&2

@@ -91,6 +91,7 @@ impl File {
         if text.contains('\0') {
             return Err(FileError::new("the file is not text", None));
         }
+        let text = unfenced(&text).unwrap_or(text);
         if text.trim().is_empty() {
             return Err(FileError::new("the file is empty", None));
         }
@@ -109,11 +110,11 @@ impl File {
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, FileError> {
         if self.is_json() {
             return serde_json::from_str(&self.text)
-                .map_err(|error| json_error(&self.text, &error));
+                .map_err(|error| self.blame_lookalike(json_error(&self.text, &error)));
         }
         toml::from_str(&self.text).map_err(|error| {
             let position = error.span().map(|span| Position::of(&self.text, span.start));
-            FileError::new(describe("TOML", error.message()), position)
+            self.blame_lookalike(FileError::new(describe("TOML", error.message()), position))
         })
     }
 
@@ -129,9 +130,30 @@ impl File {
         offset.map(|offset| Position::of(&self.text, offset))
     }
 
+    /// Word processors and chat put in characters that look like the right ones.
+    fn blame_lookalike(&self, mut error: FileError) -> FileError {
+        let line = error.position.and_then(|at| self.text.lines().nth(at.line.checked_sub(1)?));
+        let lookalike = line.unwrap_or_default().chars().find_map(|character| match character {
+            '\u{2018}' | '\u{2019}' | '\u{201C}' | '\u{201D}' => Some("a curly quote"),
+            '\u{A0}' | '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' => Some("an unusual space"),
+            _ => None,
+        });
+        if let Some(lookalike) = lookalike {
+            error.message = format!("{} (this line has {lookalike})", error.message);
+        }
+        error
+    }
+
     fn is_json(&self) -> bool {
         ["{", "//", "/*"].iter().any(|start| self.text.trim_start().starts_with(start))
     }
+}
+
+/// The inside of a Markdown code block, on the same lines.
+fn unfenced(text: &str) -> Option<String> {
+    let (above, rest) = text.split_once("```")?;
+    let inside = rest.split_once('\n')?.1.trim_end().strip_suffix("```")?;
+    above.trim().is_empty().then(|| format!("{above}\n{inside}"))
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, FileError> {

@@ -222,3 +222,14 @@ fn a_class_can_drop_a_setting_that_it_would_inherit() {
     assert_eq!(document.class("email"), Some(&Policy::default()));
     assert_eq!(error("deadline = 'none'").split(':').nth(1), Some(" deadline"));
 }
+
+#[test]
+fn text_pasted_from_chat_is_read_or_its_fault_is_named() {
+    let read = |text: &str| Document::from_bytes(text.as_bytes()).map_err(|error| error.to_string());
+    for inside in ["max_attempts = 7", r#"{"max_attempts": 7}"#] {
+        assert_eq!(read(&format!("```toml\n{inside}\n```\n")).unwrap().policy().max_attempts(), 7);
+    }
+    assert!(read("\n```\nmax_attempts = 0\n```").unwrap_err().starts_with("line 3"));
+    assert!(read("deadline =\u{A0}'1s'").unwrap_err().contains("an unusual space"));
+    assert!(read("{\u{201C}deadline\u{201D}: 5}").unwrap_err().contains("a curly quote"));
+}
