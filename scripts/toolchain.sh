@@ -109,14 +109,20 @@ install_node_tools() {
 
 # The current Node LTS, Deno and Bun, kept off PATH so that the tests also cover the Node you have.
 provide_runtimes() {
-  local client
-  export RUNTIMES=${RUNTIMES:-$cache/runtimes/bin}
-  [ ! -x "$RUNTIMES/node" ] || return 0
+  local client pair name
+  export RUNTIMES=${RUNTIMES:-$cache/runtimes}
   client=$(type -P micromamba mamba conda | head -n1) || true
-  [ -n "$client" ] || fail "install micromamba, or set RUNTIMES to a folder that has node, deno and bun"
-  say "installing Node $NODE, Deno and Bun from conda-forge into $cache"
-  "$client" create --yes --quiet --prefix "$cache/runtimes" --override-channels --channel conda-forge \
-    "nodejs=$NODE" "deno=$DENO" "bun=$BUN" >&2
+  # Each has a prefix of its own, because they need different versions of ICU.
+  for pair in "node:nodejs=$NODE" "deno:deno=$DENO" "bun:bun=$BUN"; do
+    name=${pair%%:*}
+    [ ! -x "$RUNTIMES/$name" ] || continue
+    say "installing ${pair#*:} from conda-forge into $cache"
+    [ -n "$client" ] && "$client" create --yes --quiet --prefix "$cache/$name" --override-channels \
+      --channel conda-forge "${pair#*:}" >&2 ||
+      fail "install micromamba, or set RUNTIMES to a folder that has node, deno and bun"
+    mkdir -p "$RUNTIMES"
+    ln -sf "$cache/$name/bin/$name" "$RUNTIMES/$name"
+  done
 }
 
 # Runs the functions named part_NAME: those in $2..., or else all in $1.

@@ -1,0 +1,143 @@
+//! The reconcile and cancel hooks, and those of them that are running.
+
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use policy_core::call::Event;
+use policy_core::evidence::Finding;
+use policy_core::protocol::Key;
+
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+type Hook<'a, Given, T> = Box<dyn FnMut(Given) -> BoxFuture<'a, T> + Send + 'a>;
+
+/// A request to find out what the destination holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lookup {
+    /// The operation's identity.
+    pub key: Key,
+    /// The latest attempt. A destination that can fence bars it, and those before it, first.
+    pub attempt: u32,
+    /// How long the call will wait for the answer.
+    pub timeout: Duration,
+}
+
+/// A request to ask the far side to stop.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CancelRequest {
+    /// The operation's identity.
+    pub key: Key,
+    /// The caller gave up, rather than the call running out of budget.
+    pub explicit: bool,
+    /// How long the call will wait for the hook.
+    pub timeout: Duration,
+}
+
+/// What a lookup found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Answer<T> {
+    /// It committed, and perhaps this is its result.
+    Committed(Option<T>),
+    /// It has never committed, on authority. A 404 from a status route is [`Self::Unknown`].
+    Absent,
+    /// The far side is still working on it.
+    InProgress,
+    /// The key is bound to another intent.
+    Conflict,
+    /// The destination could not say, or could not be reached.
+    Unknown,
+}
+
+impl<T> Answer<T> {
+    /// Changes the result's type.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+        match self {
+            Self::Committed(result) => Answer::Committed(result.map(change)),
+            other => other.finding().into(),
+        }
+    }
+
+    fn finding(&self) -> Finding {
+        match self {
+            Self::Committed(_) => Finding::Committed,
+            Self::Absent => Finding::Absent,
+            Self::InProgress => Finding::InProgress,
+            Self::Conflict => Finding::Conflict,
+            Self::Unknown => Finding::Unknown,
+        }
+    }
+}
+
+impl<T> From<Finding> for Answer<T> {
+    fn from(finding: Finding) -> Self {
+        match finding {
+            Finding::Committed => Self::Committed(None),
+            Finding::Absent => Self::Absent,
+            Finding::InProgress => Self::InProgress,
+            Finding::Conflict => Self::Conflict,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+pub struct Hooks<'a, T> {
+    pub reconcile: Option<Hook<'a, Lookup, Answer<T>>>,
+    pub cancel: Option<Hook<'a, CancelRequest, ()>>,
+    pub abort: Option<BoxFuture<'a, ()>>,
+    pub looking: Option<(u32, BoxFuture<'a, Answer<T>>)>,
+    pub canceling: Option<BoxFuture<'a, ()>>,
+    /// The result that a lookup brought back.
+    pub found: Option<T>,
+}
+
+impl<T> Default for Hooks<'_, T> {
+    fn default() -> Self {
+        Self {
+            reconcile: None,
+            cancel: None,
+            abort: None,
+            looking: None,
+            canceling: None,
+            found: None,
+        }
+    }
+}
+
+impl<T> Hooks<'_, T> {
+    pub fn look(&mut self, number: u32, lookup: Lookup) {
+        self.looking = self.reconcile.as_mut().map(|reconcile| (number, reconcile(lookup)));
+    }
+
+    /// It has a timer of its own, because after an abort the engine no longer keeps one.
+    pub fn request_cancel(&mut self, request: CancelRequest) {
+        let timeout = request.timeout;
+        let Some(canceling) = self.cancel.as_mut().map(|cancel| cancel(request)) else { return };
+        let bounded = tokio::time::timeout(timeout, canceling);
+        self.canceling = Some(Box::pin(async { bounded.await.unwrap_or_default() }));
+    }
+
+    pub fn is_aborted(&mut self, cx: &mut Context<'_>) -> bool {
+        has_ended(&mut self.abort, cx)
+    }
+
+    pub fn poll_event(&mut self, cx: &mut Context<'_>) -> Option<Event> {
+        if has_ended(&mut self.canceling, cx) {
+            return Some(Event::CancelReturned);
+        }
+        let (lookup, looking) = self.looking.as_mut()?;
+        let Poll::Ready(answer) = looking.as_mut().poll(cx) else { return None };
+        let event = Event::Answered { lookup: *lookup, finding: answer.finding() };
+        self.looking = None;
+        if let Answer::Committed(result) = answer {
+            self.found = result;
+        }
+        Some(event)
+    }
+}
+
+fn has_ended(future: &mut Option<BoxFuture<'_, ()>>, cx: &mut Context<'_>) -> bool {
+    future.take_if(|future| future.as_mut().poll(cx).is_ready()).is_some()
+}

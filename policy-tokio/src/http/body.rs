@@ -1,0 +1,135 @@
+//! A body that is in memory, and so can be repeated, or is still arriving.
+
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytes::{Buf, Bytes};
+use http::HeaderMap;
+use http_body::{Frame, SizeHint};
+
+/// A request's or response's body, as it passes through a [`PolicyLayer`](super::PolicyLayer).
+#[derive(Debug)]
+pub struct Body<B> {
+    read: Bytes,
+    trailers: Option<Box<HeaderMap>>,
+    rest: Option<B>,
+}
+
+impl<B> Body<B> {
+    /// The whole body, if it is in memory.
+    pub fn as_bytes(&self) -> Option<&Bytes> {
+        self.rest.is_none().then_some(&self.read)
+    }
+
+    pub(crate) fn streaming(body: B) -> Self {
+        Self { read: Bytes::new(), trailers: None, rest: Some(body) }
+    }
+
+    pub(crate) fn try_clone(&self) -> Option<Self> {
+        Some(Self { read: self.as_bytes()?.clone(), trailers: self.trailers.clone(), rest: None })
+    }
+
+    #[cfg(feature = "reqwest")]
+    pub(crate) fn into_unread(self) -> Result<B, Bytes> {
+        self.rest.ok_or(self.read)
+    }
+}
+
+impl<B> From<Bytes> for Body<B> {
+    fn from(read: Bytes) -> Self {
+        Self { read, trailers: None, rest: None }
+    }
+}
+
+impl<B: http_body::Body + Unpin> http_body::Body for Body<B> {
+    type Data = Bytes;
+    type Error = B::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, B::Error>>> {
+        if !self.read.is_empty() {
+            return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.read)))));
+        }
+        match (self.trailers.take(), &mut self.rest) {
+            (Some(trailers), _) => Poll::Ready(Some(Ok(Frame::trailers(*trailers)))),
+            (None, Some(rest)) => {
+                Pin::new(rest).poll_frame(cx).map_ok(|frame| frame.map_data(bytes))
+            }
+            (None, None) => Poll::Ready(None),
+        }
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.read.is_empty()
+            && self.trailers.is_none()
+            && self.rest.as_ref().is_none_or(B::is_end_stream)
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        let rest = self.rest.as_ref().map_or(SizeHint::with_exact(0), B::size_hint);
+        let mut whole = SizeHint::new();
+        whole.set_lower(rest.lower() + self.read.len() as u64);
+        if let Some(upper) = rest.upper() {
+            whole.set_upper(upper + self.read.len() as u64);
+        }
+        whole
+    }
+}
+
+fn bytes(mut data: impl Buf) -> Bytes {
+    data.copy_to_bytes(data.remaining())
+}
+
+pub enum Unread<E> {
+    Broken(E),
+    TooLarge,
+}
+
+/// Reads a body into memory.
+pub struct Reader<B> {
+    body: B,
+    first: Bytes,
+    /// Used only from the second chunk, so that most bodies are never copied.
+    joined: Vec<u8>,
+    trailers: Option<Box<HeaderMap>>,
+}
+
+impl<B: http_body::Body + Unpin> Reader<B> {
+    pub fn new(body: B) -> Self {
+        Self { body, first: Bytes::new(), joined: Vec::new(), trailers: None }
+    }
+
+    pub fn poll_to_end(
+        &mut self,
+        limit: usize,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<(), Unread<B::Error>>> {
+        while !self.body.is_end_stream() {
+            let Some(frame) = ready!(Pin::new(&mut self.body).poll_frame(cx)) else { break };
+            match frame.map_err(Unread::Broken)?.into_data() {
+                Ok(data) => self.append(bytes(data)),
+                Err(frame) => self.trailers = frame.into_trailers().ok().map(Box::new),
+            }
+            if self.first.len() + self.joined.len() > limit {
+                return Poll::Ready(Err(Unread::TooLarge));
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn append(&mut self, chunk: Bytes) {
+        if self.first.is_empty() && self.joined.is_empty() {
+            self.first = chunk;
+        } else {
+            self.joined.extend_from_slice(&std::mem::take(&mut self.first));
+            self.joined.extend_from_slice(&chunk);
+        }
+    }
+
+    pub fn into_body(self, has_ended: bool) -> Body<B> {
+        let read = if self.joined.is_empty() { self.first } else { self.joined.into() };
+        Body { read, trailers: self.trailers, rest: (!has_ended).then_some(self.body) }
+    }
+}

@@ -1,0 +1,161 @@
+//! The client layer's settings, and what they make of one request.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::request::Parts;
+use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, Response};
+use policy_core::call::{CallOptions, KeyOrigin};
+use policy_core::protocol::{AttemptMetadata, Key, KeyError, http as protocol};
+use policy_core::{Destination, Policy};
+
+use super::{Body, PolicyService};
+use crate::hooks::{BoxFuture, Hooks};
+use crate::{Answer, Attempt, CancelRequest, Client, Lookup, Options};
+
+const DEFAULT_MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
+pub const REQUEST_BUDGET: HeaderName = HeaderName::from_static("request-budget-ms");
+pub const REQUEST_ATTEMPT: HeaderName = HeaderName::from_static("request-attempt");
+
+type Hook<Given, T> = Arc<dyn Fn(Given, &Parts) -> BoxFuture<'static, T> + Send + Sync>;
+
+/// Runs each request as a call. Put it beneath any layer that follows redirects, and do not add
+/// another that retries.
+///
+/// A request's key is its [`Options`] extension's, else its key header's, else a new one.
+#[derive(Clone)]
+#[must_use]
+pub struct PolicyLayer {
+    pub(crate) client: Client,
+    pub(crate) key_header: HeaderName,
+    pub(crate) max_body_bytes: usize,
+    pub(crate) stream: bool,
+    reconcile: Option<Hook<Lookup, Answer<Response<Bytes>>>>,
+    cancel: Option<Hook<CancelRequest, ()>>,
+}
+
+impl PolicyLayer {
+    /// A layer whose requests share this client's budgets.
+    pub fn new(client: Client) -> Self {
+        let key_header = client.policy().key_header().parse();
+        Self {
+            key_header: key_header.expect("a policy holds a valid header name"),
+            client,
+            max_body_bytes: DEFAULT_MAX_BODY_BYTES,
+            stream: false,
+            reconcile: None,
+            cancel: None,
+        }
+    }
+
+    /// The largest response body that is read within the deadline. The default is 16 MiB.
+    pub fn max_body_bytes(self, max_body_bytes: usize) -> Self {
+        Self { max_body_bytes, ..self }
+    }
+
+    /// Returns a success at its headers. The deadline then does not cover its body.
+    pub fn stream(self, stream: bool) -> Self {
+        Self { stream, ..self }
+    }
+
+    /// Asks the destination what it holds, before repeating or giving up.
+    pub fn reconcile<Fut>(
+        self,
+        hook: impl Fn(Lookup, &Parts) -> Fut + Send + Sync + 'static,
+    ) -> Self
+    where
+        Fut: Future<Output = Answer<Response<Bytes>>> + Send + 'static,
+    {
+        Self { reconcile: Some(boxed(hook)), ..self }
+    }
+
+    /// Asks the far side to stop, when the call stops waiting. Returning proves nothing.
+    pub fn cancel<Fut>(
+        self,
+        hook: impl Fn(CancelRequest, &Parts) -> Fut + Send + Sync + 'static,
+    ) -> Self
+    where
+        Fut: Future<Output = ()> + Send + 'static,
+    {
+        Self { cancel: Some(boxed(hook)), ..self }
+    }
+
+    /// What the caller, and the request itself, say about the call.
+    pub(crate) fn terms(
+        &self,
+        method: &Method,
+        headers: &HeaderMap,
+        extensions: &Extensions,
+    ) -> Result<(Options, CallOptions), KeyError> {
+        let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
+        if let (None, Some(header)) = (&given.key, headers.get(&self.key_header)) {
+            let key = Key::from_header(header.to_str().map_err(|_| KeyError::NotPrintableAscii)?)?;
+            given.key = Some((Arc::new(key), KeyOrigin::Supplied));
+        }
+        let mut options = CallOptions::default();
+        options.assumed_destination = protocol::assumed_destination(method.as_str());
+        Ok((given, options))
+    }
+
+    pub(crate) fn is_read(&self, method: &Method) -> bool {
+        let assumed = protocol::assumed_destination(method.as_str());
+        self.client.policy().contract(assumed).destination() == Destination::ReadOnly
+    }
+
+    pub(crate) fn hooks<'a, B: 'a>(
+        &self,
+        request: impl FnOnce() -> Parts,
+    ) -> Option<Box<Hooks<'a, Response<Body<B>>>>> {
+        (self.reconcile.is_some() || self.cancel.is_some()).then_some(())?;
+        let (mut hooks, request) = (Box::<Hooks<'a, _>>::default(), Arc::new(request()));
+        if let Some(reconcile) = self.reconcile.clone() {
+            let request = request.clone();
+            hooks.reconcile = Some(Box::new(move |lookup: Lookup| {
+                let looking = reconcile(lookup, &request);
+                Box::pin(async { looking.await.map(|response| response.map(Body::from)) })
+            }));
+        }
+        if let Some(cancel) = self.cancel.clone() {
+            hooks.cancel = Some(Box::new(move |asked: CancelRequest| cancel(asked, &request)));
+        }
+        Some(hooks)
+    }
+
+    /// Adds the key, and the budget if the policy asks for that.
+    pub(crate) fn stamp(
+        &self,
+        headers: &mut HeaderMap,
+        is_read: bool,
+        attempt: &Attempt,
+        policy: &Policy,
+    ) {
+        let value = |text: String| HeaderValue::try_from(text).expect("it is printable ASCII");
+        if !is_read {
+            let key = attempt.key();
+            // A caller's own spelling is kept, in case the server compares bytes.
+            let sent = headers.get(&self.key_header).and_then(|sent| sent.to_str().ok());
+            if sent.is_none_or(|sent| Key::from_header(sent).as_ref() != Ok(&key)) {
+                headers.insert(&self.key_header, value(key.header_value().to_string()));
+            }
+        }
+        if policy.propagates_budget() {
+            headers.insert(REQUEST_BUDGET, attempt.decided.budget.as_millis().into());
+            let metadata = AttemptMetadata::new(policy, &attempt.decided);
+            headers.insert(REQUEST_ATTEMPT, value(metadata.to_string()));
+        }
+    }
+}
+
+fn boxed<Given, Fut: Future + Send + 'static>(
+    hook: impl Fn(Given, &Parts) -> Fut + Send + Sync + 'static,
+) -> Hook<Given, Fut::Output> {
+    Arc::new(move |given: Given, request: &Parts| Box::pin(hook(given, request)))
+}
+
+impl<S> tower_layer::Layer<S> for PolicyLayer {
+    type Service = PolicyService<S>;
+
+    fn layer(&self, inner: S) -> PolicyService<S> {
+        PolicyService { inner, layer: Arc::new(self.clone()) }
+    }
+}

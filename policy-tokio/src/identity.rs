@@ -1,0 +1,38 @@
+//! A call's key, which is worked out only if something reads it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use policy_core::protocol::Key;
+use siphasher::sip128::SipHasher24;
+
+#[derive(Clone)]
+pub enum Identity {
+    Given(Arc<Key>),
+    /// The secret makes keys unguessable. The clock tells apart copies of a restored process.
+    Generated {
+        secret: [u8; 16],
+        serial: u64,
+        nanos: u64,
+    },
+}
+
+impl Identity {
+    pub fn key(&self) -> Key {
+        match self {
+            Self::Given(key) => Key::clone(key),
+            Self::Generated { secret, serial, nanos } => {
+                let message = [serial.to_le_bytes(), nanos.to_le_bytes()];
+                let hash = SipHasher24::new_with_key(secret).hash(message.as_flattened());
+                let uuid = uuid::Builder::from_random_bytes(hash.as_bytes()).into_uuid();
+                Key::new(uuid.hyphenated().encode_lower(&mut [0; 36])).expect("a UUID is a key")
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.key().fmt(f)
+    }
+}

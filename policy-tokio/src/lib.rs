@@ -1,0 +1,70 @@
+//! Retries for tokio that say what happened: it committed, it provably did not, or nobody knows.
+//!
+//! This crate performs the I/O and keeps the timers. [`policy_core`] makes every decision.
+//!
+//! ```
+//! use policy_tokio::{Client, Destination, Outcome, Policy};
+//! use std::io::{Error, ErrorKind};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let reset = || Error::from(ErrorKind::ConnectionReset);
+//!
+//! // Nothing is known about this destination, so a write that may have landed is not repeated.
+//! let email = Client::new(Policy::default())?;
+//! let outcome = email.run(|_| async { Err::<(), _>(reset()) }).await;
+//! assert!(matches!(outcome, Outcome::Indeterminate { .. }));
+//!
+//! // This one deduplicates, and every attempt has the same `attempt.key()`.
+//! let payments = Client::new(Policy::builder().destination(Destination::IdempotencyKey).build()?)?;
+//! let charge = |attempt: policy_tokio::Attempt| async move {
+//!     if attempt.number() == 1 { Err(reset()) } else { Ok("charged") }
+//! };
+//! assert_eq!(payments.run(charge).await.into_result()?, "charged");
+//! # Ok(()) }
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `tower` | The `http` module: a client layer, and a server layer that passes the deadline on |
+//! | `hyper` | That, and recognises a hyper client's failure to connect |
+//! | `reqwest` | The `reqwest` module, and [`Classify`] for its errors |
+//! | `sqlx` | [`Classify`] for its errors |
+//! | `tracing`, `metrics` | Spans, events and counters |
+
+#![deny(missing_docs)]
+
+mod attempt;
+mod classify;
+mod client;
+pub mod deadline;
+mod driver;
+mod event;
+mod hooks;
+#[cfg(feature = "tower")]
+pub mod http;
+mod identity;
+mod machine;
+mod options;
+mod outcome;
+mod report;
+#[cfg(feature = "reqwest")]
+pub mod reqwest;
+mod run;
+mod telemetry;
+
+pub use attempt::Attempt;
+pub use classify::{ByTrait, Classify};
+pub use client::{Client, ClientBuilder, ClientMetrics};
+pub use event::CallEvent;
+pub use hooks::{Answer, CancelRequest, Lookup};
+pub use options::Options;
+pub use outcome::{Error, Outcome};
+pub use policy_core;
+pub use policy_core::call::{ResumeToken, Suppression};
+pub use policy_core::evidence::RetryAdvice;
+pub use policy_core::policy::Document;
+pub use policy_core::protocol::Key;
+pub use policy_core::{Destination, Observation, Policy, Signal};
+pub use report::Report;
+pub use run::{Run, RunFuture};

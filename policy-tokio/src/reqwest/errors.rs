@@ -1,0 +1,61 @@
+//! What reqwest's errors prove, for work that uses a plain client.
+
+use std::fmt;
+
+use policy_core::protocol::http::{Reply, observe, observe_failure};
+use policy_core::{Observation, Policy, Signal};
+
+use crate::Classify;
+
+/// A client follows redirects by default, so a refused connection or a 404 may have come after a
+/// commit. Only a request that could not be built proves anything. See [`Unredirected`].
+impl Classify for reqwest::Error {
+    fn classify(&self) -> Observation {
+        classify(self, true)
+    }
+}
+
+/// An error from a client with `redirect(Policy::none())`. A refused connection then proves that
+/// nothing was sent, and a status is read as that of a write under the default policy.
+#[derive(Debug)]
+pub struct Unredirected(pub reqwest::Error);
+
+impl Classify for Unredirected {
+    fn classify(&self) -> Observation {
+        classify(&self.0, false)
+    }
+}
+
+fn classify(error: &reqwest::Error, may_have_redirected: bool) -> Observation {
+    match error.status() {
+        Some(status) => {
+            let mut reply = Reply::new("POST", status.as_u16());
+            reply.redirected = may_have_redirected;
+            observe(&Policy::default(), &reply)
+        }
+        // A redirect to a scheme that reqwest cannot follow is reported as a builder error.
+        None if error.is_builder() && (error.url().is_none() || !may_have_redirected) => {
+            Signal::Denied.into()
+        }
+        None if error.is_timeout() && !error.is_connect() => Signal::TimedOut.into(),
+        None => observe_failure(error.is_connect(), may_have_redirected),
+    }
+}
+
+impl From<reqwest::Error> for Unredirected {
+    fn from(error: reqwest::Error) -> Self {
+        Self(error)
+    }
+}
+
+impl fmt::Display for Unredirected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Unredirected {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source()
+    }
+}

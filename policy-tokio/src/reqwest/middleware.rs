@@ -1,0 +1,137 @@
+//! Runs each request as a call, with the rest of the middleware once for each attempt.
+
+use std::borrow::Cow;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use http::request::Parts;
+use http::{Extensions, Method};
+use policy_core::{Policy, Signal};
+use reqwest::{Request, Response, ResponseBuilderExt};
+use reqwest_middleware::{Error, Next};
+
+use crate::driver::{Driver, Ending, Work};
+use crate::hooks::BoxFuture;
+use crate::http::exchange::{self, Progress, Receiving};
+use crate::http::{Body, Cause, PolicyLayer};
+use crate::{Attempt, Outcome};
+
+tokio::task_local! {
+    /// Tells the client's redirect policy what kind of request it is deciding for.
+    pub static IS_READ: bool;
+}
+
+/// Asks for a failure as an error even if it has a response.
+#[derive(Clone)]
+pub struct WantsOutcome;
+
+pub struct Middleware(pub PolicyLayer);
+
+#[async_trait::async_trait]
+impl reqwest_middleware::Middleware for Middleware {
+    async fn handle(
+        &self,
+        request: Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> reqwest_middleware::Result<Response> {
+        let (layer, method) = (&self.0, request.method().clone());
+        let terms = layer.terms(&method, request.headers(), extensions);
+        let (given, mut options) = terms.map_err(Error::middleware)?;
+        options.replayable = request.body().is_none_or(|body| body.as_bytes().is_some());
+        let hooks = layer.hooks(|| head_of(&request));
+        let work = Exchanges { layer, next, method, request: Some(request), extensions };
+        let ending = Driver::new(Cow::Borrowed(&layer.client), work, given, options, hooks).await;
+
+        let report = ending.report.clone();
+        let result = match extensions.get() {
+            Some(WantsOutcome) => strictly(ending),
+            None => exchange::response_of(ending),
+        };
+        let mut response = result.map_err(Error::middleware)?;
+        response.extensions_mut().insert(report);
+        Ok(response.map(|body| body.into_unread().unwrap_or_else(Into::into)).into())
+    }
+}
+
+type Buffered = http::Response<Body<reqwest::Body>>;
+
+fn strictly(mut ending: Ending<Buffered, Cause>) -> Result<Buffered, crate::http::Error> {
+    if ending.report.outcome.verdict != policy_core::evidence::Verdict::Succeeded {
+        let as_error = |response: Buffered| Err(exchange::status_of(response));
+        ending.latest = ending.latest.map(|latest| latest.and_then(as_error));
+    }
+    Outcome::of(ending).into_result()
+}
+
+fn head_of(request: &Request) -> Parts {
+    let (mut head, ()) = http::Request::new(()).into_parts();
+    head.method = request.method().clone();
+    head.uri = request.url().as_str().parse().unwrap_or_default();
+    head.headers = request.headers().clone();
+    head
+}
+
+struct Exchanges<'a> {
+    layer: &'a PolicyLayer,
+    next: Next<'a>,
+    method: Method,
+    request: Option<Request>,
+    extensions: &'a Extensions,
+}
+
+struct Exchange<'a> {
+    sending: BoxFuture<'a, reqwest_middleware::Result<Response>>,
+    receiving: Option<Box<Receiving<reqwest::Body>>>,
+}
+
+impl<'a> Work for Exchanges<'a> {
+    type Flight = Exchange<'a>;
+    type Value = Buffered;
+    type Error = Cause;
+
+    fn start(&mut self, attempt: Attempt, policy: &Policy) -> Exchange<'a> {
+        let request =
+            self.request.as_ref().and_then(Request::try_clone).or_else(|| self.request.take());
+        let mut request = request.expect("the engine sends a stream once");
+        let is_read = self.layer.is_read(&self.method);
+        self.layer.stamp(request.headers_mut(), is_read, &attempt, policy);
+        let (next, mut extensions) = (self.next.clone(), self.extensions.clone());
+        let sending =
+            IS_READ.scope(is_read, async move { next.run(request, &mut extensions).await });
+        Exchange { sending: Box::pin(sending), receiving: None }
+    }
+
+    fn poll(
+        &mut self,
+        mut flight: Pin<&mut Exchange<'a>>,
+        _: &Policy,
+        cx: &mut Context<'_>,
+    ) -> Poll<Progress<reqwest::Body>> {
+        let asked = (self.layer, &self.method);
+        if let Some(progress) = exchange::poll_body(&mut flight.receiving, asked, cx) {
+            return progress;
+        }
+        Poll::Ready(match ready!(flight.sending.as_mut().poll(cx)) {
+            Ok(response) => exchange::receive(&mut flight.receiving, with_url(response), asked, cx),
+            Err(Error::Reqwest(error)) if error.is_builder() => {
+                Progress::Ended(Signal::Denied.into(), Err(Cause::Transport(error.into())))
+            }
+            Err(Error::Reqwest(error)) => exchange::broken(error.into()),
+            // Another middleware can fail before or after the send, for reasons of its own.
+            Err(error) => {
+                Progress::Ended(Signal::Unrecognised.into(), Err(Cause::Transport(error.into())))
+            }
+        })
+    }
+}
+
+/// Keeps the URL where reqwest looks for it when the response is converted back.
+fn with_url(response: Response) -> http::Response<reqwest::Body> {
+    let mut carrier = http::Response::builder().url(response.url().clone());
+    let mut response = http::Response::from(response);
+    response
+        .extensions_mut()
+        .extend(carrier.extensions_mut().map(std::mem::take).unwrap_or_default());
+    response
+}

@@ -1,0 +1,162 @@
+//! Any async work, as a call.
+
+use std::borrow::Cow;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use pin_project_lite::pin_project;
+use policy_core::call::{CallOptions, ResumeToken};
+use policy_core::protocol::Key;
+use policy_core::{Observation, Policy, Signal};
+
+use crate::classify::{ByFunction, ByTrait, Classifier};
+use crate::driver::{Driver, Progress, Work};
+use crate::hooks::Hooks;
+use crate::{Answer, Attempt, CancelRequest, Client, Lookup, Options, Outcome};
+
+/// A call that has not begun. Its deadline starts when it is first polled.
+#[must_use = "a call does nothing until it is awaited"]
+pub struct Run<'a, F, T, C = ByTrait> {
+    client: &'a Client,
+    closure: Closure<F, C>,
+    options: Options,
+    hooks: Option<Box<Hooks<'a, T>>>,
+}
+
+impl<'a, F, T> Run<'a, F, T> {
+    pub(crate) fn new(client: &'a Client, work: F) -> Self {
+        let closure = Closure { work, classifier: ByTrait };
+        Self { client, closure, options: Options::new(), hooks: None }
+    }
+
+    /// Classifies errors with a function, for a type that does not implement
+    /// [`Classify`](crate::Classify).
+    pub fn classify<Fut, E, G, O>(self, classify: G) -> Run<'a, F, T, ByFunction<G>>
+    where
+        F: FnMut(Attempt) -> Fut,
+        Fut: Future<Output = Result<T, E>>,
+        G: FnMut(&E) -> O,
+        O: Into<Observation>,
+    {
+        let closure = Closure { work: self.closure.work, classifier: ByFunction(classify) };
+        Run { client: self.client, closure, options: self.options, hooks: self.hooks }
+    }
+}
+
+impl<'a, F, T, C> Run<'a, F, T, C> {
+    /// See [`Options::key`].
+    pub fn key(self, key: Key) -> Self {
+        Self { options: self.options.key(key), ..self }
+    }
+
+    /// See [`Options::fresh_key`].
+    pub fn fresh_key(self, key: Key) -> Self {
+        Self { options: self.options.fresh_key(key), ..self }
+    }
+
+    /// See [`Options::resume`].
+    pub fn resume(self, token: ResumeToken) -> Self {
+        Self { options: self.options.resume(token), ..self }
+    }
+
+    /// See [`Options::budget`].
+    pub fn budget(self, budget: Duration) -> Self {
+        Self { options: self.options.budget(budget), ..self }
+    }
+
+    /// Asks the destination what it holds, before repeating or giving up.
+    pub fn reconcile<Fut>(mut self, mut hook: impl FnMut(Lookup) -> Fut + Send + 'a) -> Self
+    where
+        Fut: Future<Output = Answer<T>> + Send + 'a,
+    {
+        let hooks = self.hooks.get_or_insert_default();
+        hooks.reconcile = Some(Box::new(move |lookup: Lookup| Box::pin(hook(lookup))));
+        self
+    }
+
+    /// Asks the far side to stop, when the call stops waiting. Returning proves nothing.
+    pub fn cancel<Fut>(mut self, mut hook: impl FnMut(CancelRequest) -> Fut + Send + 'a) -> Self
+    where
+        Fut: Future<Output = ()> + Send + 'a,
+    {
+        let hooks = self.hooks.get_or_insert_default();
+        hooks.cancel = Some(Box::new(move |request: CancelRequest| Box::pin(hook(request))));
+        self
+    }
+
+    /// Gives up when `signal` completes. Unlike dropping the call, this runs the cancel hook and
+    /// returns an outcome.
+    pub fn abort_on(mut self, signal: impl Future<Output = ()> + Send + 'a) -> Self {
+        self.hooks.get_or_insert_default().abort = Some(Box::pin(signal));
+        self
+    }
+}
+
+impl<'a, F, Fut, T, E, C> IntoFuture for Run<'a, F, T, C>
+where
+    F: FnMut(Attempt) -> Fut,
+    Fut: Future<Output = Result<T, E>>,
+    C: Classifier<E>,
+{
+    type Output = Outcome<T, E>;
+    type IntoFuture = RunFuture<'a, Closure<F, C>>;
+
+    #[inline]
+    fn into_future(self) -> Self::IntoFuture {
+        let (client, terms) = (Cow::Borrowed(self.client), CallOptions::default());
+        RunFuture { driver: Driver::new(client, self.closure, self.options, terms, self.hooks) }
+    }
+}
+
+pin_project! {
+    /// A call in progress. Dropping it stops every attempt and gives back its permits.
+    #[must_use = "a call does nothing until it is awaited"]
+    pub struct RunFuture<'a, W: Work> {
+        #[pin]
+        driver: Driver<'a, W>,
+    }
+}
+
+impl<W: Work> Future for RunFuture<'_, W> {
+    type Output = Outcome<W::Value, W::Error>;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        self.project().driver.poll(cx).map(Outcome::of)
+    }
+}
+
+pub struct Closure<F, C> {
+    work: F,
+    classifier: C,
+}
+
+impl<F, Fut, T, E, C> Work for Closure<F, C>
+where
+    F: FnMut(Attempt) -> Fut,
+    Fut: Future<Output = Result<T, E>>,
+    C: Classifier<E>,
+{
+    type Flight = Fut;
+    type Value = T;
+    type Error = E;
+
+    #[inline]
+    fn start(&mut self, attempt: Attempt, _: &Policy) -> Fut {
+        (self.work)(attempt)
+    }
+
+    #[inline]
+    fn poll(
+        &mut self,
+        flight: Pin<&mut Fut>,
+        _: &Policy,
+        cx: &mut Context<'_>,
+    ) -> Poll<Progress<T, E>> {
+        flight.poll(cx).map(|result| match &result {
+            Ok(_) => Progress::Ended(Signal::Success.into(), result),
+            Err(error) => Progress::Ended(self.classifier.observe(error), result),
+        })
+    }
+}

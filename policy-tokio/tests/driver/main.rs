@@ -1,0 +1,50 @@
+//! The driver on a paused clock, and against real sockets.
+
+mod destination;
+mod hops;
+mod load;
+mod observers;
+mod over_hyper;
+mod over_reqwest;
+mod paused;
+mod readiness;
+
+use std::time::Duration;
+
+use policy_tokio::{Client, Document, Outcome, Policy};
+
+const KEYED: &str = "destination = 'idempotency_key'";
+/// Attempts of 300 ms, and delays of exactly 50, 100 and 200 ms.
+const BRISK: &str = "deadline = '1s'; attempt_timeout = '300ms'; cleanup_reserve = '100ms'; backoff.jitter = 'none'";
+
+/// `settings` are TOML lines, separated by semicolons.
+fn policy(settings: &[&str]) -> Policy {
+    let text = format!("format = 1\n{}", settings.join("\n").replace(';', "\n"));
+    Document::from_bytes(text.as_bytes()).unwrap().policy().clone()
+}
+
+fn client(settings: &[&str]) -> Client {
+    Client::new(policy(settings)).unwrap()
+}
+
+fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+fn kind<T, E>(outcome: &Outcome<T, E>) -> &'static str {
+    match outcome {
+        Outcome::Succeeded { .. } => "succeeded",
+        Outcome::Failed { .. } => "failed",
+        Outcome::Indeterminate { .. } => "indeterminate",
+    }
+}
+
+async fn until(holds: impl Fn() -> bool) {
+    for _ in 0..2_000 {
+        if holds() {
+            return;
+        }
+        tokio::time::sleep(ms(5)).await;
+    }
+    panic!("it never came to hold");
+}
