@@ -131,7 +131,7 @@ fn main() {
         .retry(Budgeted(Arc::default()))
         .timeout(ATTEMPT_TIMEOUT);
     let ours = || through(layer.layer(tower::service_fn(respond)));
-    compare("tower layer", ours, ("tower", || through(stack.service_fn(respond))));
+    compare("tower layer", ours, ("tower", || through(stack.clone().service_fn(respond))));
 
     let jittered = ExponentialBuilder::default().with_jitter().without_max_times();
     let ours = || per_delay(|| black_box(Backoff::DEFAULT).delays(black_box(7)));

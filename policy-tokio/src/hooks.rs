@@ -43,6 +43,8 @@ pub enum Answer<T> {
     Committed(Option<T>),
     /// It has never committed, on authority. A 404 from a status route is [`Self::Unknown`].
     Absent,
+    /// The destination first barred every attempt so far, and then found nothing.
+    AbsentBehindFence,
     /// The far side is still working on it.
     InProgress,
     /// The key is bound to another intent.
@@ -64,6 +66,7 @@ impl<T> Answer<T> {
         match self {
             Self::Committed(_) => Finding::Committed,
             Self::Absent => Finding::Absent,
+            Self::AbsentBehindFence => Finding::AbsentBehindFence,
             Self::InProgress => Finding::InProgress,
             Self::Conflict => Finding::Conflict,
             Self::Unknown => Finding::Unknown,
@@ -76,6 +79,7 @@ impl<T> From<Finding> for Answer<T> {
         match finding {
             Finding::Committed => Self::Committed(None),
             Finding::Absent => Self::Absent,
+            Finding::AbsentBehindFence => Self::AbsentBehindFence,
             Finding::InProgress => Self::InProgress,
             Finding::Conflict => Self::Conflict,
             _ => Self::Unknown,

@@ -114,7 +114,7 @@ export interface HookContext {
   signal: AbortSignal;
   timeout_ms: number;
   /** What was asked for, if the call is a `fetch`. */
-  request?: { method: string; url: string };
+  request?: Pick<Request, "method" | "url" | "headers" | "credentials">;
 }
 
 export interface Lookup extends HookContext {

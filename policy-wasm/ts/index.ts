@@ -19,3 +19,4 @@ export type {
   Trace,
   Verdict,
 } from "./generated.js";
+export { type StatusRouteOptions, statusRoutes } from "./http/status-routes.js";

@@ -1,6 +1,6 @@
 // Checks what callers pass, before anything is sent.
 
-import type { CallOptions, ClientOptions, Hooks, RunOptions } from "./api.js";
+import type { CallOptions, ClientOptions, HookContext, Hooks, RunOptions } from "./api.js";
 import type { ResumeToken } from "./generated.js";
 import { Identity } from "./identity.js";
 import { NONE, type Terms } from "./machine.js";
@@ -68,7 +68,7 @@ export function checkOptions(options: unknown, known: Checks): void {
 export interface Setup extends Terms, Hooks<unknown> {
   identity: Identity;
   signal: AbortSignal | null | undefined;
-  request: { method: string; url: string } | undefined;
+  request: HookContext["request"];
 }
 
 export function setUp(options: CallOptions<unknown>, client: ClientOptions): Setup {

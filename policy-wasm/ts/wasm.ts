@@ -15,6 +15,7 @@ export interface Instance {
   advice: data.RetryAdvice[];
   reasons: data.Reason[];
   terminalClasses: data.TerminalClass[];
+  reasonFindings: data.Finding[];
   reasonSentences: string[];
   suppressionSentences: string[];
 }

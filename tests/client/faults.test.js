@@ -17,7 +17,7 @@ for (const browser of ["chromium", "firefox"]) {
   });
 
   test(`what ${browser} does by itself`, async (t) => {
-    const seen = await inBrowser(browser, "browser-cases.js", "runBrowserCases");
+    const seen = await inBrowser(browser, "runtime-cases.js", "runRuntimeCases");
     const summary = ({ kind, attempts, truth }) => [kind, attempts, truth.commits];
 
     await t.test("it resends a write when a reused connection resets, unseen", () => {

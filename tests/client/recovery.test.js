@@ -50,7 +50,7 @@ test("reconcile finds the commit instead of repeating", async (t) => {
   const { kind, result, response, key } = await client.fetch(url, POST);
   assert.deepEqual([kind, result, response, truth.commits], ["succeeded", { id: 7 }, undefined, 1]);
   const [asked] = reconcile.mock.calls[0].arguments;
-  assert.deepEqual([asked.key, asked.attempt, asked.request], [key, 1, { method: "POST", url }]);
+  assert.deepEqual([asked.key, asked.attempt, asked.request.url], [key, 1, url]);
 });
 
 test("an absence permits a replacement only after the settle time", async (t) => {

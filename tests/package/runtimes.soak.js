@@ -29,10 +29,14 @@ for (const { name, flags, net, hasErrorCodes } of RUNTIMES) {
     const control = await openControl();
     t.after(control.close);
     const script = `import { asker, runTrials } from "./support/trials.js";
-      await asker("${control.url}")("/report", await runTrials("${control.url}"));`;
+      import { runRuntimeCases } from "./support/runtime-cases.js";
+      const control = "${control.url}";
+      await asker(control)("/report", [await runTrials(control), await runRuntimeCases(control)]);`;
     await writeFile(join(folder, "trials.js"), script);
     await run(command, ...flags, ...net, "trials.js");
-    await judge(t, await control.reported, { hasErrorCodes });
+    const [trials, { resent }] = await control.reported;
+    await judge(t, trials, { hasErrorCodes });
+    assert.deepEqual([resent.kind, resent.truth.commits], ["indeterminate", 1]);
   });
 }
 

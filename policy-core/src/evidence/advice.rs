@@ -71,6 +71,26 @@ explained_enum! {
 }
 
 impl Reason {
+    /// What a service's status document with this reason tells a caller that is looking for its
+    /// own operation.
+    ///
+    /// ```
+    /// use policy_core::evidence::{Finding, Reason};
+    ///
+    /// assert_eq!(Reason::Reconciling.finding(), Finding::InProgress);
+    /// assert_eq!(Reason::PartlyCommitted.finding(), Finding::Unknown);
+    /// ```
+    pub const fn finding(self) -> super::Finding {
+        use super::Finding;
+        match (self, self.advice()) {
+            (Self::Committed, _) => Finding::Committed,
+            // A repeat then gets the stored rejection, which settles every attempt.
+            (Self::CanceledNoEffect | Self::Rejected | Self::FailedForGood, _) => Finding::Absent,
+            (Self::AttemptRunning, _) | (_, RetryAdvice::PollAfter) => Finding::InProgress,
+            _ => Finding::Unknown,
+        }
+    }
+
     /// The advice that this rule gives.
     pub const fn advice(self) -> RetryAdvice {
         use Reason::*;

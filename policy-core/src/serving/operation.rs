@@ -137,6 +137,16 @@ impl Operation {
         }
     }
 
+    /// Records that the caller stopped waiting early. Unlike an explicit cancel, presenting the
+    /// operation again supersedes this.
+    pub fn stop_waiting(&mut self, now: Time) {
+        self.advance(now);
+        if self.result.is_none() && self.evidence.has_budget() {
+            self.deadline = Some(self.now);
+            self.advance(now);
+        }
+    }
+
     /// Applies every deadline, lease, region and window that has run out by `now`.
     pub fn advance(&mut self, now: Time) {
         while let Some(due) = self.next_expiry().filter(|due| *due <= now.max(self.now)) {

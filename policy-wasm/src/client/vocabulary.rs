@@ -34,7 +34,9 @@ impl<'a> Counters<'a> {
 pub fn vocabulary() -> Result<JsValue, Fault> {
     let reasons: Vec<&str> = Reason::ALL.iter().map(|reason| reason.sentence()).collect();
     let suppressions: Vec<&str> = Suppression::ALL.iter().map(|why| why.sentence()).collect();
+    let implied: Vec<&str> = Reason::ALL.iter().map(|reason| reason.finding().name()).collect();
     to_js(&Tables(&[
+        ("reasonFindings", &implied),
         ("signals", Signal::NAMES),
         ("findings", Finding::NAMES),
         ("kinds", AttemptKind::NAMES),

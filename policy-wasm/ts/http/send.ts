@@ -9,6 +9,7 @@ import { failed_to_connect, observe_failure } from "../wasm/client.js";
 import { buffered } from "./body.js";
 import { canInspectRedirects, type Send, sendTracked } from "./redirects.js";
 import type { Prepared } from "./request.js";
+import { withoutResends } from "./resends.js";
 
 type Ending = [Observation, Yield];
 
@@ -39,7 +40,8 @@ async function exchange(
   // A streamed body outlives the call, and the caller's signal must still reach it.
   const outlives = prepared.stream && setup.signal;
   const signal = outlives ? AbortSignal.any([attempt.signal, outlives]) : attempt.signal;
-  const init = { ...prepared.init, headers, body: body as BodyInit, signal };
+  const asked = { ...prepared.init, headers, body: body as BodyInit, signal };
+  const init = isRead ? asked : withoutResends(asked);
   const isTracked = init.redirect === "follow" && !isRead && canInspectRedirects();
   let response: Response;
   try {

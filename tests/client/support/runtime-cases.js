@@ -1,10 +1,10 @@
-// What only a browser does. These run in the page.
+// What a runtime does by itself. These run inside it.
 
 import { createClient } from "indoubt";
 import { OK, RESET, TIMING } from "./faults.js";
 import { asker } from "./trials.js";
 
-export async function runBrowserCases(control) {
+export async function runRuntimeCases(control) {
   const ask = asker(control);
   async function trial(setup, policy, inits) {
     const url = await ask("/open", setup);

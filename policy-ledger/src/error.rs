@@ -1,0 +1,58 @@
+//! Why the ledger did not do what was asked.
+
+use policy_core::serving::{CompensationRefusal, Refusal};
+
+use crate::Status;
+
+/// Why the ledger did not do what was asked. After any of these, start no effect.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The key is bound to another intent. The stored operation is untouched.
+    #[error("this key was already used for a different request")]
+    Conflict,
+    /// Another transaction held the key, or on SQLite the database, for the whole wait.
+    #[error("a request with this key may still be running")]
+    Busy,
+    /// The operation has no ending yet. Its status says what it is waiting for.
+    #[error("the operation has not ended: {}", .0.reason.sentence())]
+    Unfinished(Box<Status>),
+    /// The caller had already stopped waiting, so nothing was recorded.
+    #[error("the caller had no time left")]
+    Expired,
+    /// No record is visible. That is never final, because a transaction may be about to commit one.
+    #[error("no such operation is on record")]
+    NotFound,
+    /// A worker or an operator may not go on.
+    #[error("{}", .0.sentence())]
+    Refused(#[from] Refusal),
+    /// The compensation may not run yet, or at all.
+    #[error("{}", .0.sentence())]
+    CannotCompensate(#[from] CompensationRefusal),
+    /// An argument is unusable.
+    #[error("{0}")]
+    Invalid(String),
+    /// A result is over [`Settings::max_result_bytes`](crate::Settings::max_result_bytes).
+    #[error("the result is over the limit of {0} bytes")]
+    ResultTooLarge(usize),
+    /// The database failed. If this ended a [`Transaction`](crate::Transaction), it did not commit.
+    #[error("the ledger's database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    /// `COMMIT` got no answer, and the record could not be read. Present the same key again.
+    #[error("the commit got no answer, and may have happened: {0}")]
+    CommitUnknown(#[source] sqlx::Error),
+    /// A later version of this crate has migrated the database.
+    #[error(
+        "the ledger's schema is version {found}, and this program knows only up to {known}; upgrade it"
+    )]
+    #[non_exhaustive]
+    NewerSchema {
+        /// The database's version.
+        found: i64,
+        /// The latest version that this crate knows.
+        known: i64,
+    },
+    /// A stored record cannot be read.
+    #[error("a ledger record is damaged: {0}")]
+    Damaged(String),
+}

@@ -1,0 +1,124 @@
+//! Reduces a request to an [`Intent`], so that it can be compared without being stored.
+//!
+//! JSON follows RFC 8785's idea of sameness, but never rounds a number: two amounts that differ
+//! in their twentieth digit are different intents.
+//!
+//! ```
+//! use policy_ledger::fingerprint::json;
+//!
+//! assert_eq!(json(br#"{"a": 1, "b": 2.50}"#)?, json(br#"{"b":25e-1,"a":1}"#)?);
+//! assert_ne!(json(b"9007199254740992")?, json(b"9007199254740993")?);
+//! # Ok::<(), policy_ledger::Error>(())
+//! ```
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, Error as _, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Intent};
+
+/// Stored intents are compared with new ones, so these rules can never change under this number.
+const VERSION: u32 = 1;
+const MAX_DEPTH: u32 = 64;
+
+/// The intent of exactly these bytes.
+pub fn raw(bytes: &[u8]) -> Intent {
+    of_parts(&[bytes])
+}
+
+/// The intent of several fields, such as a query and another intent's fingerprint.
+pub fn of_parts(parts: &[&[u8]]) -> Intent {
+    let mut digest = Sha256::new();
+    parts.iter().for_each(|part| tagged(&mut digest, b'r', part));
+    Intent::new(digest.finalize().into(), VERSION)
+}
+
+/// The intent of a JSON document, whatever its spacing, escapes and order of keys.
+///
+/// # Errors
+/// It is not JSON, or is nested more than 64 deep.
+pub fn json(bytes: &[u8]) -> Result<Intent, Error> {
+    let mut digest = Sha256::new();
+    serde_json::from_slice(bytes)
+        .and_then(|value| write(&mut digest, value, MAX_DEPTH))
+        .map_err(|error| Error::Invalid(format!("the request is not usable JSON: {error}")))?;
+    Ok(Intent::new(digest.finalize().into(), VERSION))
+}
+
+fn tagged(digest: &mut Sha256, tag: u8, bytes: &[u8]) {
+    digest.update([tag]);
+    digest.update((bytes.len() as u64).to_be_bytes());
+    digest.update(bytes);
+}
+
+fn write(digest: &mut Sha256, value: &RawValue, depth_left: u32) -> serde_json::Result<()> {
+    let text = value.get();
+    let inner = || {
+        depth_left
+            .checked_sub(1)
+            .ok_or_else(|| serde_json::Error::custom("it is nested more than 64 deep"))
+    };
+    match text.as_bytes()[0] {
+        b'{' => {
+            let (depth_left, Members(mut members)) = (inner()?, serde_json::from_str(text)?);
+            // The sort is stable, because parsers differ over which of two equal keys wins.
+            members.sort_by(|(a, _), (b, _)| a.cmp(b));
+            digest.update("{");
+            for (name, member) in members {
+                tagged(digest, b's', name.as_bytes());
+                write(digest, member, depth_left)?;
+            }
+            digest.update("}");
+        }
+        b'[' => {
+            let (depth_left, items) = (inner()?, serde_json::from_str::<Vec<&RawValue>>(text)?);
+            digest.update("[");
+            items.into_iter().try_for_each(|item| write(digest, item, depth_left))?;
+            digest.update("]");
+        }
+        b'"' => tagged(digest, b's', serde_json::from_str::<String>(text)?.as_bytes()),
+        b't' | b'f' | b'n' => tagged(digest, b'w', text.as_bytes()),
+        _ => tagged(digest, b'n', exact_number(text).as_deref().unwrap_or(text).as_bytes()),
+    }
+    Ok(())
+}
+
+/// Significant digits and a power of ten, or `None` if the power is too large to work with.
+fn exact_number(text: &str) -> Option<String> {
+    let (sign, magnitude) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
+    let (decimal, power) = magnitude.split_once(['e', 'E']).unwrap_or((magnitude, "0"));
+    let (whole, fraction) = decimal.split_once('.').unwrap_or((decimal, ""));
+    let digits = [whole, fraction].concat();
+    let shift = digits.trim_end_matches('0').len() as i64 - whole.len() as i64;
+    match digits.trim_matches('0') {
+        "" => Some("0".into()),
+        digits => {
+            Some(format!("{sign}{digits}e{}", power.parse::<i64>().ok()?.checked_sub(shift)?))
+        }
+    }
+}
+
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,120 @@
+//! The ledger's own responses. Each is chosen so that a client draws only a true conclusion.
+
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
+use axum::http::{HeaderName, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use policy_core::evidence::RetryAdvice;
+use serde_json::json;
+
+use super::stored;
+use crate::{Ended, Error, Refusal, Status, Verdict};
+
+const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
+
+pub fn problem(status: StatusCode, code: &str, detail: &str) -> Response {
+    problem_about(status, code, detail, None)
+}
+
+fn problem_about(
+    status: StatusCode,
+    code: &str,
+    detail: &str,
+    operation: Option<&Status>,
+) -> Response {
+    let title = status.canonical_reason();
+    let mut body =
+        json!({ "title": title, "status": status.as_u16(), "code": code, "detail": detail });
+    if let Some(operation) = operation {
+        body["operation"] = json!(operation);
+    }
+    (status, [(CONTENT_TYPE, "application/problem+json")], body.to_string()).into_response()
+}
+
+pub fn misconfigured(detail: &str) -> Response {
+    problem(StatusCode::INTERNAL_SERVER_ERROR, "misconfigured", detail)
+}
+
+/// `Retry-After` has only whole seconds.
+pub fn paced(mut response: Response, millis: Option<u64>) -> Response {
+    response.headers_mut().insert(RETRY_AFTER, millis.unwrap_or(1).div_ceil(1_000).into());
+    response
+}
+
+fn replayed(mut response: Response) -> Response {
+    response.headers_mut().insert(REPLAYED, HeaderValue::from_static("true"));
+    response
+}
+
+fn needs_review(status: &Status) -> Response {
+    let detail = format!("A person has to settle this operation. {}", status.reason.sentence());
+    replayed(problem_about(
+        StatusCode::INTERNAL_SERVER_ERROR,
+        "manual_review",
+        &detail,
+        Some(status),
+    ))
+}
+
+/// The stored response, or else what is known without it.
+pub fn replay(ended: &Ended) -> Response {
+    if let Some(response) = ended.result.as_deref().and_then(stored::decode) {
+        return replayed(response);
+    }
+    let (status, reason) = (Some(&ended.status), ended.status.reason.sentence());
+    let gone = |code: &str, detail: &str| problem_about(StatusCode::GONE, code, detail, status);
+    match ended.verdict {
+        // A replayed 4xx tells a client that no attempt had any effect, so only this one says so.
+        Verdict::Failed => replayed(gone("ended_without_effect", reason)),
+        Verdict::Succeeded => gone(
+            "result_gone",
+            "The operation succeeded, and its response is not on record. It was not run again.",
+        ),
+        Verdict::Indeterminate if ended.status.retry_advice == RetryAdvice::ManualReview => {
+            needs_review(&ended.status)
+        }
+        Verdict::Indeterminate => replayed(problem_about(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "partly_committed",
+            reason,
+            status,
+        )),
+    }
+}
+
+/// A handler can return one of these with `?`.
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let detail = self.to_string();
+        let plain = |status: StatusCode, code: &str| problem(status, code, &detail);
+        match self {
+            Self::Conflict => plain(StatusCode::UNPROCESSABLE_ENTITY, "key_reused"),
+            Self::Busy => paced(plain(StatusCode::CONFLICT, "in_progress"), None),
+            Self::Unfinished(status) if status.retry_advice == RetryAdvice::ManualReview => {
+                needs_review(&status)
+            }
+            Self::Unfinished(status) => paced(
+                problem_about(StatusCode::CONFLICT, "in_progress", &detail, Some(&status)),
+                status.poll_after_ms,
+            ),
+            Self::Expired => plain(StatusCode::REQUEST_TIMEOUT, "no_time_left"),
+            Self::NotFound => plain(StatusCode::NOT_FOUND, "not_found"),
+            Self::Invalid(_) => plain(StatusCode::BAD_REQUEST, "invalid"),
+            Self::ResultTooLarge(_) => {
+                plain(StatusCode::INTERNAL_SERVER_ERROR, "response_too_large")
+            }
+            Self::Refused(refusal) => {
+                plain(StatusCode::SERVICE_UNAVAILABLE, Refusal::name(refusal))
+            }
+            Self::CannotCompensate(refusal) => {
+                plain(StatusCode::SERVICE_UNAVAILABLE, refusal.name())
+            }
+            _ => {
+                // The database's words are for the operator, and may name its address.
+                tracing::error!(error = detail, "the ledger failed");
+                let detail =
+                    "The ledger could not confirm this request. Send it again with the same key.";
+                paced(problem(StatusCode::SERVICE_UNAVAILABLE, "ledger_unavailable", detail), None)
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The routes that let a caller find out what happened, or ask for it to stop.
+
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::http::header::CACHE_CONTROL;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use serde::{Deserialize, Serialize};
+
+use super::Tenant;
+use super::answers::{paced, replay};
+use crate::store::Value;
+use crate::{Backend, Error, Ledger, OperationId, Record, Status};
+
+#[derive(Deserialize)]
+struct Which {
+    operation: Option<String>,
+    #[serde(default)]
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Cause {
+    #[default]
+    Explicit,
+    Deadline,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    operation: &'a str,
+    #[serde(flatten)]
+    status: Status,
+}
+
+/// `GET /operations/{key}`, `GET /operations/{key}/result` and `POST /operations/{key}/cancel`.
+///
+/// Each takes `?operation=`, which is needed if the tenant has used the key for more than one.
+/// Another tenant's operation gets the same 404 as none.
+pub fn status_routes<DB: Backend, S>(ledger: Ledger<DB>) -> Router<S> {
+    // A cached 404 or "running" would outlive the truth.
+    let uncached = async |response: Response| ([(CACHE_CONTROL, "no-store")], response);
+    Router::new()
+        .route("/operations/{key}", get(status::<DB>))
+        .route("/operations/{key}/result", get(result::<DB>))
+        .route("/operations/{key}/cancel", post(cancel::<DB>))
+        .route_layer(middleware::map_response(uncached))
+        .with_state(ledger)
+}
+
+async fn status<DB: Backend>(
+    State(ledger): State<Ledger<DB>>,
+    tenant: Tenant,
+    Path(key): Path<String>,
+    Query(which): Query<Which>,
+) -> Result<Response, Error> {
+    let id = identify(&ledger, &tenant, &key, which.operation).await?;
+    Ok(document(&ledger, StatusCode::OK, &ledger.record(&id).await?))
+}
+
+async fn result<DB: Backend>(
+    State(ledger): State<Ledger<DB>>,
+    tenant: Tenant,
+    Path(key): Path<String>,
+    Query(which): Query<Which>,
+) -> Result<Response, Error> {
+    let record = ledger.record(&identify(&ledger, &tenant, &key, which.operation).await?).await?;
+    Ok(replay(&record.ended(true).ok_or_else(|| Error::Unfinished(record.status().into()))?))
+}
+
+async fn cancel<DB: Backend>(
+    State(ledger): State<Ledger<DB>>,
+    tenant: Tenant,
+    Path(key): Path<String>,
+    Query(which): Query<Which>,
+) -> Result<Response, Error> {
+    let id = identify(&ledger, &tenant, &key, which.operation).await?;
+    let record = match which.cause {
+        Cause::Explicit => ledger.request_cancel(&id).await?,
+        Cause::Deadline => ledger.stop_waiting(&id).await?,
+    };
+    Ok(document(&ledger, StatusCode::ACCEPTED, &record))
+}
+
+async fn identify<DB: Backend>(
+    ledger: &Ledger<DB>,
+    tenant: &Tenant,
+    key: &str,
+    operation: Option<String>,
+) -> Result<OperationId, Error> {
+    const OPERATIONS: &str =
+        "SELECT operation FROM indoubt_operations WHERE tenant = $1 AND key = $2 LIMIT 2";
+    let id = OperationId::new(tenant.name(), operation.as_deref().unwrap_or("any"), key)?;
+    if operation.is_some() {
+        return Ok(id);
+    }
+    match &ledger.fetch(OPERATIONS, &[Value::text(id.tenant()), Value::text(key)]).await?[..] {
+        [] => Err(Error::NotFound),
+        [only] => Ok(OperationId { operation: DB::text(only, 0)?.unwrap_or_default(), ..id }),
+        _ => Err(Error::Invalid(
+            "this key names several operations; add ?operation= with a method and path".into(),
+        )),
+    }
+}
+
+fn document<DB: Backend>(ledger: &Ledger<DB>, code: StatusCode, record: &Record) -> Response {
+    let status = record.status();
+    let is_open = status.terminal_class.is_none();
+    let response =
+        (code, Json(Document { operation: record.id().operation(), status })).into_response();
+    if is_open {
+        paced(response, Some(ledger.0.settings.rules.poll_after.as_millis()))
+    } else {
+        response
+    }
+}

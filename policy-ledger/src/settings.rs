@@ -1,0 +1,118 @@
+//! A ledger's limits, and opening one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::Pool;
+
+use crate::{Answer, Backend, BoxFuture, Error, Horizons, Ledger, Lookup, Rules, store};
+
+type Reconciler = Arc<dyn Fn(Lookup) -> BoxFuture<'static, Answer> + Send + Sync>;
+
+/// How a ledger behaves. Every instance of a service should have the same settings.
+#[derive(Clone)]
+#[must_use]
+pub struct Settings {
+    pub(crate) rules: Rules,
+    pub(crate) horizons: Horizons,
+    pub(crate) wait: Duration,
+    pub(crate) max_result_bytes: usize,
+    pub(crate) reconciler: Option<Reconciler>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            rules: Rules::default(),
+            horizons: Horizons::default(),
+            wait: Duration::from_secs(2),
+            max_result_bytes: 1024 * 1024,
+            reconciler: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Leases, attempts and the reconciliation window, for new operations.
+    pub fn rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// What decides how long results and identities are kept. By default both last 24 hours.
+    pub fn horizons(self, horizons: Horizons) -> Self {
+        Self { horizons, ..self }
+    }
+
+    /// How long a request waits for a duplicate's transaction. The default is 2 s.
+    pub fn wait(self, wait: Duration) -> Self {
+        Self { wait, ..self }
+    }
+
+    /// The largest result that is stored. The default is 1 MiB.
+    pub fn max_result_bytes(self, max_result_bytes: usize) -> Self {
+        Self { max_result_bytes, ..self }
+    }
+
+    /// Asks a destination about an effect that is in doubt. Without one, every such operation
+    /// waits out its window and then needs a person. An answer that takes longer than a lease
+    /// counts as unknown.
+    pub fn reconciler<Fut>(self, look: impl Fn(Lookup) -> Fut + Send + Sync + 'static) -> Self
+    where
+        Fut: Future<Output = Answer> + Send + 'static,
+    {
+        Self { reconciler: Some(Arc::new(move |lookup: Lookup| Box::pin(look(lookup)))), ..self }
+    }
+
+    /// Opens a ledger on your own pool, creating or migrating its two tables.
+    ///
+    /// # Errors
+    /// The database failed, or its schema is newer than this crate.
+    pub async fn open<DB: Backend>(self, pool: Pool<DB>) -> Result<Ledger<DB>, Error> {
+        store::migrate(&pool).await?;
+        Ok(Ledger::new(pool, self))
+    }
+
+    /// Opens or creates a SQLite file, in WAL mode and syncing every commit.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    #[cfg(feature = "sqlite")]
+    pub async fn sqlite(
+        self,
+        path: impl AsRef<std::path::Path>,
+    ) -> Result<Ledger<sqlx::Sqlite>, Error> {
+        use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+        let options = SqliteConnectOptions::new()
+            .filename(path)
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .busy_timeout(self.wait);
+        let pool = self.pool_options().connect_lazy_with(options);
+        self.open(pool).await
+    }
+
+    /// Connects to Postgres. For TLS, turn on one of sqlx's TLS features.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    #[cfg(feature = "postgres")]
+    pub async fn postgres(self, url: &str) -> Result<Ledger<sqlx::Postgres>, Error> {
+        use sqlx::Connection;
+        let options: sqlx::postgres::PgConnectOptions = url.parse()?;
+        // A pool would report a refused connection only as a timeout.
+        sqlx::PgConnection::connect_with(&options).await?.close().await?;
+        let pool = self.pool_options().connect_lazy_with(options);
+        self.open(pool).await
+    }
+
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    fn pool_options<DB: Backend>(&self) -> sqlx::pool::PoolOptions<DB> {
+        sqlx::pool::PoolOptions::new().acquire_timeout(self.wait.max(Duration::from_secs(2)))
+    }
+}

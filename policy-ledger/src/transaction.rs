@@ -1,0 +1,213 @@
+//! An effect in the ledger's own transaction: the record and the effect commit together.
+//!
+//! The primary key is what allows one commit. The lock only saves a duplicate from doing work that
+//! would be rolled back.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+use policy_core::serving::{Admission, Request, Stored, admit};
+use policy_core::{Span, Time};
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::{Instant, sleep};
+
+use crate::record::own_database;
+use crate::store::{self, Read};
+use crate::{Admitted, Backend, Ended, Error, Intent, Ledger, OperationId, Record};
+
+const POLL: Duration = Duration::from_millis(15);
+
+/// The transaction to run an effect in. It dereferences to the connection.
+///
+/// Dropping it rolls back, and leaves the key unused. Until it commits, nobody can see its claim.
+#[must_use = "dropping it rolls back"]
+pub struct Transaction<DB: Backend> {
+    locked: Locked<DB>,
+    ledger: Ledger<DB>,
+    id: OperationId,
+    intent: Intent,
+    began: (Time, Instant),
+}
+
+struct Locked<DB: Backend> {
+    inner: sqlx::Transaction<'static, DB>,
+    _turn: Option<OwnedMutexGuard<()>>,
+}
+
+impl<DB: Backend> Ledger<DB> {
+    /// Admits a request whose effect is a write to this database.
+    ///
+    /// # Errors
+    /// [`Error::Conflict`]; [`Error::Busy`] if a duplicate is still running after the wait; or the
+    /// database failed.
+    pub async fn begin(
+        &self,
+        id: &OperationId,
+        intent: Intent,
+    ) -> Result<Admitted<Transaction<DB>>, Error> {
+        self.begin_request(id, intent, None).await
+    }
+
+    pub(crate) async fn begin_request(
+        &self,
+        id: &OperationId,
+        intent: Intent,
+        budget: Option<Span>,
+    ) -> Result<Admitted<Transaction<DB>>, Error> {
+        let arrived = Instant::now();
+        let (locked, read) = self.lock(id, Until::LockedOrFound).await?;
+        let left = budget.map(|budget| budget - arrived.elapsed().into());
+        match (self.admission(intent, left, read.record.as_ref()), locked) {
+            (Admission::Create, Some(locked)) => {
+                self.count(|metrics| metrics.runs += 1);
+                let (ledger, id, began) = (self.clone(), id.clone(), (read.now, Instant::now()));
+                Ok(Admitted::Run(Transaction { locked, ledger, id, intent, began }))
+            }
+            (admission, _) => self.turn_away(admission, read.record.as_ref()).map(Admitted::Replay),
+        }
+    }
+
+    fn admission(
+        &self,
+        intent: Intent,
+        budget: Option<Span>,
+        record: Option<&Record>,
+    ) -> Admission {
+        let request =
+            budget.map_or(Request::new(intent), |budget| Request::new(intent).with_budget(budget));
+        let stored = record.map_or(Stored::Missing, |record| Stored::Found(&record.operation));
+        admit(&self.0.settings.rules, &own_database(), &request, stored)
+    }
+
+    /// Waits a bounded time for the key. No connection is held between tries.
+    async fn lock(
+        &self,
+        id: &OperationId,
+        until: Until,
+    ) -> Result<(Option<Locked<DB>>, Read), Error> {
+        let give_up = Instant::now() + self.0.settings.wait;
+        while let Some(mut locked) = self.open_transaction().await? {
+            let read = store::read::<DB>(&mut locked.inner, DB::LOCK_AND_READ, id).await?;
+            if read.is_locked {
+                return Ok((Some(locked), read));
+            }
+            locked.inner.rollback().await?;
+            if (until == Until::LockedOrFound && read.record.is_some()) || Instant::now() >= give_up
+            {
+                return Ok((None, read));
+            }
+            sleep(POLL).await;
+        }
+        Ok((None, self.read(id).await?))
+    }
+
+    /// `None` if SQLite's one writer did not come free in time.
+    async fn open_transaction(&self) -> Result<Option<Locked<DB>>, Error> {
+        let Ok(turn) = self.turn_to_write().await else { return Ok(None) };
+        match self.0.pool.begin_with(DB::BEGIN).await {
+            Err(error) if store::is_busy(&error) => Ok(None),
+            begun => Ok(Some(Locked { inner: begun?, _turn: turn })),
+        }
+    }
+
+    /// Answers from the record that got there first.
+    async fn defer_to_winner(&self, id: &OperationId, intent: Intent) -> Result<Ended, Error> {
+        let record = self.read(id).await?.record;
+        self.turn_away(self.admission(intent, None, record.as_ref()), record.as_ref())
+    }
+
+    /// The lost transaction holds its lock until it ends, so a read after taking that is final.
+    async fn resolve_commit(
+        &self,
+        id: &OperationId,
+        intent: Intent,
+        cause: sqlx::Error,
+    ) -> Result<Ended, Error> {
+        let has_ended =
+            self.lock(id, Until::Locked).await.is_ok_and(|(locked, _)| locked.is_some());
+        match self.read(id).await.map(|read| read.record) {
+            Ok(Some(record)) => {
+                self.turn_away(self.admission(intent, None, Some(&record)), Some(&record))
+            }
+            Ok(None) if has_ended => Err(Error::Database(cause)),
+            _ => Err(Error::CommitUnknown(cause)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Until {
+    Locked,
+    LockedOrFound,
+}
+
+impl<DB: Backend> Transaction<DB> {
+    /// Commits the effect, with the result that every retry will be given.
+    ///
+    /// If a duplicate got there first, this one is rolled back and the answer is a replay. If
+    /// `COMMIT` gets no reply, the record is read to find out.
+    ///
+    /// # Errors
+    /// After [`Error::CommitUnknown`] it may have committed. After any other error it did not.
+    pub async fn commit(self, result: &[u8]) -> Result<Ended, Error> {
+        let record = self.record(true, result)?;
+        let Self { mut locked, ledger, id, intent, .. } = self;
+        if let Some(check) = DB::CHECK_STILL_OPEN {
+            DB::script(&mut locked.inner, check).await?;
+        }
+        let schedule = record.schedule(&ledger.0.settings, record.created_at);
+        if !store::insert::<DB>(&mut locked.inner, &record, schedule).await? {
+            locked.inner.rollback().await?;
+            return ledger.defer_to_winner(&id, intent).await;
+        }
+        let committed = locked.inner.commit().await;
+        drop(locked._turn);
+        match committed {
+            Ok(()) => Ok(record.ended(false).expect("a transaction's record has ended")),
+            Err(cause) => ledger.resolve_commit(&id, intent, cause).await,
+        }
+    }
+
+    /// Rolls the effect back, and stores a rejection that every retry will be given.
+    ///
+    /// # Errors
+    /// The rejection may not have been stored.
+    pub async fn reject(self, result: &[u8]) -> Result<Ended, Error> {
+        let record = self.record(false, result)?;
+        let Self { locked, ledger, id, intent, .. } = self;
+        locked.inner.rollback().await?;
+        drop(locked._turn);
+        if ledger.insert(&record).await? {
+            return Ok(record.ended(false).expect("a transaction's record has ended"));
+        }
+        ledger.defer_to_winner(&id, intent).await
+    }
+
+    fn record(&self, committed: bool, result: &[u8]) -> Result<Record, Error> {
+        self.ledger.check_size(result)?;
+        let now = self.began.0 + self.began.1.elapsed().into();
+        let record = Record::of_transaction(self.id.clone(), self.intent, committed, now);
+        Ok(Record { result: Some(result.into()), ..record })
+    }
+}
+
+impl<DB: Backend> Deref for Transaction<DB> {
+    type Target = DB::Connection;
+
+    fn deref(&self) -> &DB::Connection {
+        &self.locked.inner
+    }
+}
+
+impl<DB: Backend> DerefMut for Transaction<DB> {
+    fn deref_mut(&mut self) -> &mut DB::Connection {
+        &mut self.locked.inner
+    }
+}
+
+impl<DB: Backend> fmt::Debug for Transaction<DB> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Transaction").field(&self.id).finish()
+    }
+}

@@ -1,0 +1,291 @@
+//! An effect outside the ledger: record the intent, claim a generation, dispatch, and report.
+
+use std::time::Duration;
+
+use policy_core::evidence::{Evidence, States};
+use policy_core::serving::{Admission, Operation, Request, Stored, admit};
+use policy_core::{Span, Time};
+
+use crate::id::check_text;
+use crate::ledger::Write;
+use crate::{
+    Admitted, Backend, Contract, Ended, Error, Intent, Ledger, OperationId, Record, Refusal, Signal,
+};
+
+const MAX_IDENTITY_BYTES: usize = 1_024;
+
+/// One thing that an operation does outside the ledger.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Effect {
+    contract: Contract,
+    identity: String,
+}
+
+impl Effect {
+    /// `identity` is what a reconciler looks for, such as an object's name. It is up to 1,024 bytes.
+    pub fn new(destination: impl Into<Contract>, identity: impl Into<String>) -> Self {
+        Self { contract: destination.into(), identity: identity.into() }
+    }
+}
+
+/// One attempt's authority to act, for as long as its lease lasts. After any error, start nothing.
+///
+/// Dropping it without finishing is like a crash: the lease runs out, and whatever was dispatched
+/// is reconciled.
+#[derive(Debug)]
+#[must_use]
+pub struct Worker<DB: Backend> {
+    ledger: Ledger<DB>,
+    id: OperationId,
+    /// Tells this record from a later one under the same key.
+    created_at: Time,
+    generation: u32,
+    effects: Vec<String>,
+}
+
+impl<DB: Backend> Ledger<DB> {
+    /// Admits a request with from 1 to 4 effects outside this database. `budget` is how much longer
+    /// its caller will wait. If an earlier attempt is in doubt, the reconciler is asked first.
+    ///
+    /// # Errors
+    /// [`Error::Conflict`]; [`Error::Unfinished`] if running it now is not safe; or the database
+    /// failed.
+    pub async fn claim(
+        &self,
+        id: &OperationId,
+        intent: Intent,
+        effects: &[Effect],
+        budget: Option<Duration>,
+    ) -> Result<Admitted<Worker<DB>>, Error> {
+        let (rules, blank) = (self.0.settings.rules, blank_evidence(effects)?);
+        let request = budget
+            .map_or(Request::new(intent), |budget| Request::new(intent).with_budget(budget.into()));
+        loop {
+            let read = self.read(id).await?;
+            let stored = read
+                .record
+                .as_ref()
+                .map_or(Stored::Missing, |record| Stored::Found(&record.operation));
+            match admit(&rules, &blank, &request, stored) {
+                Admission::Create => {
+                    let operation = Operation::new(rules, blank.clone(), &request, read.now);
+                    let mut record = Record::new(id.clone(), operation, read.now);
+                    record.effects = effects.iter().map(|effect| effect.identity.clone()).collect();
+                    let generation = record.operation.claim(read.now)?.generation;
+                    record.note_changes(States::default(), read.now);
+                    if self.insert(&record).await? {
+                        return Ok(Admitted::Run(self.worker(&record, generation)));
+                    }
+                }
+                Admission::Join | Admission::Replay(_) => {
+                    return self.join(id, &request, budget.is_some()).await;
+                }
+                refused => return self.turn_away(refused, None).map(Admitted::Replay),
+            }
+        }
+    }
+
+    async fn join(
+        &self,
+        id: &OperationId,
+        request: &Request,
+        has_budget: bool,
+    ) -> Result<Admitted<Worker<DB>>, Error> {
+        let claim = |record: &mut Record, now: Time| record.operation.claim(now);
+        let present = |record: &mut Record, now: Time| {
+            record.operation.present(request, now);
+            claim(record, now)
+        };
+        // A later deadline is no new evidence, and must still be stored.
+        let write = if has_budget { Write::Always } else { Write::IfEvidenceChanged };
+        let (mut lease, mut record) = self.update(id, write, present).await?;
+        if lease == Err(Refusal::NeedsReconciliation) {
+            self.reconcile(id).await?;
+            (lease, record) = self.update(id, Write::IfEvidenceChanged, claim).await?;
+        }
+        match lease {
+            Ok(lease) => Ok(Admitted::Run(self.worker(&record, lease.generation))),
+            Err(_) => self.turn_away(Admission::Join, Some(&record)).map(Admitted::Replay),
+        }
+    }
+
+    fn worker(&self, record: &Record, generation: u32) -> Worker<DB> {
+        self.count(|metrics| metrics.runs += 1);
+        let (id, effects) = (record.id.clone(), record.effects.clone());
+        Worker { ledger: self.clone(), id, created_at: record.created_at, generation, effects }
+    }
+}
+
+fn blank_evidence(effects: &[Effect]) -> Result<Evidence, Error> {
+    for effect in effects {
+        check_text("an effect's identity", &effect.identity, MAX_IDENTITY_BYTES)?;
+    }
+    let contracts: Vec<Contract> = effects.iter().map(|effect| effect.contract).collect();
+    Evidence::with_effects(&contracts).map_err(|error| Error::Invalid(error.sentence().into()))
+}
+
+impl<DB: Backend> Worker<DB> {
+    /// The operation's identity.
+    pub fn id(&self) -> &OperationId {
+        &self.id
+    }
+
+    /// Each effect's identity, as the first attempt recorded it.
+    pub fn effects(&self) -> &[String] {
+        &self.effects
+    }
+
+    /// The attempt's number. Send it to destinations that can fence.
+    pub fn generation(&self) -> u32 {
+        self.generation
+    }
+
+    /// Asks whether to go on. Call it before expensive work.
+    ///
+    /// # Errors
+    /// The attempt is stale, or the operation is being cancelled.
+    pub async fn checkpoint(&self) -> Result<(), Error> {
+        self.act(Write::IfEvidenceChanged, Operation::checkpoint).await
+    }
+
+    /// Passes a checkpoint and extends the lease.
+    ///
+    /// # Errors
+    /// As for a checkpoint.
+    pub async fn renew(&self) -> Result<(), Error> {
+        self.act(Write::Always, |operation, generation, now| {
+            operation.renew(generation, now).map(drop)
+        })
+        .await
+    }
+
+    /// Passes a checkpoint, then defers cancellation for up to `bound`.
+    ///
+    /// # Errors
+    /// As for a checkpoint, or the region is longer than the rules allow.
+    pub async fn enter_region(&self, bound: Duration) -> Result<(), Error> {
+        let bound = Span::from(bound);
+        self.act(Write::Always, |operation, generation, now| {
+            operation.enter_region(generation, bound, now)
+        })
+        .await
+    }
+
+    /// Leaves the region, and honours any cancellation that was deferred.
+    ///
+    /// # Errors
+    /// As for a checkpoint.
+    pub async fn leave_region(&self) -> Result<(), Error> {
+        self.act(Write::Always, Operation::leave_region).await
+    }
+
+    /// Checks the fence, and records that the effect at this position is about to be sent. Gives
+    /// `false` if an earlier attempt committed it, in which case skip it.
+    ///
+    /// # Errors
+    /// The effect must not be sent.
+    pub async fn dispatch(&self, effect: usize) -> Result<bool, Error> {
+        let dispatch = |operation: &mut Operation, generation: u32, now: Time| {
+            operation.dispatch(generation, effect, now)
+        };
+        match self.act(Write::IfEvidenceChanged, dispatch).await {
+            Err(Error::Refused(Refusal::AlreadyCommitted)) => Ok(false),
+            dispatched => dispatched.map(|()| true),
+        }
+    }
+
+    /// Records how a dispatched effect ended.
+    ///
+    /// # Errors
+    /// The attempt is stale. What the destination said has been kept as evidence even so.
+    pub async fn report(&self, effect: usize, signal: Signal) -> Result<(), Error> {
+        let report = |operation: &mut Operation, generation: u32, now: Time| {
+            operation.report(generation, effect, signal, now)
+        };
+        self.act(Write::IfEvidenceChanged, report).await
+    }
+
+    /// Ends the attempt. If every effect committed, `result` is what every retry will be given.
+    ///
+    /// # Errors
+    /// [`Error::Unfinished`] if an effect is unsent or in doubt; or the attempt is stale, and the
+    /// result was not stored.
+    pub async fn finish(&self, result: &[u8]) -> Result<Ended, Error> {
+        self.end(Operation::release, Some((crate::Verdict::Succeeded, result))).await
+    }
+
+    /// Ends the operation for good. If provably no effect committed, `result` is what every retry
+    /// will be given.
+    ///
+    /// # Errors
+    /// As for [`finish`](Self::finish).
+    pub async fn reject(&self, result: &[u8]) -> Result<Ended, Error> {
+        self.end(Operation::fail, Some((crate::Verdict::Failed, result))).await
+    }
+
+    /// Ends the attempt with no result, so that a retry can take the operation up. An error in the
+    /// worker is no proof of absence: what it sent without an answer is reconciled.
+    ///
+    /// # Errors
+    /// As for [`finish`](Self::finish).
+    pub async fn release(&self) -> Result<Ended, Error> {
+        self.end(Operation::release, None).await
+    }
+
+    async fn end(
+        &self,
+        end: fn(&mut Operation, u32, Time) -> Result<(), Refusal>,
+        result: Option<(crate::Verdict, &[u8])>,
+    ) -> Result<Ended, Error> {
+        let fits = result.map_or(Ok(()), |(_, result)| self.ledger.check_size(result));
+        let result = result.filter(|_| fits.is_ok());
+        let record = self.change(Write::IfEvidenceChanged, |record, now| {
+            end(&mut record.operation, self.generation, now)?;
+            let verdict =
+                record.operation.result().map(|_| record.operation.evidence().assess().verdict);
+            let earned = result.filter(|(wanted, _)| Some(*wanted) == verdict);
+            record.result = record.result.take().or(earned.map(|(_, result)| result.into()));
+            Ok(())
+        });
+        let record = record.await?;
+        fits?;
+        record.ended(false).ok_or_else(|| Error::Unfinished(record.status().into()))
+    }
+
+    async fn act(
+        &self,
+        write: Write,
+        act: impl Fn(&mut Operation, u32, Time) -> Result<(), Refusal> + Send + Sync,
+    ) -> Result<(), Error> {
+        self.change(write, |record, now| act(&mut record.operation, self.generation, now))
+            .await
+            .map(drop)
+    }
+
+    async fn change(
+        &self,
+        write: Write,
+        change: impl Fn(&mut Record, Time) -> Result<(), Refusal> + Send + Sync,
+    ) -> Result<Record, Error> {
+        let if_ours = |record: &mut Record, now: Time| {
+            if record.created_at == self.created_at {
+                change(record, now)
+            } else {
+                Err(Refusal::Stale)
+            }
+        };
+        let (allowed, record) = self.ledger.update(&self.id, write, if_ours).await?;
+        Ok(allowed.map(|()| record)?)
+    }
+}
+
+impl<DB: Backend> Clone for Worker<DB> {
+    fn clone(&self) -> Self {
+        Self {
+            ledger: self.ledger.clone(),
+            id: self.id.clone(),
+            effects: self.effects.clone(),
+            ..*self
+        }
+    }
+}

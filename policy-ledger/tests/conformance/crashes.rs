@@ -1,0 +1,133 @@
+//! `kill -9` after each step of both modes. The victim is this test program, run again.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use policy_ledger::{
+    Admitted, Answer, Contract, Destination, Effect, Ended, Finding, Ledger, Settings, Signal,
+};
+
+use crate::store::{self, EFFECT, effects};
+use crate::{Db, LEASE, Store, brief_leases, id, ms, tea};
+
+on_both!(a_transaction_survives_a_kill_at_each_step, a_worker_survives_a_kill_at_each_step);
+
+/// Only `kill_after` gives it anything to do.
+#[tokio::test]
+#[ignore = "it is the process that the other tests kill"]
+async fn victim() {
+    let Ok(orders) = std::env::var("VICTIM") else { return };
+    let [url, step, file] = orders.split('\n').collect::<Vec<_>>()[..] else { panic!("{orders}") };
+    match url.starts_with("postgres") {
+        true => play_victim::<sqlx::Postgres>(url, step, file).await,
+        false => play_victim::<sqlx::Sqlite>(url, step, file).await,
+    }
+}
+
+async fn transact<DB: Db>(ledger: &Ledger<DB>, key: &str, done: impl Fn(&str)) -> Ended {
+    match ledger.begin(&id(key), tea()).await.unwrap() {
+        Admitted::Replay(ended) => ended,
+        Admitted::Run(mut transaction) => {
+            done("begin");
+            DB::execute(&mut transaction, EFFECT).await.unwrap();
+            done("effect");
+            let ended = transaction.commit(b"done").await.unwrap();
+            done("commit");
+            ended
+        }
+    }
+}
+
+/// The effect is a line appended to a file, which nothing deduplicates.
+async fn work<DB: Db>(ledger: &Ledger<DB>, key: &str, file: &Path, done: impl Fn(&str)) -> Ended {
+    let contract = Contract::new(Destination::Lookup).with_settle_time(ms(100).into());
+    let effect = [Effect::new(contract, file.to_str().unwrap())];
+    match ledger.claim(&id(key), tea(), &effect, None).await.unwrap() {
+        Admitted::Replay(ended) => ended,
+        Admitted::Run(worker) => {
+            done("claim");
+            worker.dispatch(0).await.unwrap();
+            done("dispatch");
+            writeln!(
+                std::fs::File::options().create(true).append(true).open(file).unwrap(),
+                "sent"
+            )
+            .unwrap();
+            done("send");
+            worker.report(0, Signal::Success).await.unwrap();
+            done("report");
+            let ended = worker.finish(b"done").await.unwrap();
+            done("finish");
+            ended
+        }
+    }
+}
+
+async fn play_victim<DB: Db>(url: &str, step: &str, file: &str) {
+    let ledger = store::open::<DB>(brief_leases(), url).await;
+    let wait_to_die = |done: &str| {
+        if done == step {
+            println!("\nreached");
+            std::thread::sleep(ms(60_000));
+        }
+    };
+    match file {
+        "" => transact(&ledger, step, wait_to_die).await,
+        file => work(&ledger, step, file.as_ref(), wait_to_die).await,
+    };
+    panic!("there is no step {step}");
+}
+
+fn kill_after(step: &str, url: &str, file: &Path) {
+    let mut victim = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", "--ignored", "--nocapture", "crashes::victim"])
+        .env("VICTIM", [url, step, file.to_str().unwrap()].join("\n"))
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    assert!(
+        BufReader::new(victim.stdout.take().unwrap())
+            .lines()
+            .any(|line| line.unwrap() == "reached")
+    );
+    victim.kill().unwrap();
+    victim.wait().unwrap();
+}
+
+async fn a_transaction_survives_a_kill_at_each_step<DB: Db>(store: Store<DB>) {
+    let ledger = store.open(Settings::new().wait(ms(30_000))).await;
+    for (count, step) in (1..).zip(["begin", "effect", "commit"]) {
+        kill_after(step, &store.url, "".as_ref());
+        assert_eq!(transact(&ledger, step, |_| ()).await.is_replay, step == "commit");
+        assert_eq!(effects(&ledger).await, count, "{step}");
+    }
+}
+
+async fn a_worker_survives_a_kill_at_each_step<DB: Db>(store: Store<DB>) {
+    let look = async |lookup: policy_ledger::Lookup| match Path::new(&lookup.identity).exists() {
+        true => Answer::committed(b"adopted".into()),
+        false => Finding::Absent.into(),
+    };
+    let ledger = store.open(brief_leases().reconciler(look)).await;
+    let steps = [
+        ("claim", Some("done")),
+        ("dispatch", Some("done")),
+        ("send", Some("adopted")),
+        ("report", None),
+        ("finish", Some("done")),
+    ];
+    for (step, _) in steps {
+        kill_after(step, &store.url, &store.path(step));
+    }
+    tokio::time::sleep(LEASE + ms(200)).await;
+    for (step, result) in steps {
+        let ended = work(&ledger, step, &store.path(step), |_| ()).await;
+        assert_eq!(
+            (ended.verdict.name(), ended.result.as_deref()),
+            ("succeeded", result.map(str::as_bytes)),
+            "{step}"
+        );
+        assert_eq!(std::fs::read_to_string(store.path(step)).unwrap(), "sent\n", "{step}");
+    }
+}

@@ -1,0 +1,141 @@
+//! The classifier's reading of real database errors, held against what truly committed.
+
+use policy_ledger::Settings;
+use policy_ledger::policy_core::AttemptEffect::{self, Absent, Unknown};
+use policy_ledger::policy_core::protocol::postgres::{Phase, observe};
+use policy_tokio::{Classify, Signal};
+use rig::Fault;
+use sqlx::{Connection, PgConnection, Postgres};
+
+use crate::outages::cutting_commit;
+use crate::store::{EFFECT, effects, run};
+use crate::{Db, Store, ms};
+
+on_both!(a_unique_violation_may_be_an_earlier_attempts_own_row);
+
+fn code(error: &sqlx::Error) -> Option<String> {
+    Some(error.as_database_error()?.code()?.into())
+}
+
+fn effect_of(error: &sqlx::Error, phase: Phase) -> AttemptEffect {
+    observe(code(error).as_deref(), phase).signal().effect()
+}
+
+async fn in_transaction(url: &str) -> PgConnection {
+    let mut connection = PgConnection::connect(url).await.unwrap();
+    for sql in ["BEGIN ISOLATION LEVEL SERIALIZABLE", "SELECT * FROM effects", EFFECT] {
+        Postgres::execute(&mut connection, sql).await.unwrap();
+    }
+    connection
+}
+
+async fn a_unique_violation_may_be_an_earlier_attempts_own_row<DB: Db>(store: Store<DB>) {
+    let ledger = store.open(Settings::new()).await;
+    run(&ledger, "CREATE UNIQUE INDEX once ON effects (n)").await;
+    let ledger = &ledger;
+    let client =
+        policy_tokio::Policy::builder().destination(policy_tokio::Destination::ConditionalWrite);
+    let outcome = policy_tokio::Client::new(client.build().unwrap())
+        .unwrap()
+        .run(|attempt| async move {
+            DB::execute(&mut *ledger.pool().acquire().await?, EFFECT).await?;
+            // The first attempt commits, and its reply is lost.
+            assert_eq!(attempt.number(), 1);
+            Err::<(), _>(sqlx::Error::Io(std::io::ErrorKind::ConnectionReset.into()))
+        })
+        .await;
+    let policy_tokio::Outcome::Indeterminate { error: Some(error), .. } = outcome else {
+        panic!("{outcome:?}")
+    };
+    assert_eq!((error.classify().signal(), effects(ledger).await), (Signal::PreconditionFailed, 1));
+}
+
+#[tokio::test]
+async fn a_server_that_turns_a_connection_away_ran_nothing() {
+    let server = rig::Postgres::new();
+    let url = server.database();
+    let mut open = PgConnection::connect(&url).await.unwrap();
+    Postgres::execute(&mut open, "CREATE ROLE guest LOGIN CONNECTION LIMIT 0").await.unwrap();
+    let full = PgConnection::connect(&url.replace("test@", "guest@")).await.unwrap_err();
+    assert_eq!(
+        (code(&full).as_deref(), full.classify().signal()),
+        (Some("53300"), Signal::Refused)
+    );
+
+    server.begin_stopping();
+    let stopping = loop {
+        if let Err(error) = PgConnection::connect(&url).await {
+            break error;
+        }
+    };
+    assert_eq!(
+        (code(&stopping).as_deref(), stopping.classify().signal()),
+        (Some("57P03"), Signal::Refused)
+    );
+    server.stop("fast");
+    assert_eq!(PgConnection::connect(&url).await.unwrap_err().classify().signal(), Signal::NotSent);
+}
+
+#[tokio::test]
+async fn an_error_before_commit_leaves_nothing() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(Settings::new()).await;
+    for (sql, expected) in [
+        ("SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(5)", "57P01"),
+        ("SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(5)", "57014"),
+    ] {
+        let mut connection = in_transaction(&store.url).await;
+        let error = Postgres::execute(&mut connection, sql).await.unwrap_err();
+        assert_eq!(
+            (code(&error).as_deref(), effect_of(&error, Phase::BeforeCommit)),
+            (Some(expected), Absent)
+        );
+        let _ = Postgres::execute(&mut connection, "COMMIT").await;
+        assert_eq!(effects(&ledger).await, 0);
+    }
+}
+
+#[tokio::test]
+async fn a_serialisation_failure_at_commit_is_rolled_back() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(Settings::new()).await;
+    let (mut first, mut second) =
+        (in_transaction(&store.url).await, in_transaction(&store.url).await);
+    Postgres::execute(&mut first, "COMMIT").await.unwrap();
+    let error = Postgres::execute(&mut second, "COMMIT").await.unwrap_err();
+    assert_eq!(
+        (code(&error).as_deref(), error.classify().signal()),
+        (Some("40001"), Signal::RolledBack)
+    );
+    assert_eq!(effects(&ledger).await, 1);
+}
+
+#[tokio::test]
+async fn the_same_error_at_commit_can_mean_either() {
+    for (fault, committed) in [(Fault::Cut, 0), (Fault::CutThenDeliver(ms(0)), 1)] {
+        let store = Store::<Postgres>::new();
+        let ledger = store.open(Settings::new()).await;
+        let mut connection = in_transaction(&cutting_commit(&store, fault).await).await;
+        let error = Postgres::execute(&mut connection, "COMMIT").await.unwrap_err();
+        assert_eq!(
+            (effect_of(&error, Phase::Committing), error.classify().signal().effect()),
+            (Unknown, Unknown)
+        );
+        // This waits for the lost transaction to end.
+        run(&ledger, "BEGIN; LOCK effects; COMMIT").await;
+        assert_eq!(effects(&ledger).await, committed);
+    }
+}
+
+#[tokio::test]
+async fn a_statement_that_the_client_gave_up_on_still_commits() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(Settings::new()).await;
+    let mut connection = PgConnection::connect(&store.url).await.unwrap();
+    let slow =
+        Postgres::execute(&mut connection, "INSERT INTO effects SELECT 1 FROM pg_sleep(1.5)");
+    assert!(tokio::time::timeout(ms(700), slow).await.is_err());
+    drop(connection);
+    run(&ledger, "BEGIN; LOCK effects; COMMIT").await;
+    assert_eq!(effects(&ledger).await, 1);
+}

@@ -1,0 +1,71 @@
+//! One suite, which runs on SQLite and on Postgres.
+
+/// Turns each generic test into one for each database.
+macro_rules! on_both {
+    ($($test:ident),+ $(,)?) => {
+        mod sqlite {
+            $(#[tokio::test(flavor = "multi_thread")]
+            async fn $test() { super::$test(crate::Store::<sqlx::Sqlite>::new()).await })+
+        }
+        mod postgres {
+            $(#[tokio::test(flavor = "multi_thread")]
+            async fn $test() { super::$test(crate::Store::<sqlx::Postgres>::new()).await })+
+        }
+    };
+}
+
+mod crashes;
+mod errors;
+mod http;
+mod outages;
+mod retention;
+mod schema;
+mod store;
+mod transactions;
+mod workers;
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use policy_ledger::{Admitted, Ended, Error, Intent, OperationId, Rules, Settings, fingerprint};
+use store::{Db, Store};
+
+fn id(key: &str) -> OperationId {
+    OperationId::new("acme", "order", key).unwrap()
+}
+
+fn tea() -> Intent {
+    fingerprint::raw(b"tea")
+}
+
+fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+/// Long enough for a few writes on a busy machine.
+const LEASE: Duration = Duration::from_millis(2_000);
+
+fn brief_leases() -> Settings {
+    let mut rules = Rules::default();
+    (rules.lease, rules.poll_after) = (LEASE.into(), ms(50).into());
+    Settings::new().rules(rules)
+}
+
+#[track_caller]
+fn running<T: Debug>(admitted: Result<Admitted<T>, Error>) -> T {
+    let Ok(Admitted::Run(running)) = admitted else { panic!("{admitted:?}") };
+    running
+}
+
+#[track_caller]
+fn replayed<T: Debug>(admitted: Result<Admitted<T>, Error>) -> Ended {
+    let Ok(Admitted::Replay(ended)) = admitted else { panic!("{admitted:?}") };
+    ended
+}
+
+/// The reason code of an operation that may not run now.
+#[track_caller]
+fn unfinished<T: Debug>(answer: Result<T, Error>) -> &'static str {
+    let Err(Error::Unfinished(status)) = answer else { panic!("{answer:?}") };
+    status.reason.name()
+}

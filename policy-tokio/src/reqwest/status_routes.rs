@@ -1,0 +1,104 @@
+//! Ready-made hooks for a server that has `policy-ledger`'s status routes.
+
+use std::future::poll_fn;
+
+use bytes::Bytes;
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, Method, Response};
+use policy_core::evidence::{Finding, Reason};
+use policy_core::protocol::Key;
+use reqwest::{RequestBuilder, Url};
+
+use crate::http::PolicyLayer;
+use crate::http::body::Reader;
+use crate::{Answer, CancelRequest, Lookup};
+
+const MAX_STATUS_BYTES: usize = 64 * 1024;
+
+#[derive(Clone)]
+struct Routes {
+    http: reqwest::Client,
+    path: String,
+    key_header: HeaderName,
+}
+
+impl PolicyLayer {
+    /// Sets the reconcile and cancel hooks to use the routes at `path`, which is usually
+    /// `/operations`, on each request's own server and with its own credentials.
+    ///
+    /// A lookup goes by key, method and path. It cannot tell that a key was used before with
+    /// another body.
+    pub fn status_routes(self, http: reqwest::Client, path: &str) -> Self {
+        let routes = Routes { http, path: path.into(), key_header: self.key_header.clone() };
+        let (canceling, max_body_bytes) = (routes.clone(), self.max_body_bytes);
+        self.reconcile(move |lookup: Lookup, request: &Parts| {
+            let status = routes.request(Method::GET, request, &lookup.key, None);
+            let result = routes.request(Method::GET, request, &lookup.key, Some("result"));
+            async move {
+                match finding(status, &lookup.key).await.unwrap_or(Finding::Unknown) {
+                    Finding::Committed => {
+                        // A slow result must not cost the call its proof of the commit.
+                        let result = result.map(|result| result.timeout(lookup.timeout / 2));
+                        Answer::Committed(read(result, max_body_bytes).await.filter(is_replay))
+                    }
+                    finding => finding.into(),
+                }
+            }
+        })
+        .cancel(move |asked: CancelRequest, request: &Parts| {
+            let action = if asked.explicit { "cancel" } else { "cancel?cause=deadline" };
+            let cancel = canceling.request(Method::POST, request, &asked.key, Some(action));
+            async { drop(read(cancel, MAX_STATUS_BYTES).await) }
+        })
+    }
+}
+
+impl Routes {
+    fn request(
+        &self,
+        method: Method,
+        original: &Parts,
+        key: &Key,
+        action: Option<&str>,
+    ) -> Option<RequestBuilder> {
+        // A URL cannot spell these as a segment.
+        (!matches!(key.as_str(), "." | "..")).then_some(())?;
+        let (action, query) = action
+            .and_then(|action| action.split_once('?'))
+            .map_or((action, None), |(action, query)| (Some(action), Some(query)));
+        let mut url = Url::parse(&original.uri.to_string()).ok()?;
+        url.set_path(&self.path);
+        url.path_segments_mut().ok()?.pop_if_empty().push(key.as_str()).extend(action);
+        url.set_query(query);
+        url.query_pairs_mut()
+            .append_pair("operation", &format!("{} {}", original.method, original.uri.path()));
+        let describes_the_write = |name: &HeaderName| {
+            *name == self.key_header
+                || ["content-", "if-", "transfer-"]
+                    .iter()
+                    .any(|start| name.as_str().starts_with(start))
+        };
+        let kept = original.headers.iter().filter(|(name, _)| !describes_the_write(name));
+        let headers: HeaderMap = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
+        Some(self.http.request(method, url).headers(headers))
+    }
+}
+
+async fn finding(request: Option<RequestBuilder>, key: &Key) -> Option<Finding> {
+    let response =
+        read(request, MAX_STATUS_BYTES).await.filter(|response| response.status().is_success())?;
+    let status: serde_json::Value = serde_json::from_slice(response.body()).ok()?;
+    (status["operation_id"] == key.as_str()).then_some(())?;
+    Reason::from_name(status["reason"].as_str()?).map(Reason::finding)
+}
+
+async fn read(request: Option<RequestBuilder>, max_bytes: usize) -> Option<Response<Bytes>> {
+    let (head, body) = Response::from(request?.send().await.ok()?).into_parts();
+    let mut reader = Reader::new(body);
+    poll_fn(|cx| reader.poll_to_end(max_bytes, cx)).await.ok()?;
+    Some(Response::from_parts(head, reader.into_body(true).into_unread().err()?))
+}
+
+fn is_replay(response: &Response<Bytes>) -> bool {
+    response.headers().contains_key("idempotent-replayed")
+}

@@ -1,0 +1,78 @@
+// Ready-made hooks for a server that has policy-ledger's status routes.
+
+import type { Answer, CancelRequest, HookContext, Hooks, Lookup } from "../api.js";
+import type { Reason } from "../generated.js";
+import { instance } from "../wasm.js";
+import { buffered } from "./body.js";
+
+const MAX_RESULT_BYTES: number = 16 * 1024 * 1024;
+
+export interface StatusRouteOptions {
+  /** Added to each request. A `fetch` to the routes' own origin lends its headers anyway. */
+  headers?: HeadersInit | undefined;
+  /** The method and path, as in `POST /events`, for calls made with `run`. */
+  operation?: string | undefined;
+}
+
+/**
+ * Hooks that use the routes at `base`, which may be relative to each request's own URL.
+ *
+ * A lookup goes by key, method and path. It cannot tell that a key was used before with another body.
+ */
+export function statusRoutes(
+  base: string | URL = "/operations",
+  options: StatusRouteOptions = {},
+): Hooks<Response> {
+  // Taken now, because an adapter may later replace the global.
+  const send = fetch;
+
+  function ask(context: HookContext, action: string, init: RequestInit = {}): Promise<Response> {
+    const { key, request, signal } = context;
+    if (key === "." || key === "..") throw new TypeError("key: a URL cannot spell it");
+    const root = String(base).replace(/\/$/, "");
+    const url = new URL(`${root}/${encodeURIComponent(key)}${action}`, request?.url);
+    const target = request && new URL(request.url);
+    const operation = options.operation ?? (target && `${request.method} ${target.pathname}`);
+    if (operation) url.searchParams.set("operation", operation);
+    const lent = target?.origin === url.origin ? request : undefined;
+    const headers = new Headers(options.headers);
+    for (const [name, value] of lent?.headers ?? []) {
+      if (!/^(content|if|transfer)-/.test(name) && !headers.has(name)) headers.set(name, value);
+    }
+    return send(url, { headers, signal, credentials: lent?.credentials ?? "same-origin", ...init });
+  }
+
+  /** A slow result must not cost the call its proof of the commit. */
+  async function resultOf(lookup: Lookup): Promise<Response | undefined> {
+    const controller = new AbortController();
+    const timer = setTimeout(() => controller.abort(), lookup.timeout_ms / 2);
+    try {
+      const response = await ask(lookup, "/result", { signal: controller.signal });
+      const { body, headers } = response;
+      const whole = body ? await buffered(response, body, MAX_RESULT_BYTES) : response;
+      return response.ok || headers.has("idempotent-replayed") ? whole : undefined;
+    } catch {
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  return {
+    async reconcile(lookup: Lookup): Promise<Answer<Response>> {
+      const response = await ask(lookup, "");
+      const text = await response.text();
+      const status: { operation_id?: string; reason?: Reason } = response.ok ? JSON.parse(text) : {};
+      const { reasons, reasonFindings } = instance();
+      const reason = status.operation_id === lookup.key ? status.reason : undefined;
+      const effect = (reason && reasonFindings[reasons.indexOf(reason)]) ?? "unknown";
+      if (effect !== "committed") return { effect };
+      const result = await resultOf(lookup);
+      return result ? { effect, result } : { effect };
+    },
+    async cancel(asked: CancelRequest): Promise<void> {
+      const action = asked.explicit ? "/cancel" : "/cancel?cause=deadline";
+      await (await ask(asked, action, { method: "POST" })).body?.cancel();
+    },
+  };
+}
