@@ -3,6 +3,9 @@
 part_check() { cargo bench --locked -p policy-sim --bench check; }
 part_storm() { cargo bench --locked -p policy-sim --bench storm; }
 
+part_rust() { cargo bench --locked -p policy-tokio --features tower --bench overhead; }
+part_ledger() { cargo bench --locked -p policy-ledger --features postgres --bench throughput; }
+
 part_typescript() {
   provide_runtimes
   install_node_tools
@@ -12,4 +15,4 @@ part_typescript() {
   node tests/client/benches/peers.js
 }
 
-run_parts "check storm typescript" "$@"
+run_parts "check storm rust ledger typescript" "$@"

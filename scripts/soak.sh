@@ -14,4 +14,10 @@ part_runtimes() {
   node --test --test-reporter=spec tests/package/runtimes.soak.js
 }
 
-run_parts "runtimes mutants" "$@"
+part_load() {
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  OPERATIONS=10000 cargo test --locked -p relay -- --ignored --nocapture
+}
+
+run_parts "runtimes load mutants" "$@"

@@ -12,19 +12,13 @@ cargo clippy --locked "${wasm[@]}" -p no-std-check -- -D warnings
 for feature in alloc serde std files; do
   cargo clippy --locked -p policy-core --features "$feature" -- -D warnings
 done
+for feature in "" tower hyper reqwest; do
+  cargo clippy --locked -p policy-tokio --features "$feature" -- -D warnings
+done
+cargo clippy --locked -p policy-ledger -- -D warnings
 
 step "documentation"
-RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p policy-core --features std,files
-
-step "native and doc tests"
-cargo test --locked --workspace --all-features
-
-step "no std, no allocator, no panic"
-cargo build --locked --release "${wasm[@]}" -p no-std-check
-
-# These are optimised, so the same tests have now run with and without overflow checks.
-step "wasm tests in Chrome and Firefox"
-wasm-pack test --mode no-install --release --headless --chrome --firefox tests
+RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --all-features -p policy-core -p policy-tokio -p policy-ledger
 
 step "the npm package, and tsc"
 install_node_tools
@@ -32,6 +26,17 @@ bash policy-wasm/build/build.sh
 
 step "Biome"
 npm run lint
+
+step "native and doc tests, with both databases and both clients"
+cargo test --locked --workspace --all-features -- --include-ignored
+cargo test --locked -p policy-tokio --test allocation
+
+step "no std, no allocator, no panic"
+cargo build --locked --release "${wasm[@]}" -p no-std-check
+
+# These are optimised, so the same tests have now run with and without overflow checks.
+step "wasm tests in Chrome and Firefox"
+wasm-pack test --mode no-install --release --headless --chrome --firefox tests
 
 step "the TypeScript client, and its tarball"
 node --test --test-concurrency=1 --test-reporter=spec tests/client/*.test.js tests/package/*.test.js

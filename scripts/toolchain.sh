@@ -9,11 +9,12 @@ NODE=24.16.0
 FIREFOX=157.0
 GECKODRIVER=0.37.1
 CARGO_MUTANTS=27.1.0
+POSTGRES=18
 DENO=2.8.0
 BUN=1.3.11
 # The generator and the library must be the same version, so the lock file decides.
 WASM_BINDGEN=$(grep -A1 '^name = "wasm-bindgen"$' "$root/Cargo.lock" | sed -n 's/^version = "\([0-9.]*\)".*/\1/p')
-ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver)
+ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver postgres)
 
 pins=$(echo "$RUST $TRUNK $WASM_PACK $BINARYEN $NODE $FIREFOX $GECKODRIVER $WASM_BINDGEN" | cksum | cut -d' ' -f1)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/indoubt/tools-$pins
@@ -31,6 +32,7 @@ have() {
         [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] ;;
     wasm-bindgen) [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $WASM_BINDGEN" ] ;;
     node) on_path node && at_least "$(node --version | tr -d v)" 20 ;;
+    postgres) on_path initdb || compgen -G "/usr/lib/postgresql/*/bin/initdb" >/dev/null ;;
     *) on_path "$1" ;;
   esac
 }
@@ -42,6 +44,7 @@ conda_packages() {
     wasm-pack) echo "wasm-pack=$WASM_PACK" ;;
     wasm-opt) echo "binaryen=$BINARYEN" ;;
     node) echo "nodejs=$NODE" ;;
+    postgres) echo "postgresql=$POSTGRES" ;;
     firefox) echo "firefox=$FIREFOX" ;;
     geckodriver) echo "geckodriver=$GECKODRIVER" ;;
   esac

@@ -1,1 +1,118 @@
-fn main() {}
+//! An insert in the ledger's transaction, beside the same insert alone, at the same durability.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use policy_ledger::{Admitted, Ledger, OperationId, Settings, fingerprint};
+use sqlx::{AssertSqlSafe, Executor};
+
+const ROUNDS: usize = 7;
+const ROUND: Duration = Duration::from_millis(600);
+const INSERT: &str = "INSERT INTO events VALUES ($1)";
+const EVENT: &str = r#"{"account": 4821, "kind": "deposit", "amount": "12.50", "currency": "EUR"}"#;
+
+/// Keys are scattered over the index, as UUIDs would be.
+fn new_id() -> OperationId {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let [high, low] =
+        [0, 1].map(|_| COUNT.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    OperationId::new("acme", "POST /events", &format!("{high:016x}{low:016x}")).unwrap()
+}
+
+async fn per_second(writers: usize, write: impl AsyncFn()) -> f64 {
+    let began = Instant::now();
+    let writer = async || {
+        let mut count = 0;
+        while began.elapsed() < ROUND {
+            write().await;
+            count += 1;
+        }
+        count
+    };
+    f64::from(join_all((0..writers).map(|_| writer())).await.into_iter().sum::<u32>())
+        / began.elapsed().as_secs_f64()
+}
+
+/// Prints the medians of interleaved rounds.
+async fn compare(
+    name: &str,
+    writers: usize,
+    ours: impl AsyncFn(),
+    (peer, theirs): (&str, impl AsyncFn()),
+) {
+    let mut rates = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        rates[0].push(per_second(writers, &ours).await);
+        rates[1].push(per_second(writers, &theirs).await);
+    }
+    let [ours, theirs] = rates.map(|mut rates| {
+        rates.sort_by(f64::total_cmp);
+        rates[ROUNDS / 2]
+    });
+    println!(
+        "{name:9} {writers} at once  {:.2}×  {ours:6.0}/s against {theirs:6.0}/s {peer}",
+        ours / theirs
+    );
+}
+
+macro_rules! measure {
+    ($name:literal, $database:ty, $open:expr, $random_key:literal, $writers:expr) => {{
+        let filled = async |records: u32| {
+            let ledger: Ledger<$database> = $open.await.unwrap();
+            let fill = format!(
+                "CREATE TABLE events (event TEXT);
+                WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {records})
+                INSERT INTO indoubt_operations (tenant, key, operation, fingerprint, intent_version, created_at,
+                    revision, state, retry_advice, generation, result, ended_at, expires_at, due_at)
+                SELECT 'acme', {}, 'POST /events', CAST('{}' AS BYTEA), 1, n, 0, 'succeeded', 'do_not_repeat', 1,
+                    CAST('created' AS BYTEA), n, n, n FROM numbers",
+                $random_key,
+                "f".repeat(32),
+            );
+            ledger.pool().execute(AssertSqlSafe(fill)).await.unwrap();
+            ledger
+        };
+        let guarded = async |ledger: &Ledger<$database>| {
+            let intent = fingerprint::json(EVENT.as_bytes()).unwrap();
+            let Admitted::Run(mut transaction) = ledger.begin(&new_id(), intent).await.unwrap() else {
+                panic!("every key is new");
+            };
+            sqlx::query(INSERT).bind(EVENT).execute(&mut *transaction).await.unwrap();
+            transaction.commit(b"created").await.unwrap();
+        };
+        let small = filled(100_000).await;
+        let alone = async || drop(sqlx::query(INSERT).bind(EVENT).execute(small.pool()).await.unwrap());
+        let in_transaction = async || {
+            let mut transaction = small.pool().begin().await.unwrap();
+            sqlx::query(INSERT).bind(EVENT).execute(&mut *transaction).await.unwrap();
+            transaction.commit().await.unwrap();
+        };
+        for writers in $writers {
+            compare($name, writers, async || guarded(&small).await, ("for the insert alone", &alone)).await;
+            compare($name, writers, async || guarded(&small).await, ("for it in a transaction", &in_transaction)).await;
+        }
+        let (small, large) = (filled(100_000).await, filled(1_000_000).await);
+        compare($name, 1, async || guarded(&large).await, ("with a tenth of the million records", async || guarded(&small).await)).await;
+    }};
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    measure!(
+        "SQLite",
+        sqlx::Sqlite,
+        Settings::new().sqlite(folder.path().join(new_id().key())),
+        "lower(hex(randomblob(16)))",
+        [1]
+    );
+    let server = rig::Postgres::new();
+    measure!(
+        "Postgres",
+        sqlx::Postgres,
+        Settings::new().postgres(&server.database()),
+        "md5(n::text)",
+        [1, 8]
+    );
+}

@@ -13,7 +13,7 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, Error as _, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
@@ -40,9 +40,12 @@ pub fn of_parts(parts: &[&[u8]]) -> Intent {
 /// # Errors
 /// It is not JSON, or is nested more than 64 deep.
 pub fn json(bytes: &[u8]) -> Result<Intent, Error> {
+    if is_too_deep(bytes) {
+        return Err(Error::Invalid(format!("the request is nested more than {MAX_DEPTH} deep")));
+    }
     let mut digest = Sha256::new();
     serde_json::from_slice(bytes)
-        .and_then(|value| write(&mut digest, value, MAX_DEPTH))
+        .and_then(|value| write(&mut digest, value))
         .map_err(|error| Error::Invalid(format!("the request is not usable JSON: {error}")))?;
     Ok(Intent::new(digest.finalize().into(), VERSION))
 }
@@ -53,29 +56,40 @@ fn tagged(digest: &mut Sha256, tag: u8, bytes: &[u8]) {
     digest.update(bytes);
 }
 
-fn write(digest: &mut Sha256, value: &RawValue, depth_left: u32) -> serde_json::Result<()> {
+/// Each level is parsed again, so the depth is found first, in one pass.
+fn is_too_deep(json: &[u8]) -> bool {
+    let (mut depth, mut is_in_text, mut is_escaped) = (0_u32, false, false);
+    json.iter().any(|byte| {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = true,
+            b'"' => is_in_text = !is_in_text,
+            b'[' | b'{' if !is_in_text => depth += 1,
+            b']' | b'}' if !is_in_text => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_DEPTH
+    })
+}
+
+fn write(digest: &mut Sha256, value: &RawValue) -> serde_json::Result<()> {
     let text = value.get();
-    let inner = || {
-        depth_left
-            .checked_sub(1)
-            .ok_or_else(|| serde_json::Error::custom("it is nested more than 64 deep"))
-    };
     match text.as_bytes()[0] {
         b'{' => {
-            let (depth_left, Members(mut members)) = (inner()?, serde_json::from_str(text)?);
+            let Members(mut members) = serde_json::from_str(text)?;
             // The sort is stable, because parsers differ over which of two equal keys wins.
             members.sort_by(|(a, _), (b, _)| a.cmp(b));
             digest.update("{");
             for (name, member) in members {
                 tagged(digest, b's', name.as_bytes());
-                write(digest, member, depth_left)?;
+                write(digest, member)?;
             }
             digest.update("}");
         }
         b'[' => {
-            let (depth_left, items) = (inner()?, serde_json::from_str::<Vec<&RawValue>>(text)?);
+            let items: Vec<&RawValue> = serde_json::from_str(text)?;
             digest.update("[");
-            items.into_iter().try_for_each(|item| write(digest, item, depth_left))?;
+            items.into_iter().try_for_each(|item| write(digest, item))?;
             digest.update("]");
         }
         b'"' => tagged(digest, b's', serde_json::from_str::<String>(text)?.as_bytes()),

@@ -59,7 +59,7 @@ fn meaning_does() {
 #[test]
 fn nesting_is_refused_just_past_the_limit() {
     let nested = |depth: usize| json(("[".repeat(depth) + &"]".repeat(depth)).as_bytes());
-    assert!(nested(64).is_ok());
+    assert!(nested(64).is_ok() && json(format!(r#""\"{}""#, "[".repeat(99)).as_bytes()).is_ok());
     for depth in [65, 500_000] {
         assert!(nested(depth).unwrap_err().to_string().contains("nested more than 64 deep"));
     }

@@ -105,7 +105,7 @@ async fn an_absence_permits_one_replacement_and_the_stale_worker_is_refused<DB: 
 
 async fn an_error_after_a_dispatch_is_no_proof_of_absence<DB: Db>(store: Store<DB>) {
     let ledger = store.open(Settings::new()).await;
-    assert_eq!(unfinished(running(claim(&ledger).await).release().await), "not_started_yet");
+    assert_eq!(unfinished(running(claim(&ledger).await).release().await), "nothing_applied");
     assert_eq!(unfinished(dispatched(&ledger).await.reject(b"sorry").await), "reconciling");
     assert_eq!(unfinished(claim(&ledger).await), "reconciling");
     assert_eq!(ledger.record(&id("k")).await.unwrap().result(), None);

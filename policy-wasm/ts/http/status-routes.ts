@@ -62,7 +62,9 @@ export function statusRoutes(
     async reconcile(lookup: Lookup): Promise<Answer<Response>> {
       const response = await ask(lookup, "");
       const text = await response.text();
-      const status: { operation_id?: string; reason?: Reason } = response.ok ? JSON.parse(text) : {};
+      const status: { operation_id?: string; reason?: Reason } = response.ok
+        ? JSON.parse(text)
+        : {};
       const { reasons, reasonFindings } = instance();
       const reason = status.operation_id === lookup.key ? status.reason : undefined;
       const effect = (reason && reasonFindings[reasons.indexOf(reason)]) ?? "unknown";

@@ -53,7 +53,9 @@ export async function openDestination({ script, deduplicates = false, keepAlive 
     if (step.ending === "crash" || step.ending === "reset") return request.socket.resetAndDestroy();
     if (step.ending === "silence") return;
     if (replayed) headers["idempotent-replayed"] = "true";
-    const body = step.bytes ? "x".repeat(step.bytes) : JSON.stringify(step.body ?? { commits: truth.commits });
+    const body = step.bytes
+      ? "x".repeat(step.bytes)
+      : JSON.stringify(step.body ?? { commits: truth.commits });
     response.writeHead(status, { ...headers, "content-length": body.length, ...step.headers });
     if (!step.ending) return response.end(body);
     response.write(body.slice(0, 5));

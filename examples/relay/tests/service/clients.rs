@@ -34,9 +34,9 @@ async fn unreliable(relay: &Relay) -> String {
     let (dice, late) = (Mutex::new(Rng::new(4_821)), Duration::from_millis(500));
     let proxy = rig::proxy(relay.address, move |toward, _| {
         match (toward, dice.lock().unwrap().between(0, 99)) {
-            (Toward::Server, 0..5) | (Toward::Client, 0..20) => Fault::Cut,
+            (Toward::Server, 0..5) | (Toward::Client, 0..35) => Fault::Cut,
             (Toward::Server, 5..8) => Fault::CutThenDeliver(late),
-            (Toward::Client, 20..25) => Fault::Delay(late),
+            (Toward::Client, 35..40) => Fault::Delay(late),
             _ => Fault::None,
         }
     });
