@@ -107,3 +107,31 @@ fn a_percentile_takes_over_once_there_are_samples() {
     let delay = driver.wake.unwrap().at.since(driver.now);
     assert!((ms(20)..=ms(25)).contains(&delay), "{delay}");
 }
+
+#[test]
+fn slow_losers_count_toward_the_percentile() {
+    let mut driver =
+        start(&format!("{KEYED}; hedge = {{ after = 50, percentile = 99, ratio = 1 }}"));
+    let mut hedged_after = Vec::new();
+    for call in 1..=60 {
+        let hedge = driver.wake.unwrap().at.elapsed().as_millis();
+        hedged_after.push(hedge - (call - 1) * 1_000);
+        driver = driver.until(hedge + 2).end(2, Signal::Success).next_call(call * 1_000);
+    }
+    assert!(hedged_after.iter().all(|after| *after >= 50), "{hedged_after:?}");
+}
+
+#[test]
+fn a_hedge_may_start_as_the_servers_hint_ends() {
+    let mut driver = start(&format!("{KEYED}; hedge.after = 100"));
+    let hint = policy_core::RetryHint::After(ms(100));
+    let observation = policy_core::Observation::new(Signal::Refused).with_hint(hint);
+    driver.feed(policy_core::call::Event::StatusSeen { attempt: 1, observation }).until(100);
+    assert_eq!(driver.sends(), [0, 100]);
+}
+
+#[test]
+fn a_timeout_names_the_wake_up_that_it_shares_with_a_hedge() {
+    let wake = start(&format!("{KEYED}; hedge.after = 300")).wake.unwrap();
+    assert_eq!(wake.reason, policy_core::call::WakeReason::AttemptTimeout);
+}

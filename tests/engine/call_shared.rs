@@ -129,3 +129,12 @@ fn a_call_that_never_gets_a_place_fails_cleanly() {
     );
     assert_eq!((queued.now, queued.shared.queued()), (at(870), 0));
 }
+
+#[test]
+fn a_first_send_that_is_withheld_is_no_retry_and_earns_no_refund() {
+    let mut queued = start("concurrency.max_in_flight = 1").next_call(0);
+    queued.silence();
+    let kind = policy_core::call::AttemptKind::First;
+    assert!(queued.did(Action::Suppress { kind, reason: Suppression::ConcurrencyLimit }));
+    assert_eq!(queued.shared.retries_in_hand(), 10);
+}

@@ -218,3 +218,23 @@ fn an_endless_hint_replays_whenever_the_call_began() {
     let outcome = start("").next_call(5_000).end(1, endless).outcome();
     assert_eq!(outcome.retry_after, Some(Span::from_hours(1_000 * 365 * 24)));
 }
+
+#[test]
+fn an_abort_with_nothing_in_doubt_or_no_hook_cancels_nothing() {
+    use crate::driver::{options, start_with};
+    use policy_core::call::Event::Abort;
+    let mut refused = start_with("", options(|options| options.can_cancel = true));
+    assert_eq!(refused.end(1, Signal::Refused).feed(Abort).cancels(), []);
+    assert_eq!(start("").feed(Abort).cancels(), []);
+}
+
+#[test]
+fn a_trace_keeps_its_class_and_names_the_step_that_was_edited() {
+    let mut driver = start("");
+    driver.always(Signal::Refused);
+    assert_eq!(driver.trace.clone().in_class("mail").class(), Some("mail"));
+    let edited =
+        serde_json::to_string(&driver.trace).unwrap().replacen("\"refused\"", "\"success\"", 1);
+    let trace: policy_core::call::Trace = serde_json::from_str(&edited).unwrap();
+    assert!(trace.replay(|_, _| ()).unwrap_err().to_string().starts_with("at step 2 "));
+}

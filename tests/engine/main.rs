@@ -16,6 +16,7 @@ mod backoff;
 mod call_bodies;
 mod call_doubt;
 mod call_hedging;
+mod call_lookups;
 mod call_properties;
 mod call_resume;
 mod call_shared;

@@ -1,0 +1,111 @@
+//! When a call looks, and what happens around a lookup that is in flight.
+
+use policy_core::call::{Action, Event};
+use policy_core::evidence::{Finding, Reason, Verdict};
+use policy_core::{Signal, Span};
+
+use crate::driver::{Driver, KEYED, options, start_with, start_with_lookups};
+use crate::{ms, test};
+
+fn with_both_hooks(changes: &str) -> Driver {
+    start_with(
+        changes,
+        options(|options| (options.can_reconcile, options.can_cancel) = (true, true)),
+    )
+}
+
+#[test]
+fn accepted_work_gets_one_interval_before_the_first_look_and_that_is_announced_once() {
+    let mut driver = start_with_lookups("destination = 'lookup'");
+    driver.until(100).end(1, Signal::Accepted).until(120).feed(Event::Wake).until(200);
+    let sleeps = driver.log.iter().filter(|(_, action)| matches!(action, Action::Sleep(_)));
+    assert_eq!(sleeps.map(|(_, action)| *action).collect::<Vec<_>>(), [Action::Sleep(ms(50))]);
+    assert_eq!(driver.lookups(), [150]);
+}
+
+#[test]
+fn each_attempt_in_doubt_gets_a_look_before_the_next() {
+    let mut driver = start_with_lookups(&format!("{KEYED}; reconcile.max_lookups = 1"));
+    driver.play_out(Some(Signal::ConnectionLost.into()), Some(Finding::Unknown));
+    assert_eq!((driver.sends(), driver.lookups()), (vec![0, 50, 150], vec![0, 50, 150]));
+}
+
+#[test]
+fn nothing_is_sent_while_a_lookup_is_in_flight() {
+    let mut driver = start_with_lookups(KEYED);
+    driver.end(1, Signal::ConnectionLost).until(200).feed(Event::Wake);
+    assert_eq!(driver.sends(), [0]);
+}
+
+#[test]
+fn a_late_answer_from_one_attempt_does_not_disturb_the_lookup_for_another() {
+    let mut driver = start_with_lookups(&format!("{KEYED}; hedge.after = 10"));
+    driver.until(320).end(2, Signal::Refused);
+    assert_eq!(driver.lookups(), [310]);
+    assert_eq!(driver.answer(Finding::Conflict).outcome().verdict, Verdict::Failed);
+}
+
+#[test]
+fn work_that_a_lookup_finds_in_progress_is_not_repeated_even_at_least_once() {
+    let mut driver = start_with_lookups("destination = 'lookup'; delivery = 'at_least_once'");
+    assert_eq!(
+        driver.play_out(Some(Signal::ConnectionLost.into()), Some(Finding::InProgress)).attempts,
+        1
+    );
+}
+
+#[test]
+fn a_lookup_that_hangs_does_not_delay_the_cancel() {
+    let mut driver = with_both_hooks("destination = 'lookup'; reconcile.timeout = '5s'");
+    driver.silence();
+    assert_eq!(driver.cancels(), [(900, ms(80))]);
+}
+
+#[test]
+fn a_cancel_is_followed_by_exactly_one_look() {
+    let mut driver = with_both_hooks("destination = 'lookup'; reconcile.max_lookups = 2");
+    driver
+        .end(1, Signal::ConnectionLost)
+        .answer(Finding::Unknown)
+        .until(50)
+        .answer(Finding::Unknown);
+    driver.feed(Event::CancelReturned).play_out(None, Some(Finding::Unknown));
+    assert_eq!(driver.lookups(), [0, 50, 50]);
+}
+
+#[test]
+fn an_absence_means_nothing_once_the_key_may_be_forgotten() {
+    let mut driver = start_with_lookups(&format!("{KEYED}; key_retention = 200; settle_time = 0"));
+    assert_eq!(driver.play_out(None, Some(Finding::Absent)).verdict, Verdict::Indeterminate);
+}
+
+#[test]
+fn a_contradiction_ends_the_call_at_once() {
+    let mut driver = start_with_lookups("destination = 'lookup'; settle_time = 0");
+    driver.until(300).end(1, Signal::Refused).until(350).end(1, Signal::BodyLost);
+    assert_eq!(
+        (driver.outcome().reason, driver.sends()),
+        (Reason::EvidenceContradicts, vec![0])
+    );
+}
+
+#[test]
+fn looking_and_cancelling_are_charged_as_reconciliation_until_the_call_ends() {
+    let spent = |driver: &Driver| {
+        (driver.shared.metrics().reconcile_time, driver.shared.metrics().queue_time)
+    };
+    let mut canceling = start_with("", options(|options| options.can_cancel = true));
+    canceling
+        .end(1, Signal::ConnectionLost)
+        .until(30)
+        .feed(Event::CancelReturned)
+        .until(500)
+        .feed(Event::Wake);
+    assert_eq!(spent(&canceling), (ms(30), Span::ZERO));
+
+    let token = canceling.token(1_000);
+    let mut resumed =
+        start_with("", options(|options| options.can_reconcile = true).resuming(&token, 2_000));
+    resumed.until(40).answer(Finding::Committed);
+    assert_eq!((spent(&resumed), token.key()), ((ms(40), Span::ZERO), "key"));
+}
