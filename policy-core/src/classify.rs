@@ -165,19 +165,19 @@ impl Observation {
             }
             Accepted | InProgress => Response::Poll,
             Rejected | Denied | PreconditionFailed | AlreadyGone | IdentityConflict
-            | ReplayedRejection | ReplayedError | BodyTooLarge => Response::DoNotRetry,
+            | ReplayedRejection | ReplayedError | ResultUnavailable => Response::DoNotRetry,
         }
     }
 
     fn connection(&self) -> ConnectionUse {
         use Signal::*;
         match self.signal {
-            BodyLost | BodyTooLarge | FrameDiscarded | PartialWrite | TimedOut
+            BodyLost | ResultUnavailable | FrameDiscarded | PartialWrite | TimedOut
                 if self.multiplexed =>
             {
                 ConnectionUse::CancelStream
             }
-            BodyLost | BodyTooLarge | Unrecognised => ConnectionUse::Discard,
+            BodyLost | ResultUnavailable | Unrecognised => ConnectionUse::Discard,
             signal if signal.progress() == WriteProgress::ReplyObserved => ConnectionUse::Reuse,
             _ => ConnectionUse::Discard,
         }
@@ -189,7 +189,7 @@ impl Signal {
     pub const fn effect(self) -> AttemptEffect {
         use Signal::*;
         match self {
-            Success | BodyLost | BodyTooLarge => AttemptEffect::Committed,
+            Success | BodyLost | ResultUnavailable => AttemptEffect::Committed,
             NotSent | Refused | RolledBack | FrameDiscarded | Rejected | Denied
             | PreconditionFailed | AlreadyGone | IdentityConflict | ReplayedRejection => {
                 AttemptEffect::Absent
@@ -200,7 +200,7 @@ impl Signal {
     }
 
     pub(crate) const fn lacks_result(self) -> bool {
-        matches!(self, Self::BodyLost | Self::BodyTooLarge)
+        matches!(self, Self::BodyLost | Self::ResultUnavailable)
     }
 
     const fn progress(self) -> WriteProgress {

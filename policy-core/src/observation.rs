@@ -9,7 +9,7 @@ explained_enum! {
     pub enum Signal {
         Success = "success" => "A complete success reply arrived.",
         BodyLost = "body_lost" => "A success status arrived, but its body was cut or stalled.",
-        BodyTooLarge = "body_too_large" => "A success status arrived, with a body over the caller's limit.",
+        ResultUnavailable = "result_unavailable" => "It committed, but its result is over the caller's limit or the server no longer has it.",
         NotSent = "not_sent" => "The attempt failed before any byte was written.",
         Refused = "refused" => "The server declined the request for now, before any effect.",
         RolledBack = "rolled_back" => "The server says that it undid the work, which may be tried again.",

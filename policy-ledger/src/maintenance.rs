@@ -1,7 +1,7 @@
 //! The work that no request drives: expiring leases, reconciling, and sweeping.
 
 use std::convert::Infallible;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use policy_core::Time;
 use policy_core::serving::Duty;
@@ -57,7 +57,10 @@ impl<DB: Backend> Ledger<DB> {
             metrics.results_expired += done.results_expired as u64;
             metrics.identities_expired += done.identities_expired as u64;
         });
-        for row in self.fetch(UNFINISHED, &due).await? {
+        // A destination that hangs must not hold up the next sweep for long.
+        let (began, patience) = (Instant::now(), self.0.settings.rules.lease.into());
+        let rows = self.fetch(UNFINISHED, &due).await?;
+        for row in rows.into_iter().take_while(move |_| began.elapsed() < patience) {
             let [tenant, operation, key] =
                 [0, 1, 2].map(|column| DB::text(&row, column).map(Option::unwrap_or_default));
             let id = OperationId { tenant: tenant?, operation: operation?, key: key? };

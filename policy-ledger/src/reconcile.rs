@@ -1,7 +1,9 @@
 //! Finding out what an attempt did. An expired lease leads here, never straight to another attempt.
 
+use std::panic::AssertUnwindSafe;
 use std::time::Instant;
 
+use futures_util::FutureExt;
 use policy_core::Time;
 use policy_core::serving::Duty;
 
@@ -63,10 +65,12 @@ impl<DB: Backend> Ledger<DB> {
 
             let identity = before.effects.get(effect).cloned().unwrap_or_default();
             let generation = before.operation.evidence().generation();
-            let looking = reconciler(Lookup { id: id.clone(), effect, identity, generation });
+            let looking =
+                async { reconciler(Lookup { id: id.clone(), effect, identity, generation }).await };
             let (asked_at, patience) = (Instant::now(), self.0.settings.rules.lease.into());
             let answer =
-                tokio::time::timeout(patience, looking).await.unwrap_or(Finding::Unknown.into());
+                tokio::time::timeout(patience, AssertUnwindSafe(looking).catch_unwind()).await;
+            let answer = answer.ok().and_then(Result::ok).unwrap_or(Finding::Unknown.into());
             self.count(|metrics| {
                 metrics.lookups += 1;
                 metrics.reconcile_time += asked_at.elapsed();

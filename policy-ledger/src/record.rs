@@ -144,7 +144,8 @@ impl Record {
 
     pub(crate) fn schedule(&self, settings: &Settings, now: Time) -> Schedule {
         let retention = settings.horizons.retention();
-        if let Some(ended_at) = self.ended_at {
+        // An ending that later evidence has contradicted is doubt again.
+        if let Some(ended_at) = self.ended_at.filter(|_| self.operation.duty() != Duty::Review) {
             let has_detail = self.result.is_some() || !self.effects.is_empty();
             let next = if has_detail {
                 retention.detail.min(retention.identity)

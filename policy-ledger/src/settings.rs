@@ -59,8 +59,8 @@ impl Settings {
     }
 
     /// Asks a destination about an effect that is in doubt. Without one, every such operation
-    /// waits out its window and then needs a person. An answer that takes longer than a lease
-    /// counts as unknown.
+    /// waits out its window and then needs a person. A panic, or an answer that takes longer
+    /// than a lease, counts as unknown.
     pub fn reconciler<Fut>(self, look: impl Fn(Lookup) -> Fut + Send + Sync + 'static) -> Self
     where
         Fut: Future<Output = Answer> + Send + 'static,

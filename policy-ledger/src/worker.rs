@@ -206,12 +206,13 @@ impl<DB: Backend> Worker<DB> {
     }
 
     /// Ends the attempt. If every effect committed, `result` is what every retry will be given.
+    /// This says that the work was done, so an effect that was never dispatched is put in doubt.
     ///
     /// # Errors
-    /// [`Error::Unfinished`] if an effect is unsent or in doubt; or the attempt is stale, and the
+    /// [`Error::Unfinished`] if an effect was refused or is in doubt; or the attempt is stale, and the
     /// result was not stored.
     pub async fn finish(&self, result: &[u8]) -> Result<Ended, Error> {
-        self.end(Operation::release, Some((crate::Verdict::Succeeded, result))).await
+        self.end(Operation::finish, Some((crate::Verdict::Succeeded, result))).await
     }
 
     /// Ends the operation for good. If provably no effect committed, `result` is what every retry

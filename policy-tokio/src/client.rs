@@ -7,7 +7,7 @@ use std::task::Waker;
 
 use policy_core::policy::Lint;
 use policy_core::shared::Metrics;
-use policy_core::{Policy, Shared};
+use policy_core::{Policy, Shared, Time};
 
 use crate::{Attempt, CallEvent, Run};
 
@@ -39,6 +39,21 @@ impl Inner {
     pub fn lock(&self) -> MutexGuard<'_, State> {
         // Only the engine runs under this lock, and it does not panic.
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Wakes the call that has been queued longest, if there is room for it.
+    #[inline]
+    pub fn unlock_and_wake(&self, state: MutexGuard<'_, State>) {
+        if state.shared.queue_can_advance(&self.policy) {
+            let oldest = state.queue.values().next().cloned();
+            drop(state);
+            oldest.into_iter().for_each(Waker::wake);
+        }
+    }
+
+    #[inline]
+    pub fn now(&self) -> Time {
+        Time::ZERO + self.origin.elapsed().into()
     }
 }
 

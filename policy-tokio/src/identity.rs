@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use policy_core::protocol::Key;
 use siphasher::sip128::SipHasher24;
+
+use crate::client::Inner;
 
 #[derive(Clone)]
 pub enum Identity {
@@ -18,6 +21,12 @@ pub enum Identity {
 }
 
 impl Identity {
+    #[inline]
+    pub fn new(given: Option<Arc<Key>>, client: &Inner, serial: u64, now: Duration) -> Self {
+        let (secret, nanos) = (client.secret, now.subsec_nanos().into());
+        given.map_or(Self::Generated { secret, serial, nanos }, Self::Given)
+    }
+
     pub fn key(&self) -> Key {
         match self {
             Self::Given(key) => Key::clone(key),

@@ -47,6 +47,7 @@ mod identity;
 mod machine;
 mod options;
 mod outcome;
+mod quick;
 mod report;
 #[cfg(feature = "reqwest")]
 pub mod reqwest;

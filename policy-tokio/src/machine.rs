@@ -1,93 +1,90 @@
 //! One call's side of the engine: the clock, the lock, the queue and the journal.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
-use policy_core::call::{Action, Call, CallOptions, Event, ResumeToken, Step, Trace};
+use policy_core::call::{Call, CallOptions, Event, ResumeToken, Step, Trace};
+use policy_core::protocol::Key;
 use policy_core::shared::Conditions;
 use policy_core::{Policy, Span, Time};
-use tokio::time::Instant;
 
 use crate::client::State;
 use crate::identity::Identity;
 use crate::options::unix_ms;
+use crate::quick::Quick;
 use crate::telemetry::Telemetry;
-use crate::{CallEvent, Client, Options, Report, deadline};
+use crate::{CallEvent, Client, Report};
 
-pub struct Machine<'a> {
-    client: Cow<'a, Client>,
+pub struct Machine {
+    client: Client,
     call: Call,
     options: CallOptions,
     pub identity: Identity,
     began: Time,
     pub wake: Option<Time>,
     ticket: Option<u64>,
-    /// Kept apart, so that a call that succeeds at once allocates nothing.
-    first_step: Option<(Event, Conditions)>,
-    later_steps: Vec<(Span, Event, Conditions)>,
+    journal: Vec<(Span, Event, Conditions)>,
     pub telemetry: Telemetry,
 }
 
-impl<'a> Machine<'a> {
-    #[inline]
-    pub fn begin(client: Cow<'a, Client>, given: &mut Options, mut options: CallOptions) -> Self {
-        let (inner, now) = (&client.0, Instant::now());
-        let key = given.apply(&mut options);
-        if let Some(inherited) = deadline::current() {
-            let left = Span::from(inherited.saturating_duration_since(now));
-            options.budget = Some(options.budget.map_or(left, |budget| budget.min(left)));
-        }
-        let elapsed = now.saturating_duration_since(inner.origin);
-        let began = Time::ZERO + elapsed.into();
+impl Machine {
+    pub fn begin(
+        client: &Client,
+        key: Option<Arc<Key>>,
+        options: CallOptions,
+        now: Duration,
+    ) -> Self {
+        let (inner, began) = (&client.0, Time::ZERO + now.into());
         let call = Call::new(&inner.policy, &mut inner.lock().shared, options, began);
-        let (secret, serial, nanos) = (inner.secret, call.seed(), elapsed.as_nanos() as u64);
+        let identity = Identity::new(key, inner, call.seed(), now);
+        let (client, telemetry) = (client.clone(), Telemetry::begin(inner));
         Self {
-            identity: key.map_or(Identity::Generated { secret, serial, nanos }, Identity::Given),
-            telemetry: Telemetry::begin(inner),
             client,
             call,
             options,
+            identity,
             began,
             wake: None,
             ticket: None,
-            first_step: None,
-            later_steps: Vec::new(),
+            journal: Vec::new(),
+            telemetry,
         }
+    }
+
+    /// Takes over from the short cut.
+    pub fn continuing(
+        client: &Client,
+        Quick { first, identity, telemetry }: Quick,
+        options: CallOptions,
+    ) -> Self {
+        let (began, wake) = (first.began(), Some(first.wake()));
+        let (client, call) = (client.clone(), first.into_call(client.policy(), options));
+        let journal = vec![(Span::ZERO, Event::Wake, Conditions::default())];
+        Self { client, call, options, identity, began, wake, ticket: None, journal, telemetry }
     }
 
     pub fn policy(&self) -> &Policy {
         self.client.policy()
     }
 
+    pub fn has_result(&self) -> bool {
+        self.call.outcome().is_some_and(|outcome| outcome.result_from.is_some())
+    }
+
     pub fn is_finished(&self) -> bool {
         self.call.outcome().is_some()
     }
 
-    #[inline]
-    pub fn now(&self) -> Time {
-        Time::ZERO + Instant::now().saturating_duration_since(self.client.0.origin).into()
-    }
-
-    pub fn instant_of(&self, time: Time) -> Instant {
-        self.client.0.origin + Duration::from(time.elapsed())
-    }
-
-    #[inline]
     pub fn step(&mut self, event: Event) -> Step {
-        let now = if self.first_step.is_none() { self.began } else { self.now() };
+        let now = if self.journal.is_empty() { self.began } else { self.client.0.now() };
         let inner = &self.client.0;
         let mut state = inner.lock();
         let step = self.call.handle(&inner.policy, &mut state.shared, now, event);
         if self.call.is_queued() != self.ticket.is_some() {
             self.ticket = join_or_leave(&mut state, self.ticket);
         }
-        let can_advance = state.shared.queue_can_advance(&inner.policy);
-        let oldest = can_advance.then(|| state.queue.values().next().cloned()).flatten();
-        drop(state);
-        if let Some(oldest) = oldest {
-            oldest.wake();
-        }
+        inner.unlock_and_wake(state);
         self.wake = step.wake.map(|wake| wake.at);
         self.record(event, &step);
         step
@@ -102,33 +99,21 @@ impl<'a> Machine<'a> {
     }
 
     pub fn resume_token(&self) -> Option<ResumeToken> {
-        self.call.resume_token(self.identity.key().as_str(), self.now(), unix_ms())
+        self.call.resume_token(self.identity.key().as_str(), self.client.0.now(), unix_ms())
     }
 
-    #[inline]
     pub fn report(&mut self) -> Option<Report> {
         let outcome = *self.call.outcome()?;
-        let is_plain = outcome.result_from.is_some() && self.later_steps.is_empty();
-        let trace = (!is_plain).then(|| self.trace().into());
-        Some(Report { outcome, identity: self.identity.clone(), trace })
+        let is_plain = outcome.result_from.is_some() && outcome.attempts == 1;
+        let steps = std::mem::take(&mut self.journal);
+        let trace = || Trace::rebuild(self.policy(), self.options, self.call.seed(), steps).into();
+        Some(Report { outcome, identity: self.identity.clone(), trace: (!is_plain).then(trace) })
     }
 
-    fn trace(&mut self) -> Trace {
-        let first = self.first_step.map(|(event, conditions)| (Span::ZERO, event, conditions));
-        let steps = first.into_iter().chain(std::mem::take(&mut self.later_steps));
-        Trace::rebuild(self.policy(), self.options, self.call.seed(), steps)
-    }
-
-    #[inline]
     fn record(&mut self, seen: Event, step: &Step) {
         let at = step.at.since(self.began);
-        let succeeded = matches!(step.actions.iter().next(), Some(Action::Finish(outcome)) if outcome.result_from.is_some());
-        if self.first_step.is_none() {
-            self.first_step = Some((seen, step.conditions));
-        } else if !(succeeded && self.later_steps.is_empty()) {
-            self.later_steps.push((at, seen, step.conditions));
-        }
-        self.telemetry.step(&self.client.0, seen, &step.actions);
+        self.journal.push((at, seen, step.conditions));
+        self.telemetry.step(&self.client.0, seen, step.actions.iter());
         if let Some(listener) = &self.client.0.on_event {
             listener(&CallEvent {
                 machine: self,
@@ -151,9 +136,8 @@ fn join_or_leave(state: &mut State, ticket: Option<u64>) -> Option<u64> {
     Some(state.tickets)
 }
 
-impl Drop for Machine<'_> {
+impl Drop for Machine {
     /// Gives back the call's permits, and tells the listener what was left in doubt.
-    #[inline]
     fn drop(&mut self) {
         if !self.is_finished() {
             let _ = self.step(Event::Abort);

@@ -1,6 +1,5 @@
 //! Any async work, as a call.
 
-use std::borrow::Cow;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -8,7 +7,7 @@ use std::time::Duration;
 use pin_project_lite::pin_project;
 use policy_core::call::{CallOptions, ResumeToken};
 use policy_core::protocol::Key;
-use policy_core::{Observation, Policy, Signal};
+use policy_core::{Observation, Signal};
 
 use crate::classify::{ByFunction, ByTrait, Classifier};
 use crate::driver::{Driver, Progress, Work};
@@ -18,16 +17,15 @@ use crate::{Answer, Attempt, CancelRequest, Client, Lookup, Options, Outcome};
 /// A call that has not begun. Its deadline starts when it is first polled.
 #[must_use = "a call does nothing until it is awaited"]
 pub struct Run<'a, F, T, C = ByTrait> {
-    client: &'a Client,
-    closure: Closure<F, C>,
+    closure: Closure<'a, F, C>,
     options: Options,
     hooks: Option<Box<Hooks<'a, T>>>,
 }
 
 impl<'a, F, T> Run<'a, F, T> {
     pub(crate) fn new(client: &'a Client, work: F) -> Self {
-        let closure = Closure { work, classifier: ByTrait };
-        Self { client, closure, options: Options::new(), hooks: None }
+        let closure = Closure { client, work, classifier: ByTrait };
+        Self { closure, options: Options::new(), hooks: None }
     }
 
     /// Classifies errors with a function, for a type that does not implement
@@ -39,8 +37,12 @@ impl<'a, F, T> Run<'a, F, T> {
         G: FnMut(&E) -> O,
         O: Into<Observation>,
     {
-        let closure = Closure { work: self.closure.work, classifier: ByFunction(classify) };
-        Run { client: self.client, closure, options: self.options, hooks: self.hooks }
+        let closure = Closure {
+            client: self.closure.client,
+            work: self.closure.work,
+            classifier: ByFunction(classify),
+        };
+        Run { closure, options: self.options, hooks: self.hooks }
     }
 }
 
@@ -100,12 +102,12 @@ where
     C: Classifier<E>,
 {
     type Output = Outcome<T, E>;
-    type IntoFuture = RunFuture<'a, Closure<F, C>>;
+    type IntoFuture = RunFuture<'a, Closure<'a, F, C>>;
 
     #[inline]
     fn into_future(self) -> Self::IntoFuture {
-        let (client, terms) = (Cow::Borrowed(self.client), CallOptions::default());
-        RunFuture { driver: Driver::new(client, self.closure, self.options, terms, self.hooks) }
+        let terms = CallOptions::default();
+        RunFuture { driver: Driver::new(self.closure, self.options, terms, self.hooks) }
     }
 }
 
@@ -127,12 +129,13 @@ impl<W: Work> Future for RunFuture<'_, W> {
     }
 }
 
-pub struct Closure<F, C> {
+pub struct Closure<'a, F, C> {
+    client: &'a Client,
     work: F,
     classifier: C,
 }
 
-impl<F, Fut, T, E, C> Work for Closure<F, C>
+impl<F, Fut, T, E, C> Work for Closure<'_, F, C>
 where
     F: FnMut(Attempt) -> Fut,
     Fut: Future<Output = Result<T, E>>,
@@ -142,18 +145,17 @@ where
     type Value = T;
     type Error = E;
 
+    fn client(&self) -> &Client {
+        self.client
+    }
+
     #[inline]
-    fn start(&mut self, attempt: Attempt, _: &Policy) -> Fut {
+    fn start(&mut self, attempt: Attempt) -> Fut {
         (self.work)(attempt)
     }
 
     #[inline]
-    fn poll(
-        &mut self,
-        flight: Pin<&mut Fut>,
-        _: &Policy,
-        cx: &mut Context<'_>,
-    ) -> Poll<Progress<T, E>> {
+    fn poll(&mut self, flight: Pin<&mut Fut>, cx: &mut Context<'_>) -> Poll<Progress<T, E>> {
         flight.poll(cx).map(|result| match &result {
             Ok(_) => Progress::Ended(Signal::Success.into(), result),
             Err(error) => Progress::Ended(self.classifier.observe(error), result),

@@ -1,8 +1,12 @@
 //! Spans and counters. Without their features, all of this compiles to nothing.
 
-use policy_core::call::{Actions, Attempt, Event};
+use policy_core::call::{Action, Attempt, Event};
 
 use crate::client::Inner;
+
+pub trait Actions<'a>: Iterator<Item = &'a Action> + Clone {}
+
+impl<'a, I: Iterator<Item = &'a Action> + Clone> Actions<'a> for I {}
 
 pub struct Telemetry {
     #[cfg(feature = "tracing")]
@@ -33,9 +37,9 @@ impl Telemetry {
     }
 
     #[inline]
-    pub fn step(&self, client: &Inner, seen: Event, actions: &Actions) {
+    pub fn step<'a>(&self, client: &Inner, seen: Event, actions: impl Actions<'a>) {
         #[cfg(feature = "tracing")]
-        spans::step(&self.span, seen, actions);
+        spans::step(&self.span, seen, actions.clone());
         #[cfg(feature = "metrics")]
         counters::step(client, seen, actions);
     }
@@ -52,10 +56,11 @@ impl AttemptSpan {
 
 #[cfg(feature = "tracing")]
 mod spans {
-    use policy_core::call::{Action, Actions, Attempt, Event};
+    use policy_core::call::{Action, Attempt, Event};
     use policy_core::evidence::Verdict;
     use tracing::{Span, debug, field, info_span, warn};
 
+    use super::Actions;
     use crate::client::Inner;
 
     pub fn call(client: &Inner) -> Span {
@@ -68,7 +73,7 @@ mod spans {
         info_span!(parent: parent, "indoubt.attempt", attempt, kind, budget_ms)
     }
 
-    pub fn step(span: &Span, seen: Event, actions: &Actions) {
+    pub fn step<'a>(span: &Span, seen: Event, actions: impl Actions<'a>) {
         match seen {
             Event::Ended { attempt, observation } => {
                 debug!(parent: span, attempt, signal = observation.signal().name(), "ended");
@@ -78,7 +83,7 @@ mod spans {
             }
             _ => {}
         }
-        for action in actions.iter() {
+        for action in actions {
             match *action {
                 Action::Abandon { attempt, why } => {
                     debug!(parent: span, attempt, why = why.name(), "abandon")
@@ -107,12 +112,13 @@ mod counters {
     use std::time::Duration;
 
     use metrics::{Label, SharedString, counter, histogram};
-    use policy_core::call::{Abandoned, Action, Actions, Event};
+    use policy_core::call::{Abandoned, Action, Event};
     use policy_core::{Signal, Span};
 
+    use super::Actions;
     use crate::client::Inner;
 
-    pub fn step(client: &Inner, seen: Event, actions: &Actions) {
+    pub fn step<'a>(client: &Inner, seen: Event, actions: impl Actions<'a>) {
         let labels = |extra: Option<(&'static str, &'static str)>| {
             let name = client.name.clone().map_or(SharedString::const_str(""), Into::into);
             let version = client.policy.version().unwrap_or_default().to_owned();
@@ -129,7 +135,7 @@ mod counters {
         if let Event::Ended { observation, .. } = seen {
             count("indoubt_endings_total", "signal", observation.signal().name());
         }
-        for action in actions.iter() {
+        for action in actions {
             match *action {
                 Action::Send(attempt) => {
                     count("indoubt_attempts_total", "kind", attempt.kind.name());

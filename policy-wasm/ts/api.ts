@@ -24,8 +24,13 @@ export interface Client<Found = unknown> {
     work: (attempt: Attempt) => Result | PromiseLike<Result>,
     options?: RunOptions<Result>,
   ): Promise<Outcome<Result | Found>>;
-  /** A stand-in for the platform's `fetch`, which throws `IndeterminateError` when in doubt. */
-  asFetch(): (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+  /**
+   * A stand-in for the platform's `fetch`, which throws `IndeterminateError` when in doubt. Set
+   * `fresh` if the SDK makes a new key for each request.
+   */
+  asFetch(
+    options?: Pick<FetchInit, "fresh">,
+  ): (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
   /** The client for one of the policy's classes. It has a budget, breaker and limit of its own. */
   forClass(name: string): Client<Found>;
   metrics(): ClientMetrics;
@@ -113,8 +118,10 @@ export interface HookContext {
   /** Aborts when the hook is out of time. */
   signal: AbortSignal;
   timeout_ms: number;
-  /** What was asked for, if the call is a `fetch`. */
-  request?: Pick<Request, "method" | "url" | "headers" | "credentials">;
+  /** What was asked for, if the call is a `fetch`. `body` is `undefined` if it is a stream. */
+  request?: Pick<Request, "method" | "url" | "headers" | "credentials"> & {
+    body: BodyInit | null | Promise<BodyInit | null> | undefined;
+  };
 }
 
 export interface Lookup extends HookContext {

@@ -37,6 +37,8 @@ export class Call {
   #release: (() => void) | undefined;
 
   #latest: Yield | undefined;
+  /** Unlike `#latest`, no timeout in the same step replaces this. */
+  #lastYield: Yield | undefined;
   #response: Response | undefined;
   #found: Yield | undefined;
 
@@ -58,6 +60,10 @@ export class Call {
     this.#step(Input.Wake, 0, NOTHING, this.#began);
   }
 
+  get isFinished(): boolean {
+    return this.#isFinished;
+  }
+
   statusSeen({ attempt }: LiveAttempt, observation: Observation, response: Response): void {
     this.#response = response;
     this.#step(Input.StatusSeen, attempt, observation);
@@ -70,6 +76,7 @@ export class Call {
     // What an abandoned attempt throws is only the echo of its abort.
     if (!(LiveAttempt.isAborted(live) && "error" in yielded) || yielded.response) {
       this.#latest = yielded;
+      this.#lastYield = yielded;
       this.#response = yielded.response ?? this.#response;
     }
     if (this.#lane.options.onEvent) {
@@ -174,7 +181,7 @@ export class Call {
     this.#isFinished = true;
     this.#stopWatching?.();
     const outcome = outcomeOf(finish, identity, machine, this.#setup, this.#journal);
-    const result = finish.result_from === null ? this.#found : this.#latest;
+    const result = finish.result_from === null ? this.#found : this.#lastYield;
     if (outcome.kind === "succeeded" && result) {
       if ("result" in result) outcome.result = result.result;
       if (result.response) outcome.response = result.response;

@@ -55,11 +55,13 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
     fetch: (input: string | URL | Request, init?: FetchInit) =>
       call(defaults.fetch ?? fetch, input, init),
     run: run as Client["run"],
-    asFetch(): ReturnType<Client["asFetch"]> {
+    asFetch({ fresh }: Pick<FetchInit, "fresh"> = {}): ReturnType<Client["asFetch"]> {
       // Taken now, because the adapter may be about to replace the global.
       const send = defaults.fetch ?? fetch;
       return (input: string | URL | Request, init?: RequestInit) =>
-        call(send, input, init).then(responseOf);
+        call(send, input, fresh && !(init instanceof Request) ? { fresh, ...init } : init).then(
+          responseOf,
+        );
     },
     forClass(given: string): Client {
       const name = dependency.class_name(String(given).slice(0, MAX_CLASS_NAME_LENGTH));

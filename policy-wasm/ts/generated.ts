@@ -773,7 +773,7 @@ export type Severity = "warning" | "error";
 /**
  * How one attempt ended, in terms that hold for any protocol.
  */
-export type Signal = "success" | "body_lost" | "body_too_large" | "not_sent" | "refused" | "rolled_back" | "frame_discarded" | "partial_write" | "timed_out" | "connection_lost" | "server_error" | "accepted" | "in_progress" | "redirected" | "rejected" | "denied" | "precondition_failed" | "already_gone" | "identity_conflict" | "replayed_rejection" | "replayed_error" | "unrecognised";
+export type Signal = "success" | "body_lost" | "result_unavailable" | "not_sent" | "refused" | "rolled_back" | "frame_discarded" | "partial_write" | "timed_out" | "connection_lost" | "server_error" | "accepted" | "in_progress" | "redirected" | "rejected" | "denied" | "precondition_failed" | "already_gone" | "identity_conflict" | "replayed_rejection" | "replayed_error" | "unrecognised";
 
 /**
  * What the concurrency limit has for a call.

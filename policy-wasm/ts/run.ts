@@ -16,7 +16,7 @@ export function runWork(
 ): Work {
   let unread: Response | undefined;
   return async (attempt: LiveAttempt, call: Call): Promise<void> => {
-    unread?.body?.cancel().catch(() => {});
+    if (unread) discard(unread);
     let result: unknown;
     try {
       result = await work(attempt);
@@ -27,7 +27,8 @@ export function runWork(
     }
     if (!isResponse(result)) return call.ended(attempt, observation("success"), { result });
     // A 503 resolves like any other response, and must not pass for a success.
-    unread = result;
+    if (call.isFinished) discard(result);
+    else unread = result;
     const { whole } = machine.observeReply(
       METHOD,
       result.status,
@@ -36,6 +37,16 @@ export function runWork(
     );
     call.ended(attempt, whole, { result, response: result });
   };
+}
+
+/** Frees the connection of a response that nobody will see. It may be another library's. */
+async function discard({ body }: Response): Promise<void> {
+  const stream = body as { cancel?: () => Promise<void>; destroy?: () => void } | null;
+  try {
+    await (stream?.cancel ? stream.cancel() : stream?.destroy?.());
+  } catch {
+    // The work has already read it.
+  }
 }
 
 function observeError(

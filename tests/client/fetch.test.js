@@ -203,3 +203,10 @@ test("the adapter can replace the global fetch", async (t) => {
   t.mock.method(globalThis, "fetch", client.asFetch());
   assert.equal((await fetch(url, POST)).status, 201);
 });
+
+test("an SDK's own keys can be vouched for, so that its 400 is a response", async (t) => {
+  const { client, url } = await serve(t, [{ status: 400 }]);
+  const init = { ...POST, headers: { "idempotency-key": "made-by-the-sdk" } };
+  await assert.rejects(client.asFetch()(url, init), IndeterminateError);
+  assert.equal((await client.asFetch({ fresh: true })(url, init)).status, 400);
+});

@@ -99,3 +99,12 @@ test("an abort in flight is doubt, and an explicit cancel", async (t) => {
   assert.equal(cancel.mock.calls[0].arguments[0].explicit, true);
   await until(() => truth.unfinished === 0);
 });
+
+test("the command explains a trace from this client", async (t) => {
+  const { client, url } = await serve(t, [RESET, OK], KEYED);
+  const { trace } = await client.fetch(url, POST);
+  const flags = ["run", "--quiet", "--package=policy-cli", "--", "explain", "-"];
+  const explaining = promisify(execFile)("cargo", flags);
+  explaining.child.stdin.end(JSON.stringify(trace));
+  assert.match((await explaining).stdout, /connection_lost.*Verdict: +succeeded/s);
+});

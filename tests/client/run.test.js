@@ -154,3 +154,28 @@ test("two calls, and two clients, draw different delays", async () => {
   await Promise.all([one, one, make()].map((client) => client.run(failing())));
   assert.ok(new Set(delays).size >= 5, String(delays));
 });
+
+test("a hedge that wins as the first attempt times out keeps its result", async () => {
+  const client = createClient({ ...KEYED, attempt_timeout: 200, hedge: { after: 1 } });
+  const began = performance.now();
+  const { result } = await client.run(({ attempt }) => {
+    if (attempt === 1) return new Promise(() => {});
+    // The first attempt's timer cannot fire meanwhile.
+    while (performance.now() - began < 250);
+    return "hedge";
+  });
+  assert.equal(result, "hedge");
+});
+
+test("a response that nobody will see is released, whichever library made it", async (t) => {
+  const destroy = t.mock.fn();
+  const foreign = { [Symbol.toStringTag]: "Response", status: 429, headers: {}, body: { destroy } };
+  assert.equal((await createClient(KEYED).run(() => foreign)).kind, "failed");
+  assert.equal(destroy.mock.callCount(), 2);
+
+  const cancel = t.mock.fn();
+  await createClient({ deadline: 20 }).run(() =>
+    sleep(60, new Response(new ReadableStream({ cancel }))),
+  );
+  await until(() => cancel.mock.callCount() === 1);
+});

@@ -15,10 +15,11 @@ test("a commit is found, with its response, under the request's own credentials"
   const { kind, response } = await client.fetch(url, init);
   assert.deepEqual([kind, await response.json()], ["succeeded", { commits: 1 }]);
   assert.deepEqual(paths(truth).slice(1), [
-    "GET /operations/a%2Fb%3Fc?operation=POST+%2Forders",
+    "POST /operations/a%2Fb%3Fc?operation=POST+%2Forders",
     "GET /operations/a%2Fb%3Fc/result?operation=POST+%2Forders",
   ]);
   assert.deepEqual(sent(truth, "authorization"), ["secret", "secret", "secret"]);
+  assert.equal(truth.requests[1].body, "one order");
 });
 
 test("a 404, another key's status or an unknown reason proves nothing", async (t) => {

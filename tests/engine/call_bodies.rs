@@ -66,7 +66,7 @@ fn a_hint_counts_though_its_body_stalls() {
 #[test]
 fn a_body_over_the_limit_is_not_fetched_again() {
     for (changes, verdict) in [(KEYED, Succeeded), ("destination = 'read_only'", Failed)] {
-        let outcome = start(changes).always(Signal::BodyTooLarge);
+        let outcome = start(changes).always(Signal::ResultUnavailable);
         assert_eq!((outcome.attempts, outcome.verdict, outcome.result_from), (1, verdict, None));
         assert_eq!(
             (outcome.retry_advice, outcome.stopped_by),

@@ -83,10 +83,7 @@ fn an_absence_means_nothing_once_the_key_may_be_forgotten() {
 fn a_contradiction_ends_the_call_at_once() {
     let mut driver = start_with_lookups("destination = 'lookup'; settle_time = 0");
     driver.until(300).end(1, Signal::Refused).until(350).end(1, Signal::BodyLost);
-    assert_eq!(
-        (driver.outcome().reason, driver.sends()),
-        (Reason::EvidenceContradicts, vec![0])
-    );
+    assert_eq!((driver.outcome().reason, driver.sends()), (Reason::EvidenceContradicts, vec![0]));
 }
 
 #[test]

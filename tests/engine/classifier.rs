@@ -20,7 +20,7 @@ fn every_signal_is_typed_on_every_axis() {
     let table = [
         (Success, Committed, Permanent, Request, ReplyObserved, Reuse, Done),
         (BodyLost, Committed, Transient, Connection, ReplyObserved, Discard, RecoverResult),
-        (BodyTooLarge, Committed, Permanent, Request, ReplyObserved, Discard, DoNotRetry),
+        (ResultUnavailable, Committed, Permanent, Request, ReplyObserved, Discard, DoNotRetry),
         (NotSent, Absent, Transient, Endpoint, NotStarted, Discard, Retry),
         (Refused, Absent, Transient, Dependency, ReplyObserved, Reuse, Retry),
         (RolledBack, Absent, Transient, Request, ReplyObserved, Reuse, Retry),

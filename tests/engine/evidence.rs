@@ -329,3 +329,53 @@ fn a_request_that_may_have_arrived_is_doubt_though_no_attempt_is_known() {
     assert_eq!(stray.verdict, Verdict::Indeterminate);
     assert_eq!(given(Opaque, &[(0, EXPIRED)]).assess().verdict, Verdict::Failed);
 }
+
+#[test]
+fn only_an_explicit_cancel_that_was_observed_is_an_ending() {
+    let by_deadline =
+        Cancellation { step: CancelStep::Observed, cause: CancelCause::Deadline { call: 1 } };
+    for kind in [cancel(CancelStep::Requested), by_deadline] {
+        assert_eq!(given(Opaque, &[(0, kind)]).assess().terminal_class, None, "{kind:?}");
+    }
+}
+
+#[test]
+fn a_replacement_needs_every_other_effect_to_be_settled_or_harmless_to_repeat() {
+    for (other, kind, is_permitted) in [
+        (Opaque, EffectCommitted, true),
+        (IdempotencyKey, EffectSent, true),
+        (Opaque, EffectSent, false),
+    ] {
+        let both = Evidence::with_effects(&[ConditionalWrite.into(), other.into()]).unwrap();
+        let mut evidence = know(know(both, &LOST), &[(1, ABSENT)]);
+        evidence.record(fact(1, kind).effect(1)).unwrap();
+        assert_eq!(
+            evidence.assess().reason == Reason::SafeAbsence,
+            is_permitted,
+            "{other} {kind:?}"
+        );
+    }
+}
+
+#[test]
+fn an_absence_ends_reconciliation_only_for_an_operation_that_is_still_wanted() {
+    let reason = |last: FactKind| {
+        in_doubt(
+            ConditionalWrite,
+            &[(0, IntentAdmitted), (1, ReconciliationStarted), (1, ABSENT), (0, last)],
+        )
+        .assess()
+        .reason
+    };
+    assert_eq!(reason(EXPIRED), Reason::IdentityProtects);
+    assert_eq!(reason(FailedForGood), Reason::Reconciling);
+    assert_eq!(reason(cancel(CancelStep::Requested)), Reason::Reconciling);
+}
+
+#[test]
+fn recovery_needs_a_harmless_repeat_or_a_record_that_can_be_reconciled() {
+    let reason =
+        |destination, kind| in_doubt(destination, &[(0, kind), (0, EXPIRED)]).assess().reason;
+    assert_eq!(reason(Idempotent, NoStableKey), Reason::RepeatHarmless);
+    assert_eq!(reason(Lookup, IntentAdmitted), Reason::IdentityProtects);
+}

@@ -20,6 +20,7 @@ mod call_lookups;
 mod call_properties;
 mod call_resume;
 mod call_shared;
+mod call_short_cut;
 mod call_time;
 #[cfg(feature = "simulated")]
 mod check;

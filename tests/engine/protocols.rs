@@ -89,7 +89,7 @@ fn a_reply_is_read_by_its_calls_destination_and_the_size_of_its_body() {
     let read = |reply: &mut Reply<'_>| reply.assumed_destination = Some(Destination::ReadOnly);
     assert_eq!(seen("", "POST", 202, read), Success);
     assert_eq!(seen(KEYED, "POST", 202, read), Accepted);
-    assert_eq!(seen("", "POST", 200, |reply| reply.body_too_large = true), BodyTooLarge);
+    assert_eq!(seen("", "POST", 200, |reply| reply.body_too_large = true), ResultUnavailable);
     assert_eq!(seen("", "POST", 400, |reply| reply.body_too_large = true), Rejected);
 }
 

@@ -84,6 +84,7 @@ impl Reason {
         use super::Finding;
         match (self, self.advice()) {
             (Self::Committed, _) => Finding::Committed,
+            (Self::IdentityConflict, _) => Finding::Conflict,
             // A repeat then gets the stored rejection, which settles every attempt.
             (Self::CanceledNoEffect | Self::Rejected | Self::FailedForGood, _) => Finding::Absent,
             (Self::AttemptRunning, _) | (_, RetryAdvice::PollAfter) => Finding::InProgress,

@@ -167,6 +167,24 @@ impl Operation {
         Ok(())
     }
 
+    /// Like [`release`](Self::release), for a worker that says its work is done. It may have sent
+    /// an effect without dispatching it, so any such effect is put in doubt, and is not run again.
+    ///
+    /// # Errors
+    /// As for a release.
+    pub fn finish(&mut self, generation: u32, now: Time) -> Result<(), Refusal> {
+        self.check_authority(generation, now)?;
+        for index in 0..self.evidence.effect_count() {
+            let is_unaccounted =
+                |effect: EffectView<'_>| !effect.is_committed() && !effect.was_sent_by(generation);
+            if self.result().is_none() && self.evidence.effect(index).is_some_and(is_unaccounted) {
+                self.first_send.get_or_insert(self.now);
+                self.evidence.fold(self.fact(FactKind::EffectSent).effect(index));
+            }
+        }
+        self.release(generation, now)
+    }
+
     /// Like [`release`](Self::release), and no further attempt will be made.
     ///
     /// # Errors

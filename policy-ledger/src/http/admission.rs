@@ -4,7 +4,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{FromRequestParts, OriginalUri};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
-use axum::http::{HeaderName, StatusCode};
+use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use policy_core::Span;
@@ -34,7 +34,15 @@ pub async fn read(
     let operation = format!("{} {}", head.method, uri.path());
     let id = OperationId::new(tenant.name(), &operation, key.as_str())
         .map_err(IntoResponse::into_response)?;
-    let body = whole(body, max_bytes).await.map_err(|is_too_large| {
+    let body = read_body(body, max_bytes).await?;
+    let intent = intent_of(uri.query().unwrap_or_default(), &head.headers, &body);
+    let budget =
+        head.headers.get(REQUEST_BUDGET).and_then(|value| received_budget(value.to_str().ok()?));
+    Ok(Asked { id, intent, budget, body })
+}
+
+pub async fn read_body(body: Body, max_bytes: usize) -> Result<Bytes, Response> {
+    whole(body, max_bytes).await.map_err(|is_too_large| {
         let too_large = format!("the request's body is over the limit of {max_bytes} bytes");
         match is_too_large {
             true => problem(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", &too_large),
@@ -44,17 +52,20 @@ pub async fn read(
                 "the request's body was cut short",
             ),
         }
-    })?;
-    let header = |name: &str| head.headers.get(name)?.to_str().ok();
-    let media_type = header(CONTENT_TYPE.as_str()).and_then(|value| value.split(';').next());
+    })
+}
+
+pub fn intent_of(query: &str, headers: &HeaderMap, body: &[u8]) -> Intent {
+    let media_type =
+        headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
     let media_type = media_type.unwrap_or_default().trim().to_ascii_lowercase();
+    let is_json = media_type.ends_with("/json") || media_type.ends_with("+json");
     // Malformed JSON is the handler's to reject.
-    let as_json = (media_type.ends_with("/json") || media_type.ends_with("+json"))
-        .then(|| fingerprint::json(&body).ok());
-    let content = as_json.flatten().unwrap_or_else(|| fingerprint::raw(&body));
-    let intent =
-        fingerprint::of_parts(&[uri.query().unwrap_or_default().as_bytes(), content.fingerprint()]);
-    Ok(Asked { id, intent, budget: header(REQUEST_BUDGET).and_then(received_budget), body })
+    let content = is_json
+        .then(|| fingerprint::json(body).ok())
+        .flatten()
+        .unwrap_or_else(|| fingerprint::raw(body));
+    fingerprint::of_parts(&[query.as_bytes(), content.fingerprint()])
 }
 
 /// The error says whether the body was too large, rather than broken.

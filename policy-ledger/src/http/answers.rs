@@ -10,6 +10,7 @@ use super::stored;
 use crate::{Ended, Error, Refusal, Status, Verdict};
 
 const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
+const RESULT: HeaderName = HeaderName::from_static("idempotent-result");
 
 pub fn problem(status: StatusCode, code: &str, detail: &str) -> Response {
     problem_about(status, code, detail, None)
@@ -60,25 +61,37 @@ pub fn replay(ended: &Ended) -> Response {
     if let Some(response) = ended.result.as_deref().and_then(stored::decode) {
         return replayed(response);
     }
-    let (status, reason) = (Some(&ended.status), ended.status.reason.sentence());
-    let gone = |code: &str, detail: &str| problem_about(StatusCode::GONE, code, detail, status);
+    let reason = ended.status.reason.sentence();
+    let told = |status: StatusCode, code: &str, detail: &str| {
+        replayed(problem_about(status, code, detail, Some(&ended.status)))
+    };
+    // Any 4xx tells a client that its request had no effect, and to a DELETE a 410 means success.
     match ended.verdict {
-        // A replayed 4xx tells a client that no attempt had any effect, so only this one says so.
-        Verdict::Failed => replayed(gone("ended_without_effect", reason)),
-        Verdict::Succeeded => gone(
-            "result_gone",
-            "The operation succeeded, and its response is not on record. It was not run again.",
-        ),
-        Verdict::Indeterminate if ended.status.retry_advice == RetryAdvice::ManualReview => {
-            needs_review(&ended.status)
+        Verdict::Failed => told(StatusCode::UNPROCESSABLE_ENTITY, "ended_without_effect", reason),
+        Verdict::Succeeded => {
+            let detail =
+                "The operation succeeded, and its response is not on record. It was not run again.";
+            ([(RESULT, "gone")], told(StatusCode::INTERNAL_SERVER_ERROR, "result_gone", detail))
+                .into_response()
         }
-        Verdict::Indeterminate => replayed(problem_about(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "partly_committed",
-            reason,
-            status,
-        )),
+        _ if ended.status.retry_advice == RetryAdvice::ManualReview => needs_review(&ended.status),
+        _ => told(StatusCode::INTERNAL_SERVER_ERROR, "partly_committed", reason),
     }
+}
+
+/// For a request whose own handler has run. A 409 could be read as "this request did nothing".
+pub fn unsettled(error: Error) -> Response {
+    let (detail, status) = match &error {
+        Error::Unfinished(status) if status.retry_advice != RetryAdvice::ManualReview => {
+            (error.to_string(), Some(&**status))
+        }
+        Error::Busy | Error::NotFound => {
+            ("The ledger could not record how the request ended.".into(), None)
+        }
+        _ => return error.into_response(),
+    };
+    let response = problem_about(StatusCode::SERVICE_UNAVAILABLE, "unsettled", &detail, status);
+    paced(response, status.and_then(|status| status.poll_after_ms))
 }
 
 /// A handler can return one of these with `?`.

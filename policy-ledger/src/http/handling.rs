@@ -1,5 +1,6 @@
 //! Runs a handler once, and ends its operation as its status asks.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
@@ -7,12 +8,13 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::response::Parts;
 use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
 use policy_core::evidence::RetryAdvice;
 use policy_core::protocol::http::served;
 use tokio::sync::Mutex;
 
 use super::admission::whole;
-use super::answers::{misconfigured, problem, replay};
+use super::answers::{misconfigured, problem, replay, unsettled};
 use super::extract::Lent;
 use super::stored;
 use crate::{Backend, BoxFuture, Ended, Error, Ledger, Refusal, Signal, Transaction, Worker};
@@ -30,8 +32,10 @@ impl Answered {
     async fn by(handler: Handler, request: Request, limit: usize) -> Result<Self, Response> {
         let broken =
             |detail: &str| problem(StatusCode::INTERNAL_SERVER_ERROR, "handler_failed", detail);
-        let response =
-            tokio::spawn(handler(request)).await.map_err(|_| broken("the handler panicked"))?;
+        let response = AssertUnwindSafe(handler(request))
+            .catch_unwind()
+            .await
+            .map_err(|_| broken("the handler panicked"))?;
         let (head, body) = response.into_parts();
         let body = whole(body, limit).await.map_err(|is_too_large| match is_too_large {
             true => Error::ResultTooLarge(limit).into_response(),
@@ -107,7 +111,7 @@ pub async fn with_worker<DB: Backend>(
         Err(Error::Unfinished(status)) if may_pass_on(&answered, asked, &status) => {
             Ok(answered.into_response())
         }
-        Err(error) => Err(error.into_response()),
+        Err(error) => Err(unsettled(error)),
     }
 }
 

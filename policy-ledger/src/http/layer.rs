@@ -12,8 +12,9 @@ use tower_service::Service;
 use tracing::Instrument;
 
 use super::admission;
-use super::answers::{misconfigured, replay};
+use super::answers::replay;
 use super::handling::{self, Handler};
+use super::unstoppable::Unstoppable;
 use crate::{Admitted, Backend, BoxFuture, Effect, Intent, Ledger, OperationId};
 
 const DEFAULT_MAX_REQUEST_BYTES: usize = 1024 * 1024;
@@ -23,7 +24,7 @@ type Effects = Arc<dyn Fn(&OperationId, &Intent) -> Vec<Effect> + Send + Sync>;
 /// Runs each write beneath it at most once for each key. Safe methods pass straight through.
 ///
 /// An operation is named by its method and path, as in `POST /orders`. Its intent is its query and
-/// body. The handler runs in a task of its own, so a client that disconnects does not interrupt it.
+/// body. A client that disconnects does not interrupt the handler.
 #[must_use]
 pub struct LedgerLayer<DB: Backend> {
     ledger: Ledger<DB>,
@@ -136,15 +137,9 @@ where
         let unready = self.inner.clone();
         let mut inner = std::mem::replace(&mut self.inner, unready);
         let handler: Handler = Box::new(move |request: Request| {
-            Box::pin(async move { inner.call(request).await.into_response() }.in_current_span())
+            Box::pin(async move { inner.call(request).await.into_response() })
         });
         let guarded = self.layer.clone().guard(request, handler).in_current_span();
-        Box::pin(async {
-            let answer = tokio::spawn(guarded).await;
-            Ok(answer.map_or_else(
-                |_| misconfigured("the request's task ended early"),
-                IntoResponse::into_response,
-            ))
-        })
+        Box::pin(Unstoppable::new(async { Ok(guarded.await.into_response()) }))
     }
 }

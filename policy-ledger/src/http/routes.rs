@@ -1,21 +1,29 @@
 //! The routes that let a caller find out what happened, or ask for it to stop.
 
+use axum::body::Body;
 use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
 use axum::http::header::CACHE_CONTROL;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
+use policy_core::serving::{Request, Stored, admit};
 use serde::{Deserialize, Serialize};
 
 use super::Tenant;
+use super::admission::{intent_of, read_body};
 use super::answers::{paced, replay};
+use crate::record::own_database;
 use crate::store::Value;
 use crate::{Backend, Error, Ledger, OperationId, Record, Status};
+
+const MAX_COMPARED_BYTES: usize = 16 * 1024 * 1024;
 
 #[derive(Deserialize)]
 struct Which {
     operation: Option<String>,
+    #[serde(default)]
+    query: String,
     #[serde(default)]
     cause: Cause,
 }
@@ -37,13 +45,14 @@ struct Document<'a> {
 
 /// `GET /operations/{key}`, `GET /operations/{key}/result` and `POST /operations/{key}/cancel`.
 ///
+/// A `POST` to the first, with a request's body and `?query=`, gives the status for that request.
 /// Each takes `?operation=`, which is needed if the tenant has used the key for more than one.
 /// Another tenant's operation gets the same 404 as none.
 pub fn status_routes<DB: Backend, S>(ledger: Ledger<DB>) -> Router<S> {
     // A cached 404 or "running" would outlive the truth.
     let uncached = async |response: Response| ([(CACHE_CONTROL, "no-store")], response);
     Router::new()
-        .route("/operations/{key}", get(status::<DB>))
+        .route("/operations/{key}", get(status::<DB>).post(status_of_request::<DB>))
         .route("/operations/{key}/result", get(result::<DB>))
         .route("/operations/{key}/cancel", post(cancel::<DB>))
         .route_layer(middleware::map_response(uncached))
@@ -58,6 +67,30 @@ async fn status<DB: Backend>(
 ) -> Result<Response, Error> {
     let id = identify(&ledger, &tenant, &key, which.operation).await?;
     Ok(document(&ledger, StatusCode::OK, &ledger.record(&id).await?))
+}
+
+/// The key may be bound to another request, whose success must not pass for this one's.
+async fn status_of_request<DB: Backend>(
+    State(ledger): State<Ledger<DB>>,
+    tenant: Tenant,
+    Path(key): Path<String>,
+    Query(which): Query<Which>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, Response> {
+    let intent = intent_of(&which.query, &headers, &read_body(body, MAX_COMPARED_BYTES).await?);
+    let record =
+        async { ledger.record(&identify(&ledger, &tenant, &key, which.operation).await?).await };
+    let record = record.await.map_err(IntoResponse::into_response)?;
+    let (blank, rules) = (own_database(), ledger.0.settings.rules);
+    let admission = admit(&rules, &blank, &Request::new(intent), Stored::Found(&record.operation));
+    Ok(match admission.refusal_evidence(&blank, record.created_at) {
+        None => document(&ledger, StatusCode::OK, &record),
+        Some(refusal) => {
+            let status = refusal.status(key, intent.version(), rules.poll_after);
+            Json(Document { operation: record.id().operation(), status }).into_response()
+        }
+    })
 }
 
 async fn result<DB: Backend>(

@@ -15,6 +15,7 @@ on_both!(
     an_absence_permits_one_replacement_and_the_stale_worker_is_refused,
     an_error_after_a_dispatch_is_no_proof_of_absence,
     renewing_keeps_the_lease,
+    a_reconciler_that_panics_proves_nothing,
     a_replacement_skips_what_has_committed,
     a_cancellation_is_deferred_in_a_region_and_each_step_is_timed,
     a_caller_that_stopped_waiting_can_come_back_and_one_that_cancelled_cannot,
@@ -222,4 +223,10 @@ async fn a_compensation_needs_its_own_identity_and_authority<DB: Db>(store: Stor
     assert_eq!(undo("k", Some("finance")).await, Err(SameIdentity));
     assert_eq!(undo("undo", None).await, Err(NotAuthorised));
     assert_eq!(undo("undo", Some("finance")).await, Ok(vec![0]));
+}
+
+async fn a_reconciler_that_panics_proves_nothing<DB: Db>(store: Store<DB>) {
+    let ledger = store.open(Settings::new().reconciler(async |_| panic!("it has a bug"))).await;
+    dispatched(&ledger).await.release().await.unwrap_err();
+    assert_eq!((unfinished(claim(&ledger).await), ledger.metrics().lookups), ("reconciling", 1));
 }

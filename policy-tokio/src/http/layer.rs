@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::request::Parts;
-use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, Response};
+use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, Request, Response};
+use policy_core::Destination;
 use policy_core::call::{CallOptions, KeyOrigin};
 use policy_core::protocol::{AttemptMetadata, Key, KeyError, http as protocol};
-use policy_core::{Destination, Policy};
 
 use super::{Body, PolicyService};
 use crate::hooks::{BoxFuture, Hooks};
@@ -17,7 +16,10 @@ const DEFAULT_MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 pub const REQUEST_BUDGET: HeaderName = HeaderName::from_static("request-budget-ms");
 pub const REQUEST_ATTEMPT: HeaderName = HeaderName::from_static("request-attempt");
 
-type Hook<Given, T> = Arc<dyn Fn(Given, &Parts) -> BoxFuture<'static, T> + Send + Sync>;
+/// The request that a hook is asked about. Its body is `None` if that is a stream.
+pub type Original = Request<Option<Bytes>>;
+
+type Hook<Given, T> = Arc<dyn Fn(Given, &Original) -> BoxFuture<'static, T> + Send + Sync>;
 
 /// Runs each request as a call. Put it beneath any layer that follows redirects, and do not add
 /// another that retries.
@@ -61,7 +63,7 @@ impl PolicyLayer {
     /// Asks the destination what it holds, before repeating or giving up.
     pub fn reconcile<Fut>(
         self,
-        hook: impl Fn(Lookup, &Parts) -> Fut + Send + Sync + 'static,
+        hook: impl Fn(Lookup, &Original) -> Fut + Send + Sync + 'static,
     ) -> Self
     where
         Fut: Future<Output = Answer<Response<Bytes>>> + Send + 'static,
@@ -72,7 +74,7 @@ impl PolicyLayer {
     /// Asks the far side to stop, when the call stops waiting. Returning proves nothing.
     pub fn cancel<Fut>(
         self,
-        hook: impl Fn(CancelRequest, &Parts) -> Fut + Send + Sync + 'static,
+        hook: impl Fn(CancelRequest, &Original) -> Fut + Send + Sync + 'static,
     ) -> Self
     where
         Fut: Future<Output = ()> + Send + 'static,
@@ -104,7 +106,7 @@ impl PolicyLayer {
 
     pub(crate) fn hooks<'a, B: 'a>(
         &self,
-        request: impl FnOnce() -> Parts,
+        request: impl FnOnce() -> Original,
     ) -> Option<Box<Hooks<'a, Response<Body<B>>>>> {
         (self.reconcile.is_some() || self.cancel.is_some()).then_some(())?;
         let (mut hooks, request) = (Box::<Hooks<'a, _>>::default(), Arc::new(request()));
@@ -122,13 +124,7 @@ impl PolicyLayer {
     }
 
     /// Adds the key, and the budget if the policy asks for that.
-    pub(crate) fn stamp(
-        &self,
-        headers: &mut HeaderMap,
-        is_read: bool,
-        attempt: &Attempt,
-        policy: &Policy,
-    ) {
+    pub(crate) fn stamp(&self, headers: &mut HeaderMap, is_read: bool, attempt: &Attempt) {
         let value = |text: String| HeaderValue::try_from(text).expect("it is printable ASCII");
         if !is_read {
             let key = attempt.key();
@@ -138,6 +134,7 @@ impl PolicyLayer {
                 headers.insert(&self.key_header, value(key.header_value().to_string()));
             }
         }
+        let policy = self.client.policy();
         if policy.propagates_budget() {
             headers.insert(REQUEST_BUDGET, attempt.decided.budget.as_millis().into());
             let metadata = AttemptMetadata::new(policy, &attempt.decided);
@@ -147,9 +144,9 @@ impl PolicyLayer {
 }
 
 fn boxed<Given, Fut: Future + Send + 'static>(
-    hook: impl Fn(Given, &Parts) -> Fut + Send + Sync + 'static,
+    hook: impl Fn(Given, &Original) -> Fut + Send + Sync + 'static,
 ) -> Hook<Given, Fut::Output> {
-    Arc::new(move |given: Given, request: &Parts| Box::pin(hook(given, request)))
+    Arc::new(move |given: Given, request: &Original| Box::pin(hook(given, request)))
 }
 
 impl<S> tower_layer::Layer<S> for PolicyLayer {

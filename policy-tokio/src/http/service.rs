@@ -1,6 +1,5 @@
 //! The client layer's service: each attempt goes to a clone that has been made ready.
 
-use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -9,14 +8,14 @@ use std::task::{Context, Poll, Waker, ready};
 use http::request::Parts;
 use http::{Request, Response};
 use pin_project_lite::pin_project;
-use policy_core::{Policy, Signal};
+use policy_core::Signal;
 use tower_service::Service;
 
 use super::body::{Reader, Unread};
 use super::exchange::{self, Progress, Receiving};
 use super::{Body, BoxError, Cause, Error, PolicyLayer};
-use crate::Attempt;
 use crate::driver::{Driver, Work};
+use crate::{Attempt, Client};
 
 /// The service that [`PolicyLayer`] makes.
 ///
@@ -55,10 +54,11 @@ where
             (_, Err(error)) => return ResponseFuture::Refused { error: Some(error) },
         };
         options.replayable = body.as_bytes().is_some();
-        let (layer, hooks) = (self.layer.clone(), self.layer.hooks(|| head.clone()));
-        let client = Cow::Owned(layer.client.clone());
+        let hooks =
+            self.layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
+        let layer = self.layer.clone();
         let work = Exchanges { service, layer, head, body: Some(body), response: PhantomData };
-        ResponseFuture::Running { driver: Driver::new(client, work, given, options, hooks) }
+        ResponseFuture::Running { driver: Driver::new(work, given, options, hooks) }
     }
 }
 
@@ -112,13 +112,17 @@ where
     type Value = Response<Body<Out>>;
     type Error = Cause;
 
+    fn client(&self) -> &Client {
+        &self.layer.client
+    }
+
     #[inline]
-    fn start(&mut self, attempt: Attempt, policy: &Policy) -> Self::Flight {
+    fn start(&mut self, attempt: Attempt) -> Self::Flight {
         let body = self.body.as_ref().and_then(Body::try_clone).or_else(|| self.body.take());
         let body = body.expect("the engine sends a stream once");
         let mut request = Request::from_parts(self.head.clone(), body);
         let is_read = self.layer.is_read(&self.head.method);
-        self.layer.stamp(request.headers_mut(), is_read, &attempt, policy);
+        self.layer.stamp(request.headers_mut(), is_read, &attempt);
         let (mut unsent, mut sending) = (None, None);
         if attempt.number() == 1 {
             sending = Some(self.service.call(request));
@@ -138,7 +142,6 @@ where
     fn poll(
         &mut self,
         flight: Pin<&mut Self::Flight>,
-        _: &Policy,
         cx: &mut Context<'_>,
     ) -> Poll<Progress<Out>> {
         let mut flight = flight.project();

@@ -1,20 +1,19 @@
 //! Runs each request as a call, with the rest of the middleware once for each attempt.
 
-use std::borrow::Cow;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use http::request::Parts;
+use bytes::Bytes;
 use http::{Extensions, Method};
-use policy_core::{Policy, Signal};
+use policy_core::Signal;
 use reqwest::{Request, Response, ResponseBuilderExt};
 use reqwest_middleware::{Error, Next};
 
 use crate::driver::{Driver, Ending, Work};
 use crate::hooks::BoxFuture;
 use crate::http::exchange::{self, Progress, Receiving};
-use crate::http::{Body, Cause, PolicyLayer};
-use crate::{Attempt, Outcome};
+use crate::http::{Body, Cause, Original, PolicyLayer};
+use crate::{Attempt, Client, Outcome};
 
 tokio::task_local! {
     /// Tells the client's redirect policy what kind of request it is deciding for.
@@ -39,9 +38,9 @@ impl reqwest_middleware::Middleware for Middleware {
         let terms = layer.terms(&method, request.headers(), extensions);
         let (given, mut options) = terms.map_err(Error::middleware)?;
         options.replayable = request.body().is_none_or(|body| body.as_bytes().is_some());
-        let hooks = layer.hooks(|| head_of(&request));
+        let hooks = layer.hooks(|| original(&request));
         let work = Exchanges { layer, next, method, request: Some(request), extensions };
-        let ending = Driver::new(Cow::Borrowed(&layer.client), work, given, options, hooks).await;
+        let ending = Driver::new(work, given, options, hooks).await;
 
         let report = ending.report.clone();
         let result = match extensions.get() {
@@ -64,12 +63,13 @@ fn strictly(mut ending: Ending<Buffered, Cause>) -> Result<Buffered, crate::http
     Outcome::of(ending).into_result()
 }
 
-fn head_of(request: &Request) -> Parts {
+fn original(request: &Request) -> Original {
     let (mut head, ()) = http::Request::new(()).into_parts();
     head.method = request.method().clone();
     head.uri = request.url().as_str().parse().unwrap_or_default();
     head.headers = request.headers().clone();
-    head
+    let body = request.body().map_or(Some(&[][..]), reqwest::Body::as_bytes);
+    Original::from_parts(head, body.map(Bytes::copy_from_slice))
 }
 
 struct Exchanges<'a> {
@@ -90,12 +90,16 @@ impl<'a> Work for Exchanges<'a> {
     type Value = Buffered;
     type Error = Cause;
 
-    fn start(&mut self, attempt: Attempt, policy: &Policy) -> Exchange<'a> {
+    fn client(&self) -> &Client {
+        &self.layer.client
+    }
+
+    fn start(&mut self, attempt: Attempt) -> Exchange<'a> {
         let request =
             self.request.as_ref().and_then(Request::try_clone).or_else(|| self.request.take());
         let mut request = request.expect("the engine sends a stream once");
         let is_read = self.layer.is_read(&self.method);
-        self.layer.stamp(request.headers_mut(), is_read, &attempt, policy);
+        self.layer.stamp(request.headers_mut(), is_read, &attempt);
         let (next, mut extensions) = (self.next.clone(), self.extensions.clone());
         let sending =
             IS_READ.scope(is_read, async move { next.run(request, &mut extensions).await });
@@ -105,7 +109,6 @@ impl<'a> Work for Exchanges<'a> {
     fn poll(
         &mut self,
         mut flight: Pin<&mut Exchange<'a>>,
-        _: &Policy,
         cx: &mut Context<'_>,
     ) -> Poll<Progress<reqwest::Body>> {
         let asked = (self.layer, &self.method);

@@ -3,14 +3,15 @@
 use std::future::poll_fn;
 
 use bytes::Bytes;
-use http::request::Parts;
+use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderName, Method, Response};
 use policy_core::evidence::{Finding, Reason};
 use policy_core::protocol::Key;
 use reqwest::{RequestBuilder, Url};
+use tokio::time::Instant;
 
-use crate::http::PolicyLayer;
 use crate::http::body::Reader;
+use crate::http::{Original, PolicyLayer};
 use crate::{Answer, CancelRequest, Lookup};
 
 const MAX_STATUS_BYTES: usize = 64 * 1024;
@@ -24,30 +25,35 @@ struct Routes {
 
 impl PolicyLayer {
     /// Sets the reconcile and cancel hooks to use the routes at `path`, which is usually
-    /// `/operations`, on each request's own server and with its own credentials.
+    /// `/operations`, on each request's own server.
     ///
-    /// A lookup goes by key, method and path. It cannot tell that a key was used before with
-    /// another body.
+    /// They copy the request's own headers. Give `http` any default headers that the server needs.
+    /// A request whose body is a stream cannot be looked up.
     pub fn status_routes(self, http: reqwest::Client, path: &str) -> Self {
         let routes = Routes { http, path: path.into(), key_header: self.key_header.clone() };
         let (canceling, max_body_bytes) = (routes.clone(), self.max_body_bytes);
-        self.reconcile(move |lookup: Lookup, request: &Parts| {
-            let status = routes.request(Method::GET, request, &lookup.key, None);
-            let result = routes.request(Method::GET, request, &lookup.key, Some("result"));
+        self.reconcile(move |lookup: Lookup, request: &Original| {
+            // The body goes too, so that another request's success cannot pass for this one's.
+            let status = routes.request(Method::POST, request, &lookup.key, None, &[]);
+            let status = status.zip(request.body().clone()).map(|(status, body)| status.body(body));
+            let result = routes.request(Method::GET, request, &lookup.key, Some("result"), &[]);
+            let ends = Instant::now() + lookup.timeout;
             async move {
                 match finding(status, &lookup.key).await.unwrap_or(Finding::Unknown) {
                     Finding::Committed => {
                         // A slow result must not cost the call its proof of the commit.
-                        let result = result.map(|result| result.timeout(lookup.timeout / 2));
-                        Answer::Committed(read(result, max_body_bytes).await.filter(is_replay))
+                        let patience = ends.saturating_duration_since(Instant::now()) / 2;
+                        let result = result.map(|result| result.timeout(patience));
+                        Answer::Committed(read(result, max_body_bytes).await.filter(is_result))
                     }
                     finding => finding.into(),
                 }
             }
         })
-        .cancel(move |asked: CancelRequest, request: &Parts| {
-            let action = if asked.explicit { "cancel" } else { "cancel?cause=deadline" };
-            let cancel = canceling.request(Method::POST, request, &asked.key, Some(action));
+        .cancel(move |asked: CancelRequest, request: &Original| {
+            let cause = [("cause", if asked.explicit { "explicit" } else { "deadline" })];
+            let cancel =
+                canceling.request(Method::POST, request, &asked.key, Some("cancel"), &cause);
             async { drop(read(cancel, MAX_STATUS_BYTES).await) }
         })
     }
@@ -57,28 +63,28 @@ impl Routes {
     fn request(
         &self,
         method: Method,
-        original: &Parts,
+        original: &Original,
         key: &Key,
         action: Option<&str>,
+        parameters: &[(&str, &str)],
     ) -> Option<RequestBuilder> {
         // A URL cannot spell these as a segment.
         (!matches!(key.as_str(), "." | "..")).then_some(())?;
-        let (action, query) = action
-            .and_then(|action| action.split_once('?'))
-            .map_or((action, None), |(action, query)| (Some(action), Some(query)));
-        let mut url = Url::parse(&original.uri.to_string()).ok()?;
+        let (uri, mut url) = (original.uri(), Url::parse(&original.uri().to_string()).ok()?);
         url.set_path(&self.path);
         url.path_segments_mut().ok()?.pop_if_empty().push(key.as_str()).extend(action);
-        url.set_query(query);
         url.query_pairs_mut()
-            .append_pair("operation", &format!("{} {}", original.method, original.uri.path()));
+            .clear()
+            .append_pair("operation", &format!("{} {}", original.method(), uri.path()))
+            .extend_pairs(uri.query().map(|query| ("query", query)))
+            .extend_pairs(parameters);
         let describes_the_write = |name: &HeaderName| {
+            let starts = ["content-", "if-", "transfer-"];
             *name == self.key_header
-                || ["content-", "if-", "transfer-"]
-                    .iter()
-                    .any(|start| name.as_str().starts_with(start))
+                || (name != CONTENT_TYPE
+                    && starts.iter().any(|start| name.as_str().starts_with(start)))
         };
-        let kept = original.headers.iter().filter(|(name, _)| !describes_the_write(name));
+        let kept = original.headers().iter().filter(|(name, _)| !describes_the_write(name));
         let headers: HeaderMap = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
         Some(self.http.request(method, url).headers(headers))
     }
@@ -99,6 +105,6 @@ async fn read(request: Option<RequestBuilder>, max_bytes: usize) -> Option<Respo
     Some(Response::from_parts(head, reader.into_body(true).into_unread().err()?))
 }
 
-fn is_replay(response: &Response<Bytes>) -> bool {
-    response.headers().contains_key("idempotent-replayed")
+fn is_result(response: &Response<Bytes>) -> bool {
+    response.status().as_u16() < 400
 }

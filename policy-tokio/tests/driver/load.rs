@@ -48,5 +48,5 @@ async fn ten_thousand_operations_through_an_outage_keep_to_the_budget_and_leak_n
     assert!((1..=10 + OPERATIONS / 10).contains(&retries), "{retries} retries");
     assert!(totals.hedges_issued <= 10 + OPERATIONS / 10);
     assert_eq!((metrics.in_flight, metrics.queued, Arc::strong_count(&sends)), (0, 0, 1));
-    assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 0);
+    crate::until(|| tokio::runtime::Handle::current().metrics().num_alive_tasks() == 0).await;
 }

@@ -112,7 +112,7 @@ async fn a_body_is_read_up_to_the_limit_unless_it_is_streamed() {
 async fn reconcile_is_shown_the_request_and_can_supply_the_response() {
     let server = Destination::start(false, &[CommitAndClose]).await;
     let layer = PolicyLayer::new(client(&["destination = 'lookup'"])).reconcile(|_, request| {
-        let found = Response::new(request.uri.path().to_owned().into());
+        let found = Response::new(request.uri().path().to_owned().into());
         async { Answer::Committed(Some(found)) }
     });
     let response = send(layer, post(&server.url)).await.unwrap();

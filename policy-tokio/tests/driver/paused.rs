@@ -186,3 +186,13 @@ async fn work_that_is_always_busy_cannot_starve_the_timer() {
     let outcome: Outcome<(), Signal> = client(&["deadline = 50"]).run(busy).await;
     assert_eq!(kind(&outcome), "indeterminate");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_hedge_that_wins_as_the_first_attempt_times_out_keeps_its_value() {
+    let client = client(&[BRISK, KEYED, "hedge.after = 100"]);
+    let outcome = client.run(|attempt| async move {
+        sleep(ms(if attempt.number() == 2 { 200 } else { 5_000 })).await;
+        Ok::<_, Signal>(attempt.number())
+    });
+    assert_eq!(outcome.await.into_result().unwrap(), 2);
+}

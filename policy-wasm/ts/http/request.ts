@@ -61,7 +61,7 @@ export function prepare(lane: Lane, input: string | URL | Request, given: FetchI
   // A failure is reported by the attempt that waits for it, if one is ever made.
   if (body instanceof Promise) body.catch(() => {});
   setup.flags |= method_flags(method) | (body === undefined ? Flag.SentOnce : 0);
-  setup.request = { method, url, headers, credentials: request.credentials };
+  setup.request = { method, url, headers, credentials: request.credentials, body };
   return {
     setup,
     target: isPlain && body !== undefined ? url : request,

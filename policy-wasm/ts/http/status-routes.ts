@@ -17,7 +17,8 @@ export interface StatusRouteOptions {
 /**
  * Hooks that use the routes at `base`, which may be relative to each request's own URL.
  *
- * A lookup goes by key, method and path. It cannot tell that a key was used before with another body.
+ * A `fetch` is looked up with its body, so one that is a stream cannot be. A `run` is looked up by
+ * its key alone, so never give two different operations one key.
  */
 export function statusRoutes(
   base: string | URL = "/operations",
@@ -34,8 +35,11 @@ export function statusRoutes(
     const target = request && new URL(request.url);
     const operation = options.operation ?? (target && `${request.method} ${target.pathname}`);
     if (operation) url.searchParams.set("operation", operation);
+    if (target?.search) url.searchParams.set("query", target.search.slice(1));
     const lent = target?.origin === url.origin ? request : undefined;
     const headers = new Headers(options.headers);
+    const type = init.body ? request?.headers.get("content-type") : null;
+    if (type) headers.set("content-type", type);
     for (const [name, value] of lent?.headers ?? []) {
       if (!/^(content|if|transfer)-/.test(name) && !headers.has(name)) headers.set(name, value);
     }
@@ -43,14 +47,14 @@ export function statusRoutes(
   }
 
   /** A slow result must not cost the call its proof of the commit. */
-  async function resultOf(lookup: Lookup): Promise<Response | undefined> {
+  async function resultOf(lookup: Lookup, msLeft: number): Promise<Response | undefined> {
     const controller = new AbortController();
-    const timer = setTimeout(() => controller.abort(), lookup.timeout_ms / 2);
+    const timer = setTimeout(() => controller.abort(), msLeft / 2);
     try {
       const response = await ask(lookup, "/result", { signal: controller.signal });
-      const { body, headers } = response;
+      const { body } = response;
       const whole = body ? await buffered(response, body, MAX_RESULT_BYTES) : response;
-      return response.ok || headers.has("idempotent-replayed") ? whole : undefined;
+      return response.ok ? whole : undefined;
     } catch {
       return undefined;
     } finally {
@@ -60,7 +64,11 @@ export function statusRoutes(
 
   return {
     async reconcile(lookup: Lookup): Promise<Answer<Response>> {
-      const response = await ask(lookup, "");
+      const ends = performance.now() + lookup.timeout_ms;
+      // The body goes too, so that another request's success cannot pass for this one's.
+      const body = await lookup.request?.body;
+      if (lookup.request && body === undefined) return { effect: "unknown" };
+      const response = await ask(lookup, "", body === undefined ? {} : { method: "POST", body });
       const text = await response.text();
       const status: { operation_id?: string; reason?: Reason } = response.ok
         ? JSON.parse(text)
@@ -69,7 +77,7 @@ export function statusRoutes(
       const reason = status.operation_id === lookup.key ? status.reason : undefined;
       const effect = (reason && reasonFindings[reasons.indexOf(reason)]) ?? "unknown";
       if (effect !== "committed") return { effect };
-      const result = await resultOf(lookup);
+      const result = await resultOf(lookup, ends - performance.now());
       return result ? { effect, result } : { effect };
     },
     async cancel(asked: CancelRequest): Promise<void> {

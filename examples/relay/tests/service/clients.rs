@@ -176,7 +176,17 @@ async fn the_ready_made_hook_recovers_a_lost_response_without_a_second_send() {
     let http = wrap(reqwest::Client::builder().no_proxy(), layer).unwrap().build();
     let request = http.post(format!("http://{}/events", proxy.await)).bearer_auth("acme").body("1");
     let options = Options::new().key("a/b?c#d %".parse().unwrap());
-    let outcome = request.with_extension(options).send_for_outcome().await.unwrap();
+    let outcome = request.with_extension(options.clone()).send_for_outcome().await.unwrap();
     assert_eq!(outcome.report().attempts(), 1);
     assert_eq!(outcome.into_result().unwrap().text().await.unwrap(), r#"{"id":1}"#);
+
+    let too_large = http
+        .post(format!("http://{}/events", relay.address))
+        .bearer_auth("acme")
+        .body("2".repeat((1 << 20) + 1));
+    let outcome = too_large.with_extension(options).send_for_outcome().await.unwrap();
+    assert!(
+        !matches!(outcome, Outcome::Succeeded { .. }),
+        "that key's success was another request's"
+    );
 }

@@ -1,0 +1,112 @@
+//! A short cut for the commonest call: one attempt, sent at once, that succeeds.
+
+use super::permission::attempt_timeout;
+use super::{Attempt, AttemptKind, Call, CallOptions, Event, Outcome};
+use crate::evidence::{Reason, Verdict};
+use crate::shared::{Conditions, Health, bump};
+use crate::{BudgetFit, Policy, RetryHint, Room, Shared, Span, Time};
+
+/// A call whose first attempt is in flight, without the cost of a [`Call`].
+///
+/// It is optional, and decides exactly as a `Call` would. End it with [`succeed`](Self::succeed),
+/// or on any other event go on with [`into_call`](Self::into_call).
+///
+/// ```
+/// use policy_core::call::{CallOptions, FirstAttempt};
+/// use policy_core::{Policy, Shared, Time};
+///
+/// let policy = Policy::default();
+/// let mut shared = Shared::new(&policy, 7);
+/// let first = FirstAttempt::begin(&policy, &mut shared, &CallOptions::default(), Time::ZERO);
+/// let outcome = first.unwrap().succeed(&policy, &mut shared, Time::from_millis(5));
+/// assert_eq!((outcome.attempts, shared.metrics().succeeded), (1, 1));
+/// ```
+#[derive(Debug, PartialEq, Eq)]
+#[must_use = "it holds a place under the concurrency limit"]
+pub struct FirstAttempt {
+    seed: u64,
+    began: Time,
+    timeout: Span,
+    budget: Span,
+}
+
+impl FirstAttempt {
+    /// Begins a call and its first attempt. Gives `None`, and changes nothing, if the call has
+    /// more to do than send and wait.
+    #[inline]
+    pub fn begin(
+        policy: &Policy,
+        shared: &mut Shared,
+        options: &CallOptions,
+        now: Time,
+    ) -> Option<Self> {
+        let timing = policy.timing_within(options.budget.unwrap_or(Span::MAX));
+        let budget = (now + timing.deadline - timing.cleanup_reserve).since(now);
+        let room = Room::new(policy.max_attempts(), budget, timing.min_attempt_time);
+        let fits = room.fit(Span::ZERO, RetryHint::After(Span::ZERO)) == BudgetFit::Fits;
+        (fits && options.resumed.is_none() && policy.hedges() == 0 && shared.is_clear(policy, now))
+            .then_some(())?;
+
+        let destination = policy.destination().unwrap_or(options.assumed_destination);
+        let timeout = attempt_timeout(policy, &timing, options, (destination, 1), budget);
+        let seed = shared.begin_operation(policy);
+        shared.refill(policy, now);
+        shared.begin_attempt(now, now + timeout);
+        Some(Self { seed, began: now, timeout, budget })
+    }
+
+    /// The request to send.
+    #[inline]
+    pub const fn attempt(&self) -> Attempt {
+        let (timeout, budget) = (self.timeout, self.budget);
+        Attempt { number: 1, kind: AttemptKind::First, timeout, budget, previous: None }
+    }
+
+    /// When the call began.
+    pub const fn began(&self) -> Time {
+        self.began
+    }
+
+    /// When to go on with [`Event::Wake`] if nothing else happens first.
+    pub fn wake(&self) -> Time {
+        self.began + self.timeout
+    }
+
+    /// As [`Call::seed`].
+    pub const fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Ends the call, for an attempt that ended with a plain [`Signal::Success`](crate::Signal::Success).
+    #[inline]
+    pub fn succeed(self, policy: &Policy, shared: &mut Shared, now: Time) -> Outcome {
+        let now = now.max(self.began);
+        shared.metrics.attempt_time += now.since(self.began);
+        shared.end_attempt(policy, now, None, Health::Good);
+        shared.record_latency(policy, now.since(self.began));
+        shared.refill(policy, now);
+        bump(&mut shared.metrics.succeeded);
+        let reason = Reason::Committed;
+        Outcome {
+            verdict: Verdict::Succeeded,
+            retry_advice: reason.advice(),
+            reason,
+            terminal_class: reason.terminal_class(),
+            stopped_by: None,
+            attempts: 1,
+            result_from: Some(1),
+            may_still_land: 0,
+            retry_after: None,
+        }
+    }
+
+    /// The call as it would be after its first step, which was [`Event::Wake`] under the default
+    /// [`Conditions`]. `options` are those that it began with.
+    pub fn into_call(self, policy: &Policy, options: CallOptions) -> Call {
+        let mut call = Call::seeded(policy, options, self.seed, self.began);
+        // The real shared state has already been charged for this step.
+        let (mut unused, conditions) = (Shared::new(policy, 0), Some(Conditions::default()));
+        let _ = call.step(policy, &mut unused, self.began, Event::Wake, conditions);
+        call
+    }
+}
