@@ -1,52 +1,97 @@
-//! The buttons that move through a story and choose its ending.
+//! The narration of one step, with the buttons, slider and keys that move to another.
 
-use web_sys::HtmlElement;
+use gloo_timers::callback::Interval;
+use policy_core::Time;
+use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
-use crate::player::{Command, Player};
+use crate::cursor::{Cursor, Motion};
+use crate::keyboard::use_arrow_keys;
+use crate::words::clock;
+
+/// Long enough to read a step's sentence.
+const PLAY_INTERVAL_MS: u32 = 4_000;
 
 #[derive(PartialEq, Properties)]
-pub struct ControlProps {
-    pub player: UseReducerHandle<Player>,
-}
-
-pub fn send(player: &UseReducerHandle<Player>, command: Command) -> Callback<MouseEvent> {
-    let player = player.dispatcher();
-    Callback::from(move |_| player.dispatch(command))
-}
-
-fn icon(path: &'static str) -> Html {
-    html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }
+pub struct PlaybackProps {
+    pub cursor: Cursor,
+    pub at: Time,
+    pub say: String,
+    pub on_motion: Callback<Motion>,
 }
 
 #[component]
-pub fn Transport(ControlProps { player }: &ControlProps) -> Html {
+pub fn Playback(PlaybackProps { cursor, at, say, on_motion }: &PlaybackProps) -> Html {
+    // The timer must outlive a change of callback, or any redraw would restart it.
+    let latest = use_mut_ref(Callback::noop);
+    latest.replace(on_motion.clone());
+    let steady = use_callback((), move |motion, ()| {
+        let on_motion = latest.borrow().clone();
+        on_motion.emit(motion);
+    });
+    use_arrow_keys(steady.clone());
+    use_effect_with(cursor.is_playing(), move |playing| {
+        let tick = move || steady.emit(Motion::Tick);
+        let timer = playing.then(|| Interval::new(PLAY_INTERVAL_MS, tick));
+        move || drop(timer)
+    });
     let group = use_node_ref();
-    let (at_start, at_end) = (player.step() == 0, player.is_at_end());
+    let (at_start, at_end) = (cursor.step() == 0, cursor.is_at_end());
     use_effect_with((at_start, at_end), {
         let group = group.clone();
         move |_| rescue_focus(&group)
     });
+
+    // After the render, because a value that is set before its maximum is clamped to the old one.
+    let slider = use_node_ref();
+    use_effect_with((*cursor, slider.clone()), |(cursor, slider)| {
+        if let Some(slider) = slider.cast::<HtmlInputElement>() {
+            slider.set_value_as_number(cursor.step() as f64);
+        }
+    });
+
+    let send = |motion: Motion| on_motion.reform(move |_: MouseEvent| motion);
+    let scrub = on_motion.reform(|event: InputEvent| {
+        let slider: HtmlInputElement = event.target_unchecked_into();
+        Motion::GoTo(slider.value_as_number() as usize)
+    });
+    let position = format!("{} of {}", cursor.step() + 1, cursor.count());
     let (play_label, play_icon) =
-        if player.is_playing() { ("Pause", "M5 3v10M11 3v10") } else { ("Play", "M4 3l9 5-9 5z") };
+        if cursor.is_playing() { ("Pause", "M5 3v10M11 3v10") } else { ("Play", "M4 3l9 5-9 5z") };
     html! {
-        <div class="transport" role="group" aria-label="Playback" tabindex="-1" ref={group}>
-            <button type="button" disabled={at_start} aria-keyshortcuts="ArrowLeft"
-                onclick={send(player, Command::Back)}>
-                { icon("M13 8H3m4-4L3 8l4 4") }{ "Back" }
-            </button>
-            <button type="button" class="primary" disabled={at_end} aria-keyshortcuts="ArrowRight"
-                onclick={send(player, Command::Step)}>
-                { "Step" }{ icon("M3 8h10M9 4l4 4-4 4") }
-            </button>
-            <button type="button" class="play" onclick={send(player, Command::PlayOrPause)}>
-                { icon(play_icon) }{ play_label }
-            </button>
-            <button type="button" onclick={send(player, Command::Reset)}>
-                { icon("M3 2.5V6h3.5M3.3 6a5.2 5.2 0 1 1-.1 4") }{ "Reset" }
-            </button>
+        <div class="playback">
+            <div class="narration" aria-live="polite" aria-atomic="true">
+                <p class="clock">
+                    <strong>{ clock(*at) }</strong>{ " " }
+                    <span data-testid="position">{ &position }</span>
+                </p>
+                <p class="say">{ say }</p>
+            </div>
+            <div class="transport" role="group" aria-label="Playback" tabindex="-1" ref={group}>
+                <button type="button" disabled={at_start} aria-keyshortcuts="ArrowLeft"
+                    onclick={send(Motion::Back)}>
+                    { icon("M13 8H3m4-4L3 8l4 4") }{ "Back" }
+                </button>
+                <button type="button" class="primary" disabled={at_end} aria-keyshortcuts="ArrowRight"
+                    onclick={send(Motion::Step)}>
+                    { "Step" }{ icon("M3 8h10M9 4l4 4-4 4") }
+                </button>
+                <button type="button" class="play" onclick={send(Motion::PlayOrPause)}>
+                    { icon(play_icon) }{ play_label }
+                </button>
+                <button type="button" onclick={send(Motion::Reset)}>
+                    { icon("M3 2.5V6h3.5M3.3 6a5.2 5.2 0 1 1-.1 4") }{ "Reset" }
+                </button>
+                <input ref={slider} type="range" aria-label="Scrub" aria-valuetext={position}
+                    min="0" max={(cursor.count() - 1).to_string()}
+                    oninput={scrub} />
+            </div>
         </div>
     }
+}
+
+fn icon(path: &'static str) -> Html {
+    html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }
 }
 
 /// A button that is disabled while focused swallows keys, or loses the reader's place in the page.
@@ -55,24 +100,5 @@ fn rescue_focus(group: &NodeRef) {
         && let Ok(Some(_)) = group.query_selector(":disabled:focus")
     {
         group.focus().ok();
-    }
-}
-
-#[component]
-pub fn EndingChoice(ControlProps { player }: &ControlProps) -> Html {
-    // Radio buttons would take the arrow keys away from stepping.
-    let endings = player.story().endings.iter().enumerate().map(|(index, ending)| {
-        html! {
-            <button type="button" aria-pressed={(index == player.ending()).to_string()}
-                onclick={send(player, Command::ChooseEnding(index))}>
-                <span class="ending-id">{ &ending.id }</span>{ " " }<span>{ &ending.title }</span>
-            </button>
-        }
-    });
-    html! {
-        <div class="endings" role="group" aria-labelledby="endings-label">
-            <span id="endings-label" class="eyebrow">{ "Ending" }</span>
-            { for endings }
-        </div>
     }
 }

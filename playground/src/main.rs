@@ -1,22 +1,32 @@
-//! The playground: a scenario played on the real engine, beside what really happened.
+//! The playground: scenarios, evidence, policies, storms and traces, on the real engine.
 //!
-//! Nothing here decides anything. Every piece of advice on the page is read from a
-//! [`policy_sim::Frame`].
+//! Nothing here decides anything. Every answer on the page is read from `policy_core` or
+//! `policy_sim`.
 
 mod advice_badge;
 mod app;
+mod background;
+mod budget_bar;
 mod controls;
+mod copy_button;
+mod cursor;
 mod dialog;
+mod editor;
+mod evidence;
+mod field;
+mod incident;
 mod intake;
 mod keyboard;
+mod link;
 mod opener;
+mod page;
 mod panels;
-mod picker;
-mod player;
-mod scenario_view;
-mod story;
-mod timeline;
+mod policy;
+mod scenarios;
+mod storm;
+mod widgets;
 mod window_event;
+mod words;
 
 use wasm_bindgen::UnwrapThrowExt;
 

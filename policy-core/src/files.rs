@@ -135,7 +135,9 @@ impl File {
         let line = error.position.and_then(|at| self.text.lines().nth(at.line.checked_sub(1)?));
         let lookalike = line.unwrap_or_default().chars().find_map(|character| match character {
             '\u{2018}' | '\u{2019}' | '\u{201C}' | '\u{201D}' => Some("a curly quote"),
-            '\u{A0}' | '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' => Some("an unusual space"),
+            '\u{A0}' | '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' => {
+                Some("an unusual space")
+            }
             _ => None,
         });
         if let Some(lookalike) = lookalike {

@@ -5,15 +5,22 @@
 mod catalogue;
 pub mod check;
 mod moves;
+mod naive;
+mod narration;
+mod openings;
 mod play;
 mod property;
 mod run;
 mod scenario;
+mod spending;
 pub mod storm;
+mod variation;
 mod world;
 
 pub use catalogue::{BUILT_IN, built_in};
 pub use moves::{Fault, Health, MessageId, MessageKind, Move, Plain, WorkerMove};
+pub use naive::{NaiveTally, blind_retries};
+pub use openings::Openings;
 pub use play::Mismatch;
 pub use property::{Property, Violation};
 pub use run::{EffectCount, Fate, Frame, Lane, Mark, MarkKind, Message, Moment, Party, Run};
@@ -21,3 +28,4 @@ pub use scenario::{
     CallerSetup, EffectSetup, Ending, Expectation, MAX_SCENARIO_BYTES, Scenario, ScenarioError,
     Step,
 };
+pub use spending::{Activity, Spending, Stretch};

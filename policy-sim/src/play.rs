@@ -8,6 +8,7 @@ use crate::world::served::Body;
 use crate::world::{Log, World};
 use crate::{
     Expectation, Fault, Frame, Move, Party, Run, Scenario, ScenarioError, Step, Violation,
+    WorkerMove,
 };
 
 /// A step that did not turn out as its file says.
@@ -31,7 +32,8 @@ impl Scenario {
     /// Plays the shared steps and one ending, by default the first.
     pub fn run(&self, ending: Option<&str>) -> Result<Run, ScenarioError> {
         let mut world = World::new(self)?;
-        let mut log = Log::recording();
+        let names = self.effects.iter().map(|effect| effect.name.clone());
+        let mut log = Log::recording(names.filter(|_| self.effects.len() > 1).collect());
         let (mut frames, mut violations) = (Vec::new(), Vec::new());
         for (path, step) in self.steps_of(ending)? {
             log.begin_step(frames.len());
@@ -43,7 +45,7 @@ impl Scenario {
                 world.apply(Move::Wait(at.since(world.now())), &mut log).map_err(fail)?;
             }
             for (index, chosen) in step.moves.iter().enumerate() {
-                self.annotate(*chosen, &world, &mut log);
+                annotate(*chosen, &world, &mut log);
                 world.apply(*chosen, &mut log).map_err(|why| {
                     ScenarioError::new(format!("{path}.do.{index}"), format!("`{chosen}`: {why}"))
                 })?;
@@ -53,23 +55,12 @@ impl Scenario {
                     violations.push(Violation { property, step: frames.len() + 1 });
                 }
             }
-            frames.push(world.frame(self, &step.say));
+            frames.push(world.frame(self, &step.say, &log));
         }
         if frames.is_empty() {
             return Err(ScenarioError::new("steps", "a scenario needs at least one step"));
         }
         Ok(log.into_run(frames, violations))
-    }
-
-    /// Records what a reader needs to follow a move, and a search has no use for.
-    fn annotate(&self, chosen: Move, world: &World, log: &mut Log) {
-        match chosen {
-            Move::Message { fault: Fault::Duplicate, id, .. } => log.copied(world.now(), id),
-            Move::Message { fault: Fault::Deny, id, .. } => log.intercepted(id, Party::Gateway),
-            _ => {}
-        }
-        let effect = effect_of(chosen, world).filter(|_| self.effects.len() > 1);
-        log.effect_name = effect.and_then(|index| Some(self.effects.get(index)?.name.clone()));
     }
 
     /// Where a run of this scenario differs from the file's expectations.
@@ -111,15 +102,32 @@ impl Scenario {
     }
 }
 
+/// Records what a reader needs to follow a move, and a search has no use for.
+fn annotate(chosen: Move, world: &World, log: &mut Log) {
+    log.effect = effect_of(chosen, world).unwrap_or(0);
+    match chosen {
+        Move::Message { fault: Fault::Duplicate, id, .. } => log.copied(world.now(), id),
+        Move::Message { fault: Fault::Deny, id, .. } => log.intercepted(id, Party::Gateway),
+        _ => {}
+    }
+}
+
 /// The effect whose destination a move reaches.
 fn effect_of(chosen: Move, world: &World) -> Option<usize> {
-    match (chosen, world) {
-        (Move::Destination { effect, .. }, _) => Some(effect),
-        (Move::Message { id, .. }, World::Served(world)) => {
-            world.network.in_flight.iter().find_map(|packet| match packet.body {
-                Body::Write(write) if packet.id == id => Some(write.effect),
-                _ => None,
-            })
+    let World::Served(world) = world else { return None };
+    match chosen {
+        Move::Worker { worker, does: WorkerMove::Sends, .. } => {
+            Some(world.workers.get(usize::from(worker).checked_sub(1)?)?.prepared?.effect)
+        }
+        Move::Destination { effect, .. } | Move::Look { effect } | Move::Worker { effect, .. } => {
+            Some(effect)
+        }
+        Move::Message { id, .. } => {
+            match world.network.in_flight.iter().find(|packet| packet.id == id)?.body {
+                Body::Write(write) | Body::Ack(write, _) => Some(write.effect),
+                Body::Lookup(lookup) | Body::Answer(lookup, _) => Some(lookup.effect()),
+                Body::Request(..) | Body::Cancel => None,
+            }
         }
         _ => None,
     }

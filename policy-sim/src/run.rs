@@ -1,11 +1,13 @@
 //! The record of one run: what each step showed, and everything needed to draw it.
 
-use policy_core::Time;
 use policy_core::call::{Outcome, Trace};
-use policy_core::evidence::{Assessment, Change, State, Status};
+use policy_core::evidence::{Assessment, Change, Evidence, State, Status};
+use policy_core::{Span, Time};
 use serde::Serialize;
 
-use crate::Violation;
+use crate::{MessageId, Spending, Violation};
+
+const OPERATION_ID: &str = "op_example_42";
 
 /// A scenario played to its end. To show step `n`, draw what has `step <= n`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -37,6 +39,26 @@ pub struct Frame {
     pub would_change: Vec<Change>,
     /// What the destinations really hold. The engine never sees this.
     pub effects: Vec<EffectCount>,
+    /// The latest call's use of its deadline, if it has one.
+    #[serde(skip)]
+    pub spending: Option<Spending>,
+}
+
+impl Frame {
+    /// The engine's answer to some evidence, with no truth beside it.
+    pub fn of(evidence: &Evidence, at: Time, poll_after: Span) -> Self {
+        Self {
+            at,
+            say: String::new(),
+            assessment: evidence.assess(),
+            outcome: None,
+            status: evidence.status(OPERATION_ID.to_owned(), 1, poll_after),
+            states: evidence.states().iter().collect(),
+            would_change: evidence.what_would_change().collect(),
+            effects: Vec::new(),
+            spending: None,
+        }
+    }
 }
 
 /// How many times one effect has really been applied.
@@ -102,6 +124,9 @@ pub struct Mark {
     pub kind: MarkKind,
     /// A few words, such as "deadline expires".
     pub label: String,
+    /// Whose destination, if that is the party.
+    #[serde(skip)]
+    pub effect: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -121,4 +146,10 @@ pub struct Message {
     pub sent: Moment,
     /// `None` if it is still in flight when the run ends.
     pub end: Option<(Fate, Moment)>,
+    /// `None` for what no move can name: a duplicate, or a gateway's 504.
+    #[serde(skip)]
+    pub id: Option<MessageId>,
+    /// Whose destination, if one is at either end.
+    #[serde(skip)]
+    pub effect: usize,
 }

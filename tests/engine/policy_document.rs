@@ -225,7 +225,8 @@ fn a_class_can_drop_a_setting_that_it_would_inherit() {
 
 #[test]
 fn text_pasted_from_chat_is_read_or_its_fault_is_named() {
-    let read = |text: &str| Document::from_bytes(text.as_bytes()).map_err(|error| error.to_string());
+    let read =
+        |text: &str| Document::from_bytes(text.as_bytes()).map_err(|error| error.to_string());
     for inside in ["max_attempts = 7", r#"{"max_attempts": 7}"#] {
         assert_eq!(read(&format!("```toml\n{inside}\n```\n")).unwrap().policy().max_attempts(), 7);
     }

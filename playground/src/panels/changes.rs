@@ -1,14 +1,13 @@
 //! How the engine's answer differs from the frame before.
 
 use policy_core::evidence::State;
-use policy_sim::{Frame, Lane};
+use policy_sim::Frame;
 use yew::prelude::*;
 
 use crate::advice_badge::badge;
-use crate::player::Player;
 
-pub fn changes(player: &Player) -> Html {
-    let (frame, previous) = (player.frame(), player.previous_frame());
+/// `unseen` says that the truth changed with no evidence of it.
+pub fn changes(frame: &Frame, previous: Option<&Frame>, unseen: bool) -> Html {
     let before = previous.map_or(&[][..], |previous| &previous.states);
     let gained = only_in(&frame.states, before).map(|state| {
         html! { <li><ins>{ format!("+ {state}") }</ins>{ " " }{ state.sentence() }</li> }
@@ -17,7 +16,7 @@ pub fn changes(player: &Player) -> Html {
     html! {
         <section class="panel changes" data-testid="changes">
             <h2 class="eyebrow">{ "What just changed" }</h2>
-            { for previous.map(|previous| advice_change(player, previous)) }
+            { for previous.map(|previous| advice_change(frame, previous, unseen)) }
             <ul class="states">{ for gained }</ul>
             if !lost.is_empty() {
                 <p class="states-lost">{ "No longer " }<code>{ lost.join(", ") }</code></p>
@@ -30,14 +29,11 @@ fn only_in<'a>(these: &'a [State], those: &'a [State]) -> impl Iterator<Item = &
     these.iter().filter(|state| !those.contains(state))
 }
 
-fn advice_change(player: &Player, previous: &Frame) -> Html {
-    let frame = player.frame();
-    let heard_news = (player.run().marks.iter())
-        .any(|mark| mark.lane == Lane::Known && mark.moment.step == player.step());
+fn advice_change(frame: &Frame, previous: &Frame, unseen: bool) -> Html {
     let (now, before) = (frame.assessment.retry_advice, previous.assessment.retry_advice);
     if now != before {
         html! { <p>{ badge(before) }{ " → " }{ badge(now) }</p> }
-    } else if frame.effects != previous.effects && !heard_news {
+    } else if unseen {
         html! { <p>{ "The truth changed, but no evidence of it arrived." }</p> }
     } else {
         html! { <p>{ "The advice is the same." }</p> }

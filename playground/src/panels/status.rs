@@ -49,7 +49,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::story::Story;
+    use crate::scenarios::Story;
 
     #[test]
     fn the_fields_are_the_whole_document_in_its_own_order() {

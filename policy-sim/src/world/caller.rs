@@ -11,7 +11,7 @@ use policy_core::{AttemptEffect, Observation, Policy, Rng, Shared, Span, Time};
 use super::direct::{Body, Direct, NEEDS_A_SERVICE, Origin, Stage};
 use super::{Impossible, Log};
 use crate::MarkKind::{self, Commit, Fault, Refusal, Step, Timeout};
-use crate::{MessageKind, Party, Plain};
+use crate::{MessageKind, Party, Plain, Spending};
 
 /// The wall clock when a run starts. Any value serves that a jump back cannot take below zero.
 const EPOCH: Span = Span::from_millis(1_800_000_000_000);
@@ -33,7 +33,7 @@ pub(crate) struct Caller {
     /// When the current call's deadline expires, by the world's own arithmetic.
     pub(crate) deadline: Time,
     pub(super) overran: bool,
-    pub(super) paused: bool,
+    pub(crate) paused: bool,
     was_paused: bool,
     wall_origin: Span,
     /// What the latest move made the engine hear and do, for a search to read and clear.
@@ -45,6 +45,15 @@ pub(crate) struct Latest {
     pub(crate) heard: Option<Event>,
     pub(crate) withheld: Option<Suppression>,
     pub(crate) may_have_drawn_jitter: bool,
+}
+
+/// The engine counts attempts afresh in each call, so a later call's attempts name their call.
+struct CallPrefix(u32);
+
+impl std::fmt::Display for CallPrefix {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.0 > 1 { write!(f, "call {}, ", self.0) } else { Ok(()) }
+    }
 }
 
 impl Caller {
@@ -104,6 +113,7 @@ impl Direct {
                         ended.get_or_insert(now);
                     }
                 }
+                log.spending = None;
                 log.truth(now, Party::Caller, Fault, "crashes");
             }
             _ => return Err(NEEDS_A_SERVICE.to_owned()),
@@ -138,7 +148,12 @@ impl Direct {
             now,
             Party::Caller,
             kind,
-            format_args!("attempt {}: {}", origin.number, observation.signal()),
+            format_args!(
+                "{}attempt {}: {}",
+                CallPrefix(origin.call),
+                origin.number,
+                observation.signal()
+            ),
         );
         self.feed(Event::ended(origin.number, observation), log)
     }
@@ -183,12 +198,18 @@ impl Direct {
         log.trace =
             (log.is_recording() && caller.jitter.is_none()).then(|| Trace::new(policy, &call));
         (caller.call, caller.calls, caller.verdict) = (Some(call), caller.calls + 1, None);
-        caller.deadline = now + policy.timing().deadline;
+        let timing = policy.timing();
+        caller.deadline = now + timing.deadline;
+        log.spending =
+            log.is_recording().then(|| Spending::new(now, timing.deadline, timing.cleanup_reserve));
         self.feed(Event::Wake, log)
     }
 
     fn perform(&mut self, action: Action, log: &mut Log) {
         let (now, call) = (self.network.now, self.caller.calls);
+        if let Some(spending) = &mut log.spending {
+            spending.follow(now, &action);
+        }
         let mut note = |kind: MarkKind, label: std::fmt::Arguments<'_>| {
             log.known(now, Party::Caller, kind, label)
         };
@@ -196,7 +217,7 @@ impl Direct {
         match action {
             Action::Send(attempt) => {
                 let what = if attempt.kind == AttemptKind::Hedge { "hedge" } else { "attempt" };
-                note(Step, format_args!("{what} {} sent", attempt.number));
+                note(Step, format_args!("{}{what} {} sent", CallPrefix(call), attempt.number));
                 let reserve = self.setup.policy.timing().cleanup_reserve;
                 caller.overran |= now + attempt.timeout + reserve > caller.deadline;
                 caller.latest.may_have_drawn_jitter |= attempt.kind == AttemptKind::Retry;
@@ -213,7 +234,7 @@ impl Direct {
                 } else {
                     (Step, "cancelled")
                 };
-                note(kind, format_args!("attempt {attempt} {how}"));
+                note(kind, format_args!("{}attempt {attempt} {how}", CallPrefix(call)));
                 self.update_request(Origin { call, number: attempt }, |ended, _| {
                     _ = ended.get_or_insert(now)
                 });

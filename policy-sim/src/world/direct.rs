@@ -142,9 +142,13 @@ impl Direct {
         Ok(())
     }
 
+    /// A paused caller's timer does not fire.
+    pub(crate) fn next_timer(&self) -> Option<Time> {
+        self.caller.wake.filter(|_| !self.caller.paused)
+    }
+
     fn pass_time(&mut self, until: Time, log: &mut Log) -> Result<(), Impossible> {
-        while let Some(wake) = self.caller.wake.filter(|wake| *wake <= until && !self.caller.paused)
-        {
+        while let Some(wake) = self.next_timer().filter(|wake| *wake <= until) {
             self.network.now = self.network.now.max(wake);
             self.lose_late_requests(log);
             self.feed(Event::Wake, log)?;
@@ -247,6 +251,7 @@ impl Direct {
             Fault::Reset => return self.hear(origin, Signal::ConnectionLost.into(), log),
             Fault::TimeOut => {
                 log.truth(now, Party::Gateway, MarkKind::Timeout, "answers 504");
+                log.delivered_at_once(now, "504", Party::Gateway, Party::Caller);
                 return self.hear(origin, Signal::ServerError.into(), log);
             }
             Fault::Hold => {

@@ -5,23 +5,28 @@ use std::fmt::Display;
 use policy_core::Time;
 use policy_core::call::Trace;
 
-use crate::{Fate, Frame, Lane, Mark, MarkKind, Message, MessageId, Moment, Party, Run, Violation};
+use crate::{
+    Fate, Frame, Lane, Mark, MarkKind, Message, MessageId, Moment, Party, Run, Spending, Violation,
+};
 
 #[derive(Default)]
 pub(crate) struct Log {
     recording: bool,
     step: usize,
     next_order: usize,
-    /// The effect that the destination's marks are about, where there are several.
-    pub(crate) effect_name: Option<String>,
+    /// The effect whose destination the current move concerns.
+    pub(crate) effect: usize,
+    /// Each effect's name, where there are several to tell apart.
+    effect_names: Vec<String>,
     marks: Vec<Mark>,
     messages: Vec<Message>,
     pub(super) trace: Option<Trace>,
+    pub(super) spending: Option<Spending>,
 }
 
 impl Log {
-    pub(crate) fn recording() -> Self {
-        Self { recording: true, ..Self::default() }
+    pub(crate) fn recording(effect_names: Vec<String>) -> Self {
+        Self { recording: true, effect_names, ..Self::default() }
     }
 
     pub(crate) fn begin_step(&mut self, step: usize) {
@@ -49,7 +54,8 @@ impl Log {
     pub(super) fn sent(&mut self, at: Time, id: MessageId, from: Party, to: Party) {
         if self.recording {
             let sent = self.next_moment(at);
-            self.messages.push(Message { name: id.to_string(), from, to, sent, end: None });
+            let (name, id, effect) = (id.to_string(), Some(id), self.effect);
+            self.messages.push(Message { name, from, to, sent, end: None, id, effect });
         }
     }
 
@@ -63,8 +69,21 @@ impl Log {
     pub(crate) fn copied(&mut self, at: Time, id: MessageId) {
         if let Some(index) = self.position(id) {
             let Message { from, to, .. } = self.messages[index];
+            self.delivered_at_once(at, format_args!("copy of {id}"), from, to);
+        }
+    }
+
+    pub(super) fn delivered_at_once(
+        &mut self,
+        at: Time,
+        name: impl Display,
+        from: Party,
+        to: Party,
+    ) {
+        if self.recording {
             let (sent, end) = (self.next_moment(at), Some((Fate::Delivered, self.next_moment(at))));
-            self.messages.push(Message { name: format!("copy of {id}"), from, to, sent, end });
+            let (name, effect) = (name.to_string(), self.effect);
+            self.messages.push(Message { name, from, to, sent, end, id: None, effect });
         }
     }
 
@@ -76,18 +95,17 @@ impl Log {
     }
 
     fn position(&self, id: MessageId) -> Option<usize> {
-        let name = self.recording.then(|| id.to_string())?;
-        self.messages.iter().rposition(|message| message.name == name)
+        self.messages.iter().rposition(|message| message.id == Some(id))
     }
 
     fn mark(&mut self, at: Time, lane: Lane, party: Party, kind: MarkKind, label: &dyn Display) {
         if self.recording {
-            let label = match &self.effect_name {
+            let label = match self.effect_names.get(self.effect) {
                 Some(effect) if party == Party::Destination => format!("{effect}: {label}"),
                 _ => label.to_string(),
             };
             let moment = self.next_moment(at);
-            self.marks.push(Mark { moment, lane, party, kind, label });
+            self.marks.push(Mark { moment, lane, party, kind, label, effect: self.effect });
         }
     }
 

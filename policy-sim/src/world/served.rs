@@ -6,14 +6,17 @@ use policy_core::serving::{
 };
 use policy_core::{Signal, Span, Time};
 
-use super::network::Network;
+use super::network::{Network, Packet};
 use super::store::{self, Store};
 use super::worker::Worker;
 use super::{Impossible, Log};
 use crate::MarkKind::{Commit, Fault as Trouble, Refusal, Step, Timeout};
 use crate::Party::{Caller, Destination, Service};
 use crate::property::{Properties, Property};
-use crate::{Fate, Fault, MessageId, MessageKind, Move, Party, Plain, Scenario, ScenarioError};
+use crate::{
+    Activity, Fate, Fault, MessageId, MessageKind, Move, Party, Plain, Scenario, ScenarioError,
+    Spending,
+};
 
 const INTENT: Intent = Intent::new([1; 32], 1);
 const OTHER_INTENT: Intent = Intent::new([2; 32], 1);
@@ -157,6 +160,8 @@ impl Served {
             Plain::Call | Plain::CallWithAnotherIntent | Plain::CallWithoutKey => {
                 let body = Body::Request(plain, self.budget.map(|budget| now + budget));
                 self.network.send(MessageKind::Request, (Caller, Service), body, log);
+                let budget = self.budget.filter(|_| log.is_recording());
+                log.spending = budget.map(|budget| Spending::new(now, budget, Span::ZERO));
             }
             Plain::Cancel => {
                 self.network.send(MessageKind::Cancel, (Caller, Service), Body::Cancel, log);
@@ -181,9 +186,10 @@ impl Served {
                 match self.record()?.compensate(request, now) {
                     Ok(effects) => {
                         log.known(now, Service, Step, "reversal allowed");
-                        effects
-                            .into_iter()
-                            .for_each(|effect| self.stores[effect].reverse(now, log));
+                        for effect in effects {
+                            log.effect = effect;
+                            self.stores[effect].reverse(now, log);
+                        }
                     }
                     Err(refusal) => log.known(
                         now,
@@ -317,9 +323,27 @@ impl Served {
         }
     }
 
+    /// What the caller is waiting on, if anything.
+    fn activity(&self) -> Option<Activity> {
+        let is_request = |packet: &Packet<Body>| packet.id.kind == MessageKind::Request;
+        let evidence = self.evidence();
+        let states = evidence.states();
+        if states.contains(State::Reconciling) {
+            Some(Activity::Lookup)
+        } else if states.contains(State::Running) {
+            Some(Activity::Attempt)
+        } else {
+            let is_open = evidence.assess().terminal_class.is_none();
+            (is_open || self.network.in_flight.iter().any(is_request)).then_some(Activity::Queue)
+        }
+    }
+
     /// Holds the world to each declared settle time: a write that old can no longer land.
     fn settle(&mut self, log: &mut Log) {
         let now = self.network.now;
+        if let Some(spending) = &mut log.spending {
+            spending.turn(now, self.activity());
+        }
         if let Some(operation) = &self.operation {
             let leased = u32::from(operation.lease().is_some());
             self.ended_at.resize((operation.evidence().generation() - leased) as usize, now);

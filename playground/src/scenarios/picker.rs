@@ -3,12 +3,11 @@
 use policy_sim::{BUILT_IN, Scenario};
 use yew::prelude::*;
 
-use crate::story::{Opened, Story};
-
 #[derive(PartialEq, Properties)]
 pub struct PickerProps {
-    pub current: Option<&'static str>,
-    pub on_open: Callback<Opened>,
+    pub current: Option<String>,
+    /// Is given the scenario's name.
+    pub on_open: Callback<&'static str>,
 }
 
 #[component]
@@ -18,8 +17,8 @@ pub fn Picker(PickerProps { current, on_open }: &PickerProps) -> Html {
         let name = *name;
         html! {
             <li>
-                <button type="button" aria-current={(*current == Some(name)).then_some("true")}
-                    onclick={on_open.reform(move |_| Story::built_in(name))}>
+                <button type="button" aria-current={(current.as_deref() == Some(name)).then_some("true")}
+                    onclick={on_open.reform(move |_| name)}>
                     <strong>{ &scenario.title }</strong>{ " " }<span>{ &scenario.question }</span>
                 </button>
             </li>

@@ -8,7 +8,7 @@ use policy_sim::Run;
 use super::caption;
 use super::geometry::Label;
 use super::sequence::{Happening, slots};
-use crate::story::clock;
+use crate::words::clock;
 
 /// The drawing is stretched to this width if it needs less and has the room.
 const FULL_WIDTH: f32 = 770.0;

@@ -10,18 +10,31 @@ use super::placement::Canvas;
 use super::sequence::{Happening, is_in_truth_lane};
 use super::shapes::{self, GLYPH_RADIUS};
 use super::{LANE_HEADING, caption};
+use crate::words::{capitalised, shortened};
 
 /// The height shared among the parties, unless there are too many for it.
-const ROWS_HEIGHT: f32 = 264.0;
+const ROWS_HEIGHT: f32 = 240.0;
 const SHORTEST_ROW: f32 = 52.0;
 const TALLEST_ROW: f32 = 150.0;
 /// Room for a two-line label outside the first and last rows.
 const OUTER_MARGIN: f32 = 36.0;
+/// What fits in the gutter.
+const LONGEST_ROW_NAME: usize = 9;
+
+/// A party, and for a destination the effect that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Row(Party, usize);
+
+impl Row {
+    fn of(party: Party, effect: usize) -> Self {
+        Self(party, if party == Party::Destination { effect } else { 0 })
+    }
+}
 
 #[derive(Debug, PartialEq)]
 pub struct TruthLane {
     pub area: Rect,
-    lifelines: Vec<(Party, f32)>,
+    lifelines: Vec<(String, f32)>,
     events: Vec<Event>,
     arrows: Vec<(Arrow, Label)>,
     /// Where each commit is, and how far across its effect stands.
@@ -42,7 +55,9 @@ impl TruthLane {
         let grid = Grid::new(run, axis, top + LANE_HEADING);
         let marks: Vec<_> = (run.marks.iter().enumerate())
             .filter(|(_, mark)| is_in_truth_lane(run, mark))
-            .map(|(index, mark)| (mark, grid.point(Happening::Mark(index), mark.party)))
+            .map(|(index, mark)| {
+                (mark, grid.point(Happening::Mark(index), Row::of(mark.party, mark.effect)))
+            })
             .collect();
         let arrows: Vec<_> = (0..run.messages.len()).map(|index| grid.arrow(index)).collect();
 
@@ -65,12 +80,13 @@ impl TruthLane {
         });
         let arrows = arrows.collect();
         let area = Rect { top, height: grid.area.bottom() - top, ..grid.area };
-        Self { area, lifelines: grid.lifelines, events, arrows, standing }
+        let lifelines = grid.lifelines.iter().map(|(row, y)| (row_name(run, *row), *y)).collect();
+        Self { area, lifelines, events, arrows, standing }
     }
 
     /// Each row's name and the height of its line.
     pub fn rows(&self) -> Vec<(String, f32)> {
-        self.lifelines.iter().map(|(party, y)| (party_name(*party), *y)).collect()
+        self.lifelines.clone()
     }
 
     pub fn draw(&self, axis: &Axis, step: usize) -> Html {
@@ -106,13 +122,13 @@ impl TruthLane {
 /// A commit stands until the destination's last act in a step that leaves it holding nothing.
 fn standing_effects(run: &Run, marks: &[(&Mark, Point)]) -> Vec<(Point, f32)> {
     let acts: Vec<_> = marks.iter().filter(|(mark, _)| mark.party == Party::Destination).collect();
-    let holds_nothing =
-        |step: usize| run.frames[step].effects.iter().all(|effect| effect.count == 0);
+    let holds_nothing = |mark: &Mark| run.frames[mark.moment.step].effects[mark.effect].count == 0;
     let commits = acts.iter().enumerate().filter(|(_, (mark, _))| mark.kind == MarkKind::Commit);
-    let spans = commits.map(|(nth, (_, commit))| {
-        let mut steps = acts[nth..].chunk_by(|a, b| a.0.moment.step == b.0.moment.step);
-        let undoing =
-            steps.find_map(|acts| acts.last().filter(|(mark, _)| holds_nothing(mark.moment.step)));
+    let spans = commits.map(|(nth, (made, commit))| {
+        let later: Vec<_> =
+            acts[nth..].iter().filter(|(act, _)| act.effect == made.effect).collect();
+        let mut steps = later.chunk_by(|a, b| a.0.moment.step == b.0.moment.step);
+        let undoing = steps.find_map(|acts| acts.last().filter(|(mark, _)| holds_nothing(mark)));
         (*commit, undoing.map_or(f32::INFINITY, |(_, point)| point.x))
     });
     spans.collect()
@@ -122,7 +138,7 @@ fn standing_effects(run: &Run, marks: &[(&Mark, Point)]) -> Vec<(Point, f32)> {
 struct Grid<'a> {
     axis: &'a Axis,
     run: &'a Run,
-    lifelines: Vec<(Party, f32)>,
+    lifelines: Vec<(Row, f32)>,
     area: Rect,
 }
 
@@ -131,9 +147,10 @@ impl<'a> Grid<'a> {
         let actors =
             run.marks.iter().filter(|mark| is_in_truth_lane(run, mark)).map(|mark| mark.party);
         let correspondents = run.messages.iter().flat_map(|message| [message.from, message.to]);
-        let mut parties: Vec<_> =
-            actors.chain(correspondents).chain([Party::Caller, Party::Destination]).collect();
-        parties.sort_by_key(|party| distance_from_caller(*party));
+        let destinations = (0..run.frames[0].effects.len()).map(|nth| Row(Party::Destination, nth));
+        let others = actors.chain(correspondents).chain([Party::Caller]).map(|party| Row(party, 0));
+        let mut parties: Vec<_> = others.chain(destinations).collect();
+        parties.sort_unstable_by_key(|row| distance_from_caller(*row));
         parties.dedup();
         let gaps = parties.len().saturating_sub(1).max(1) as f32;
         let spacing =
@@ -149,12 +166,12 @@ impl<'a> Grid<'a> {
         Rect { left: column.left, width: column.width, ..self.area }
     }
 
-    fn row(&self, party: Party) -> usize {
+    fn row(&self, party: Row) -> usize {
         self.lifelines.iter().take_while(|(owner, _)| *owner != party).count()
     }
 
     /// What has not happened when the run ends lies at the right edge.
-    fn point(&self, happening: Happening, party: Party) -> Point {
+    fn point(&self, happening: Happening, party: Row) -> Point {
         let x = self.axis.x(happening).unwrap_or(self.area.right());
         Point { x, y: self.lifelines[self.row(party)].1 }
     }
@@ -165,11 +182,12 @@ impl<'a> Grid<'a> {
         let end = message.end.map(|(fate, moment)| (fate, moment.step));
         // The label shows from the moment of sending, so it must not give away a later loss.
         let fate = if end == Some((Fate::Lost, sent)) { " lost" } else { "" };
+        let [from, to] = [message.from, message.to].map(|party| Row::of(party, message.effect));
         Arrow {
             name: format!("{}{fate}", message.name),
-            from: self.point(Happening::Departure(index), message.from),
-            to: self.point(Happening::End(index), message.to),
-            rows_crossed: self.row(message.from).abs_diff(self.row(message.to)),
+            from: self.point(Happening::Departure(index), from),
+            to: self.point(Happening::End(index), to),
+            rows_crossed: self.row(from).abs_diff(self.row(to)),
             unended_before: self.run.messages[..index].iter().filter(|m| m.end.is_none()).count(),
             sent,
             end,
@@ -177,22 +195,24 @@ impl<'a> Grid<'a> {
     }
 }
 
-fn distance_from_caller(party: Party) -> (u8, u8) {
+fn distance_from_caller(Row(party, effect): Row) -> (u8, usize) {
     match party {
         Party::Caller => (0, 0),
         Party::Gateway => (1, 0),
         Party::Service => (2, 0),
-        Party::Worker(number) => (3, number),
-        Party::Destination => (4, 0),
+        Party::Worker(number) => (3, number.into()),
+        Party::Destination => (4, effect),
     }
 }
 
-fn party_name(party: Party) -> String {
+fn row_name(run: &Run, Row(party, effect): Row) -> String {
+    let effects = &run.frames[0].effects;
     match party {
         Party::Caller => "Caller".to_owned(),
         Party::Gateway => "Gateway".to_owned(),
         Party::Service => "Service".to_owned(),
         Party::Worker(number) => format!("Worker {number}"),
-        Party::Destination => "Destination".to_owned(),
+        Party::Destination if effects.len() == 1 => "Destination".to_owned(),
+        Party::Destination => capitalised(&shortened(&effects[effect].name, LONGEST_ROW_NAME)),
     }
 }

@@ -3,12 +3,13 @@
 use policy_sim::{Mismatch, Violation};
 use yew::prelude::*;
 
-use crate::controls::send;
-use crate::player::{Command, Player};
+use super::Player;
+use crate::cursor::Motion;
 
-pub fn findings(player: &UseReducerHandle<Player>) -> Html {
-    let violations = player.run().violations.iter().map(|broken| violation(broken, player));
-    let mismatches = player.story().endings[player.ending()].mismatches.iter();
+pub fn findings(player: &Player, on_motion: &Callback<Motion>) -> Html {
+    let violations = player.run().violations.iter().filter(|_| player.shows_truth());
+    let violations = violations.map(|broken| violation(broken, player, on_motion));
+    let mismatches = player.ending().mismatches.iter();
     let mismatches = mismatches.filter(|mismatch| mismatch.step == player.step() + 1);
     html! {
         <div class="findings" aria-live="polite">
@@ -18,13 +19,13 @@ pub fn findings(player: &UseReducerHandle<Player>) -> Html {
     }
 }
 
-fn violation(violation: &Violation, player: &UseReducerHandle<Player>) -> Html {
+fn violation(violation: &Violation, player: &Player, on_motion: &Callback<Motion>) -> Html {
     let Violation { property, step } = *violation;
     if player.step() + 1 < step {
         return html! {
             <section class="panel violation ahead" data-testid="violation-ahead">
                 <p>{ "This run breaks " }<code>{ property.to_string() }</code>{ format!(" at step\u{a0}{step}.") }</p>
-                <button type="button" onclick={send(player, Command::GoTo(step - 1))}>{ "Go there" }</button>
+                <button type="button" onclick={on_motion.reform(move |_| Motion::GoTo(step - 1))}>{ "Go there" }</button>
             </section>
         };
     }

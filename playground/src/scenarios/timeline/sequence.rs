@@ -72,7 +72,7 @@ fn events(run: &Run) -> impl Iterator<Item = Event> {
 mod tests {
     use super::Happening::{Departure, End};
     use super::*;
-    use crate::story::Story;
+    use crate::scenarios::Story;
 
     fn commits(run: &Run) -> Vec<Happening> {
         let is_commit = |mark: &Mark| mark.lane == Lane::Truth && mark.kind == MarkKind::Commit;

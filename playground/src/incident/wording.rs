@@ -1,0 +1,110 @@
+//! A trace's events and decisions in words, each with the engine's own sentence for why.
+
+use policy_core::call::{Abandoned, Action, Attempt, AttemptKind, Entry, Event};
+use policy_core::{AttemptEffect, Observation, Policy, RetryHint};
+use policy_sim::Frame;
+
+use crate::words::brief;
+
+/// Something that happened, and what it means or why it was done.
+pub struct Line {
+    pub what: String,
+    pub why: String,
+}
+
+fn line(what: impl Into<String>, why: impl Into<String>) -> Line {
+    Line { what: what.into(), why: why.into() }
+}
+
+pub fn seen(entry: &Entry, is_first: bool) -> Line {
+    match entry.event {
+        Event::Wake if is_first => line("The call starts", ""),
+        Event::Wake => line("Time passes", ""),
+        Event::Ended { attempt, observation } => {
+            line(format!("Attempt {attempt} ends: {}", observation.signal()), meaning(observation))
+        }
+        Event::StatusSeen { attempt, observation } => line(
+            format!("Attempt {attempt} has a status"),
+            format!("If its body never comes, it ends as {}.", observation.signal()),
+        ),
+        Event::Answered { lookup, finding } => {
+            line(format!("Lookup {lookup} finds: {finding}"), finding.sentence())
+        }
+        Event::CancelReturned => line("The cancel hook returns", "That proves nothing."),
+        Event::Abort => line("The caller gives up", ""),
+        _ => line("Something that this page has no words for", ""),
+    }
+}
+
+fn meaning(observation: Observation) -> String {
+    let sentence = observation.signal().sentence();
+    match observation.hint() {
+        RetryHint::Absent => sentence.to_owned(),
+        RetryHint::After(delay) => format!("{sentence} The server asks for a wait of {delay}."),
+        RetryHint::Stop => format!("{sentence} The server asks not to be retried."),
+    }
+}
+
+/// `frame` is the engine's answer after the entry that holds `action`.
+pub fn decided(action: &Action, policy: &Policy, frame: &Frame) -> Line {
+    match *action {
+        Action::Send(attempt) => line(
+            format!("Send attempt {}, for up to {}", attempt.number, brief(attempt.timeout)),
+            grounds_to_send(attempt, policy, frame),
+        ),
+        Action::Abandon { attempt, why } => {
+            let why = match why {
+                Abandoned::TimedOut => "Its timeout passed.",
+                Abandoned::Superseded => "Other evidence settled the call.",
+                _ => "The caller gave up.",
+            };
+            line(
+                format!("Stop waiting for attempt {attempt}"),
+                format!("{why} That does not recall it."),
+            )
+        }
+        Action::Queue => line("Queue", "The concurrency limit has no place yet."),
+        Action::Sleep(delay) => line(
+            format!("Wait {}", brief(delay)),
+            "It is too soon to send or look again, and the wait fits the deadline.",
+        ),
+        Action::Reconcile { lookup, timeout, .. } => line(
+            format!("Send lookup {lookup}, for up to {}", brief(timeout)),
+            "An attempt is in doubt, and the destination may know what became of it.",
+        ),
+        Action::AbandonLookup { lookup } => {
+            line(format!("Stop waiting for lookup {lookup}"), "No answer proves nothing.")
+        }
+        Action::RequestCancel { explicit, .. } => {
+            let why = if explicit { "The caller gave up." } else { "The call is out of budget." };
+            line("Ask the far side to stop", why)
+        }
+        Action::Suppress { kind, reason } => {
+            let kind = if kind == AttemptKind::First { "attempt" } else { kind.name() };
+            line(format!("No {kind}: {reason}"), reason.sentence())
+        }
+        Action::Finish(outcome) => {
+            line(format!("Return {}", outcome.verdict), outcome.reason.sentence())
+        }
+        _ => line("Something that this page has no words for", ""),
+    }
+}
+
+fn grounds_to_send(attempt: Attempt, policy: &Policy, frame: &Frame) -> String {
+    let left = format!("{} of the deadline is usable.", brief(attempt.budget));
+    let Some(effect) = frame.status.effects.iter().next() else { return left };
+    let cause = match (attempt.kind, attempt.previous) {
+        (AttemptKind::First, _) => return left,
+        (AttemptKind::Hedge, _) => "This is a hedge, because the last attempt is slow.",
+        (_, Some(signal)) if signal.effect() == AttemptEffect::Absent => {
+            "The last attempt provably had no effect."
+        }
+        _ => "The last attempt gave no result.",
+    };
+    let (delivery, destination) = (policy.delivery(), effect.destination);
+    format!(
+        "{cause} Delivery is {delivery}: {} The destination is {destination}: {} {left}",
+        delivery.sentence(),
+        destination.sentence(),
+    )
+}

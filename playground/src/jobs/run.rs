@@ -1,0 +1,86 @@
+//! Carries a job out, in slices.
+
+use policy_core::Policy;
+use policy_sim::check::{Options, Search};
+use policy_sim::storm::{Setup, SetupError, Storm};
+
+use crate::{Checked, Job, Trial, Update};
+
+/// A browser's worker has far less memory than the command.
+pub const MAX_STATES: usize = 3_000_000;
+const STATES_PER_SLICE: usize = 2_000;
+const EVENTS_PER_SLICE: usize = 20_000;
+
+/// Returns the last update. `progress` can ask for one after each slice.
+pub fn run(job: &Job, progress: &mut dyn FnMut(&dyn Fn() -> Update)) -> Result<Update, SetupError> {
+    let update = match *job {
+        Job::Check { ref policy, actual_destination, ignore_settle_time } => {
+            let options = Options {
+                actual_destination,
+                ignore_settle_time,
+                max_states: MAX_STATES,
+                ..Options::default()
+            };
+            check(Search::new(policy, options), progress)
+        }
+        Job::Storm { ref setup, ref contenders } => storms(setup, contenders, progress)?,
+    };
+    Ok(Update { share: 1.0, is_last: true, ..update })
+}
+
+fn check(mut search: Search, progress: &mut dyn FnMut(&dyn Fn() -> Update)) -> Update {
+    while !search.advance(STATES_PER_SLICE) {
+        let ((done, worlds), states) = (search.worlds(), search.states() as u64);
+        progress(&|| Update { share: done as f64 / worlds as f64, states, ..Update::default() });
+    }
+    let report = search.report();
+    let checked = Checked {
+        properties: report.properties.iter().map(|each| (each.property, each.holds)).collect(),
+        assumptions: report.assumptions,
+        counterexample: report.counterexample.map(|scenario| scenario.to_toml()),
+    };
+    Update { states: report.states as u64, checked: Some(checked), ..Update::default() }
+}
+
+fn storms(
+    setup: &Setup,
+    contenders: &[(String, Policy)],
+    progress: &mut dyn FnMut(&dyn Fn() -> Update),
+) -> Result<Update, SetupError> {
+    let mut trials = Vec::new();
+    for (name, policy) in contenders {
+        let mut storm = Storm::new(policy, setup.clone())?;
+        while !storm.advance(EVENTS_PER_SLICE) {
+            progress(&|| Update {
+                share: (trials.len() as f64 + storm.progress()) / contenders.len() as f64,
+                trials: trials.iter().cloned().chain([trial(name, &storm)]).collect(),
+                ..Update::default()
+            });
+        }
+        trials.push(trial(name, &storm));
+    }
+    Ok(Update { trials, ..Update::default() })
+}
+
+fn trial(name: &str, storm: &Storm) -> Trial {
+    let report = storm.report();
+    let windows = report.windows.iter().map(|window| {
+        let duplicates = window.counts.duplicates as f64 * 1_000.0 / window.length.as_millis_f64();
+        [window.goodput(), window.load(), duplicates]
+    });
+    let all = report.totals;
+    Trial {
+        name: name.to_owned(),
+        windows: windows.collect(),
+        totals: [
+            all.operations,
+            all.attempts,
+            all.succeeded,
+            all.failed,
+            all.indeterminate,
+            all.duplicates,
+        ],
+        recovered_after: report.recovered_after,
+        cut_short_at: report.cut_short_at,
+    }
+}

@@ -1,0 +1,143 @@
+use policy_core::{Destination, Rng};
+use serde_json::Value;
+
+use super::*;
+use crate::cursor::Motion;
+use crate::page::Action;
+use crate::scenarios::Command;
+
+/// One link on each line. They must open for ever, so add to this file and never change it.
+const STORED: &str = include_str!("../../../tests/fixtures/links-v1.txt");
+
+fn opened(link: &str) -> Result<Page, String> {
+    let mut page = Page::new();
+    page.view = restore(link, &mut page)?;
+    Ok(page)
+}
+
+fn state_of(link: &str) -> Value {
+    serde_json::from_str(&unpack(link.rsplit('/').next().unwrap()).unwrap()).unwrap()
+}
+
+#[test]
+fn stored_links_open_on_what_they_held() {
+    let pages: Vec<_> = STORED.lines().map(|link| opened(link).unwrap()).collect();
+    let [fork, file, evidence, policy, storm, incident] = pages.as_slice() else { panic!() };
+    assert_eq!((fork.player.ending().fork, fork.player.step()), (Some(0), 2));
+    assert_eq!(fork.player.story().script.destination, Some(Destination::Lookup));
+    assert!(!fork.player.shows_truth() && fork.player.takes_over());
+    assert_eq!(
+        (file.player.story().title.as_str(), file.player.ending().id.as_str()),
+        ("Mine", "B")
+    );
+    assert_eq!(evidence.case.weigh().0.assess().reason.name(), "safe_absence");
+    assert_eq!(policy.draft.read().policy.unwrap().max_attempts(), 7);
+    assert_eq!(storm.plan.setup().unwrap().clients, 12);
+    assert_eq!((incident.incident.cursor.step(), incident.incident.replay.divergence), (2, None));
+    for page in &pages {
+        assert_eq!(opened(&write(page).unwrap()).as_ref(), Ok(page));
+    }
+}
+
+#[test]
+fn a_link_holds_one_view_and_leaves_the_others_alone() {
+    let mut page = opened(STORED.lines().nth(3).unwrap()).unwrap();
+    let draft = page.draft.clone();
+    page.obey(Action::Follow(to_view(View::Scenarios)));
+    page.obey(Action::Play(Command::Go(Motion::Step)));
+    assert_eq!(page.draft, draft);
+    let theirs = opened(&format!("{}).", write(&page).unwrap())).unwrap();
+    assert_eq!((theirs.player.step(), theirs.draft), (1, Default::default()));
+}
+
+#[test]
+fn each_refusal_names_its_cause() {
+    let bomb = pack(View::Policy, &vec![b' '; MAX_STATE_BYTES + 1]);
+    for (link, cause) in [
+        ("v2/policy/AAAA", "reads version 1, not 2"),
+        ("top", "does not start with a version"),
+        ("v1/nowhere", "no view named “nowhere”"),
+        ("v1/policy/", "damaged or cut short"),
+        (&"A".repeat(MAX_CHARACTERS + 1), "over the limit of 32,000 characters"),
+        (&bomb, "more than the limit of 512 KiB"),
+        (&pack(View::Policy, b"{}"), "missing field `text`"),
+    ] {
+        let refusal = opened(link).unwrap_err();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+fn below(rng: &mut Rng, count: usize) -> usize {
+    rng.between(0, count as u64 - 1) as usize
+}
+
+#[test]
+fn a_damaged_link_is_refused_without_loss_or_opens_unharmed() {
+    let (mut rng, start, mut refused) = (Rng::new(1), Page::new(), 0);
+    for link in STORED.lines() {
+        let intact = opened(link).unwrap();
+        let state_starts = link.rfind('/').unwrap() + 1;
+        for _ in 0..1_000 {
+            let mut letters: Vec<char> = link.chars().collect();
+            let at = state_starts + below(&mut rng, letters.len() - state_starts);
+            let stray = ['A', 'z', '_', '/', '%', ' ', '#', 'é'][below(&mut rng, 8)];
+            match below(&mut rng, 4) {
+                0 => letters.truncate(at),
+                1 => letters[at] = stray,
+                2 => letters.insert(at, stray),
+                _ => _ = letters.remove(at),
+            }
+            let mut page = start.clone();
+            page.obey(Action::Follow(letters.into_iter().collect()));
+            let was_refused = page.problem.take().is_some();
+            assert_eq!(&page, if was_refused { &start } else { &intact });
+            refused += usize::from(was_refused);
+        }
+    }
+    assert!(refused > 5_500, "{refused}");
+}
+
+/// Replaces one value somewhere in the tree, or repeats a list's items.
+fn spoil(value: &mut Value, rng: &mut Rng) {
+    let strays =
+        r#"[null, 0, 3, -1, 4294967295, 18446744073709551615, "", "é", "wait 99999999h", [], {}]"#;
+    let strays: Vec<Value> = serde_json::from_str(strays).unwrap();
+    let (roll, pick) = (below(rng, 8), rng.next_u64() as usize);
+    match value {
+        Value::Array(items) if roll == 0 => *items = [items.as_slice(); 70].concat(),
+        Value::Array(items) if roll > 1 && !items.is_empty() => {
+            let count = items.len();
+            spoil(&mut items[pick % count], rng);
+        }
+        Value::Object(fields) if roll > 0 && !fields.is_empty() => {
+            let count = fields.len();
+            spoil(fields.values_mut().nth(pick % count).unwrap(), rng);
+        }
+        _ => *value = strays[pick % strays.len()].clone(),
+    }
+}
+
+#[test]
+fn a_sound_link_to_a_spoilt_state_is_refused_without_loss_or_is_usable() {
+    let (mut rng, start, mut outcomes) = (Rng::new(2), Page::new(), [0, 0]);
+    for link in STORED.lines() {
+        let view = opened(link).unwrap().view;
+        for _ in 0..300 {
+            let mut state = state_of(link);
+            spoil(&mut state, &mut rng);
+            let mut page = start.clone();
+            page.obey(Action::Follow(pack(view, state.to_string().as_bytes())));
+            let was_refused = page.problem.take().is_some();
+            outcomes[usize::from(was_refused)] += 1;
+            if was_refused {
+                assert_eq!(page, start, "{state}");
+                continue;
+            }
+            // What each view does first.
+            page.player.ending().scenario.openings(page.player.step()).unwrap();
+            _ = (page.case.weigh(), page.draft.read(), page.plan.job());
+            assert_eq!(opened(&write(&page).unwrap()), Ok(page), "{state}");
+        }
+    }
+    assert!(outcomes.iter().all(|count| *count > 100), "{outcomes:?}");
+}

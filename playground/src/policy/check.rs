@@ -1,0 +1,104 @@
+//! "Check this policy": the exhaustive search, in the worker.
+
+use std::rc::Rc;
+
+use jobs::{Checked, Job, MAX_STATES};
+use policy_core::Policy;
+use yew::prelude::*;
+
+use super::Draft;
+use crate::background::{Phase, Runner};
+use crate::editor::Editor;
+use crate::field::destination_field;
+use crate::intake::Offer;
+use crate::page::Action;
+use crate::widgets::{button, checkbox, hint, panel};
+use crate::words::{counted, grouped};
+
+/// `policy` is `None` while the draft is invalid.
+pub fn check(
+    draft: &Editor<Draft>,
+    policy: Option<&Policy>,
+    runner: &Runner,
+    act: &Callback<Action>,
+) -> Html {
+    let Draft { actual_destination, ignore_settle_time, .. } = *draft.value;
+    let job = policy.map(|policy| {
+        Rc::new(Job::Check {
+            policy: policy.clone().into(),
+            actual_destination,
+            ignore_settle_time,
+        })
+    });
+    let states = runner.task.as_ref().map_or(0, |task| task.update.states);
+    let finished = runner.task.as_ref().filter(|task| task.phase == Phase::Done);
+    let current = finished.filter(|task| Some(&task.job) == job.as_ref());
+    let checked = current.and_then(|task| task.update.checked.as_ref());
+    let on_destination = draft.edit(|draft, chosen| draft.actual_destination = chosen);
+    let on_settle_time = draft.edit(|draft, ignored| draft.ignore_settle_time = ignored);
+    let content = html! {
+        <>
+            { hint("Runs the real engine through every ordering of faults, deliveries and timers, within bounds.") }
+            <div class="what-if">
+                { destination_field("The destination really behaves as", "declared", actual_destination, on_destination) }
+                { checkbox("Requests land after settle_time", ignore_settle_time, on_settle_time) }
+            </div>
+            { runner.controls("Check this policy", job, &counted(states, "state")) }
+            <div role="status" data-testid="conclusion">
+                if let Some(checked) = checked {
+                    { conclusion(checked, states) }
+                } else if finished.is_some() {
+                    { hint("The policy has changed since it was checked.") }
+                }
+            </div>
+            { for checked.map(|checked| details(checked, act)) }
+        </>
+    };
+    panel("The exhaustive check", "check", content)
+}
+
+fn conclusion(checked: &Checked, states: u64) -> Html {
+    let broken = checked.properties.iter().find(|(_, holds)| *holds == Some(false));
+    let states = counted(states, "state");
+    let (class, lead, rest) = match broken {
+        Some((property, _)) => {
+            ("error", "Broken", format!("After {states}, it found that {}.", property.breach()))
+        }
+        None if checked.properties.iter().all(|(_, holds)| *holds == Some(true)) => {
+            ("good", "Holds", format!("Every promise is kept in all {states}."))
+        }
+        None => {
+            let limit = grouped(MAX_STATES as u64);
+            let rest = format!(
+                "The limit here is {limit} states, so this proves nothing. `indoubt check` goes further."
+            );
+            ("warning", "Cut short", rest)
+        }
+    };
+    html! { <p class={classes!("note", class)}><strong>{ lead }</strong>{ " " }{ rest }</p> }
+}
+
+fn details(checked: &Checked, act: &Callback<Action>) -> Html {
+    let promises = checked.properties.iter().map(|(property, holds)| {
+        let standing = match holds {
+            Some(true) => "kept",
+            Some(false) => "broken",
+            None => "undecided",
+        };
+        html! { <li><strong class={standing}>{ standing }</strong>{ " " }<span>{ property.promise() }</span></li> }
+    });
+    let open = checked.counterexample.clone().map(|file| {
+        let offer = move || Offer { name: "Counterexample".to_owned(), bytes: file.clone().into() };
+        button("Open the counterexample", "primary", act.reform(move |()| Action::Open(offer())))
+    });
+    html! {
+        <>
+            { for open }
+            <ul class="promises">{ for promises }</ul>
+            <details>
+                <summary>{ "What this assumes" }</summary>
+                { for checked.assumptions.iter().map(|assumption| hint(assumption)) }
+            </details>
+        </>
+    }
+}

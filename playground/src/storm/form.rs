@@ -1,0 +1,110 @@
+//! The fleet, its trouble, and the policies to compare.
+
+use policy_core::Destination;
+use policy_sim::storm::Setup;
+use yew::prelude::*;
+
+use super::plan::{MAX_POLICIES, OUTAGE_KINDS, Plan, RIVALS, fields_of, policy_name};
+use crate::editor::Editor;
+use crate::field::{Field, Note, choices};
+use crate::policy::{Draft, source};
+use crate::widgets::{checkbox, fleeting_button, hint, panel, toggle};
+
+/// Each field's path and label.
+type Labels = &'static [(&'static str, &'static str)];
+
+const FLEET: Labels =
+    &[("clients", "Clients"), ("rate", "Operations a second"), ("duration", "Duration")];
+const OUTAGE: Labels =
+    &[("outage.kind", "Outage"), ("outage.at", "Outage starts"), ("outage.length", "Outage lasts")];
+const SPIKE: Labels = &[
+    ("spike.rate", "Spike, a second"),
+    ("spike.at", "Spike starts"),
+    ("spike.length", "Spike lasts"),
+];
+const SERVER: Labels = &[
+    ("service_time", "Service time"),
+    ("slowdown", "Added per request"),
+    ("hop", "One-way trip"),
+    ("failure_rate", "Random failures"),
+    ("interval", "Window"),
+    ("seed", "Seed"),
+    ("actual_destination", "Really behaves as"),
+];
+
+pub fn fleet(plan: &Editor<Plan>) -> Html {
+    let fault = plan.value.setup().err();
+    let field = |&(path, label): &(&'static str, &'static str)| {
+        let fault = fault.iter().filter(|(field, _)| *field == path);
+        let notes: Vec<_> =
+            fault.map(|(_, must)| Note::error(format!("It must be {must}."))).collect();
+        let choices = match path {
+            "outage.kind" => choices("none", &OUTAGE_KINDS.map(|(name, _)| name)),
+            "actual_destination" => choices("declared", Destination::NAMES),
+            _ => Vec::new(),
+        };
+        html! {
+            <Field {label} value={plan.value.text(path).to_owned()} {choices} {notes}
+                placeholder={if path == "spike.rate" { "none" } else { "" }}
+                on_change={plan.edit(move |plan, text| plan.set(path, text))} />
+        }
+    };
+    let row = |labels: &[_]| html! { <div class="fields">{ for labels.iter().map(field) }</div> };
+    // The first field switches the others on.
+    let trouble = |labels: Labels| {
+        row(if plan.value.text(labels[0].0).trim().is_empty() { &labels[..1] } else { labels })
+    };
+    let models =
+        [("Outage", Setup::outage()), ("Spike", Setup::spike()), ("Steady", Setup::steady())];
+    let models = models.map(|(name, setup)| {
+        let fields = fields_of(&setup);
+        let is_current = plan.value.fields == fields;
+        toggle(name, is_current, plan.edit(move |plan, ()| plan.fields = fields.clone()))
+    });
+    let content = html! {
+        <>
+            <div class="buttons corner" role="group" aria-label="Start from">{ for models }</div>
+            { row(FLEET) }{ trouble(OUTAGE) }{ trouble(SPIKE) }{ row(SERVER) }
+        </>
+    };
+    panel("The fleet", "fleet", content)
+}
+
+pub fn contenders(plan: &Editor<Plan>) -> Html {
+    let Plan { policies, rivals, .. } = &*plan.value;
+    let editors = policies.iter().enumerate().map(|(index, text)| {
+        let (name, findings) = (policy_name(index), Draft::of(text).read().findings);
+        let remove = plan.edit(move |plan, ()| _ = plan.policies.remove(index));
+        html! {
+            <div>
+                <div class="heading">
+                    <h3 class="eyebrow">{ &name }</h3>
+                    if policies.len() > 1 {
+                        { fleeting_button("Remove", format!("Remove {name}"), remove) }
+                    }
+                </div>
+                { source(name, text, &findings, plan.edit(move |plan, text| plan.policies[index] = text)) }
+            </div>
+        }
+    });
+    let rivals = RIVALS.iter().map(|rival| {
+        let id = rival.id;
+        let on_change = plan.edit(move |plan, is_in: bool| {
+            plan.rivals.retain(|other| other != id);
+            plan.rivals.extend(is_in.then(|| id.to_owned()));
+        });
+        let label = format!("{}: {}", rival.name, rival.about);
+        checkbox(&label, rivals.iter().any(|other| other == id), on_change)
+    });
+    let add = plan.edit(|plan, ()| plan.policies.push(plan.policies[0].clone()));
+    let content = html! {
+        <>
+            { for editors }
+            if policies.len() < MAX_POLICIES {
+                { fleeting_button("Add a policy", "Add a policy".to_owned(), add) }
+            }
+            <div>{ hint("The usual ways, with Policy 1's timeouts and attempts:") }{ for rivals }</div>
+        </>
+    };
+    panel("Policies to compare", "", content)
+}

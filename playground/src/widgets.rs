@@ -1,0 +1,52 @@
+//! Buttons and frames that every view uses.
+
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+use yew::prelude::*;
+
+pub fn checkbox(label: &str, checked: bool, on_change: Callback<bool>) -> Html {
+    let onchange = on_change.reform(move |_| !checked);
+    html! { <label class="checkbox"><input type="checkbox" {checked} {onchange} />{ label }</label> }
+}
+
+pub fn button(label: &str, class: &'static str, on_press: Callback<()>) -> Html {
+    html! { <button type="button" {class} onclick={on_press.reform(drop)}>{ label }</button> }
+}
+
+pub fn toggle(label: &str, pressed: bool, on_press: Callback<()>) -> Html {
+    html! {
+        <button type="button" aria-pressed={pressed.to_string()} onclick={on_press.reform(drop)}>
+            { label }
+        </button>
+    }
+}
+
+/// A button that goes once it is pressed, so it first hands the focus to the group around it.
+/// `name` is for a reader who cannot see what it stands beside.
+pub fn fleeting_button(label: &str, name: String, on_press: Callback<()>) -> Html {
+    let onclick = on_press.reform(|event: MouseEvent| {
+        let group = event.target_unchecked_into::<Element>().closest("[tabindex='-1']");
+        if let Ok(Some(group)) = group {
+            group.unchecked_into::<HtmlElement>().focus().ok();
+        }
+    });
+    html! { <button type="button" class="small" aria-label={name} {onclick}>{ label }</button> }
+}
+
+pub fn intro(title: &str, question: &str) -> Html {
+    html! { <div class="intro"><h1>{ title }</h1><p>{ question }</p></div> }
+}
+
+/// A titled panel. It can hold the focus for a [`fleeting_button`].
+pub fn panel(title: &'static str, class: &'static str, content: Html) -> Html {
+    html! {
+        <section class={classes!("panel", "roomy", class)} aria-label={title} tabindex="-1">
+            <h2>{ title }</h2>
+            { content }
+        </section>
+    }
+}
+
+pub fn hint(text: &str) -> Html {
+    html! { <p class="hint">{ text }</p> }
+}

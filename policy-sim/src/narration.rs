@@ -1,0 +1,79 @@
+//! Plain sentences for steps that no author has narrated.
+
+use crate::{Fault, Lane, Move, Plain, Run, Step, WorkerMove};
+
+impl Move {
+    /// What happens, as a sentence.
+    fn sentence(self) -> String {
+        let mut words = match self {
+            Self::Plain(plain) => plain_words(plain),
+            Self::Wait(span) => format!("{span} passes"),
+            Self::Message { fault, id, .. } => format!("{id} {}", fault_words(fault)),
+            Self::Worker { worker, does: WorkerMove::Claims, .. } => {
+                format!("worker {worker} asks for the work")
+            }
+            Self::Worker { worker, does: WorkerMove::Dispatches, effect: 0 } => {
+                format!("worker {worker} asks to write")
+            }
+            Self::Worker { .. } => self.to_string(),
+            Self::Look { .. } => "the service queries the destination".to_owned(),
+            Self::Destination { .. } | Self::ClockJumps { .. } => format!("the {self}"),
+        };
+        words[..1].make_ascii_uppercase();
+        words + "."
+    }
+}
+
+fn plain_words(plain: Plain) -> String {
+    let words = match plain {
+        Plain::Call => "the caller presents the operation",
+        Plain::CallWithAnotherIntent => "the caller reuses the key for another intent",
+        Plain::CallWithoutKey => "the caller presents the operation without a key",
+        Plain::Resume => "the caller resumes from its token",
+        Plain::Cancel => "the caller cancels",
+        Plain::JitterLow => "every backoff is now its shortest",
+        Plain::JitterHigh => "every backoff is now its longest",
+        Plain::RetireRecord => "the record is retired",
+        Plain::Compensate => "someone asks to undo it",
+        _ => return format!("the {}", plain.phrase()),
+    };
+    words.to_owned()
+}
+
+const fn fault_words(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Deliver => "arrives",
+        Fault::Drop => "is lost",
+        Fault::Duplicate => "is copied, and the copy arrives",
+        Fault::Refuse => "cannot connect",
+        Fault::Cut => "is cut off part way",
+        Fault::Reset => "has its connection reset",
+        Fault::TimeOut => "gets a gateway's 504, and travels on",
+        Fault::Overload => "is refused with a 429",
+        Fault::Reject => "is rejected with a 400",
+        Fault::Deny => "is denied with a 401",
+        Fault::Hold => "is being worked on",
+        Fault::Truncate => "arrives without its body",
+    }
+}
+
+impl Step {
+    pub fn moves_in_words(&self) -> String {
+        let sentences: Vec<_> = self.moves.iter().map(|made| made.sentence()).collect();
+        if sentences.is_empty() { "Time passes.".to_owned() } else { sentences.join(" ") }
+    }
+}
+
+impl Run {
+    /// What reached the engine at a step, which gives nothing of the truth away.
+    pub fn evidence_in_words(&self, step: usize) -> String {
+        let news =
+            self.marks.iter().filter(|mark| mark.lane == Lane::Known && mark.moment.step == step);
+        let labels: Vec<_> = news.map(|mark| mark.label.as_str()).collect();
+        if labels.is_empty() {
+            "No new evidence.".to_owned()
+        } else {
+            format!("New evidence: {}.", labels.join("; "))
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! New scenarios from old: one ending alone, another destination, or a fork with other moves.
+
+use policy_core::Destination;
+use policy_core::policy::PolicyBuilder;
+
+use crate::world::{Log, World};
+use crate::{Fault, Move, Scenario, ScenarioError, Step};
+
+/// A lookup can prompt another as soon as it is answered, so prompt delivery has to stop somewhere.
+const MOST_UNSCRIPTED_DELIVERIES: usize = 16;
+
+impl Scenario {
+    /// The shared steps and one ending, as a scenario with no endings.
+    pub fn along(&self, ending: Option<&str>) -> Result<Self, ScenarioError> {
+        let steps = self.steps_of(ending)?.into_iter().map(|(_, step)| step.clone()).collect();
+        Ok(Self { steps, endings: Vec::new(), ..self.clone() })
+    }
+
+    /// The same faults against another kind of destination, in a scenario with no endings.
+    ///
+    /// The engine then sends other messages. A move on one that it no longer sends is left out,
+    /// and one that the script never knew arrives within its step.
+    pub fn with_destination(&self, destination: Destination) -> Result<Self, ScenarioError> {
+        let scripted = self.run(None)?.messages;
+        let mut varied = Self { steps: Vec::new(), ..self.clone() };
+        for effect in &mut varied.effects {
+            (effect.destination, effect.behaves_as) = (Some(destination), None);
+        }
+        if let Some(policy) = varied.policy.take() {
+            let policy = PolicyBuilder::from(policy).destination(destination).build();
+            varied.policy = Some(policy.map_err(|error| ScenarioError::new("policy", error))?);
+            // These are of no use without a reconcile hook. A key needs none.
+            varied.caller.reconciles |=
+                destination.can_prove_absence() && destination != Destination::IdempotencyKey;
+        }
+        let mut world = World::new(&varied)?;
+        for Step { at, moves, .. } in &self.steps {
+            if let Some(at) = at {
+                world.try_move(Move::Wait(at.since(world.now())));
+            }
+            let mut made: Vec<_> = moves.iter().copied().filter(|m| world.try_move(*m)).collect();
+            for _ in 0..MOST_UNSCRIPTED_DELIVERIES {
+                let unscripted = (world.in_flight().into_iter())
+                    .filter(|id| scripted.iter().all(|message| message.id != Some(*id)));
+                let mut deliveries = unscripted.map(|id| Move::on(id, Fault::Deliver));
+                let Some(delivery) = deliveries.find(|m| world.try_move(*m)) else { break };
+                made.push(delivery);
+            }
+            varied.steps.push(Step { at: *at, moves: made, ..Step::default() });
+        }
+        varied.narrated_from(0)
+    }
+
+    /// Keeps the steps up to the index `step` of a scenario with no endings, and then makes each of
+    /// `moves` as a step of its own. One that is not possible is a step that says so.
+    pub fn forked(&self, step: usize, moves: &[Move]) -> Result<Self, ScenarioError> {
+        let mut world = self.world_after(step)?;
+        let mut fork = Self { steps: self.steps[..=step].to_vec(), ..self.clone() };
+        fork.steps.extend(moves.iter().map(|&chosen| {
+            if world.try_move(chosen) {
+                Step { moves: vec![chosen], ..Step::default() }
+            } else {
+                Step { say: format!("Here, “{chosen}” is not possible."), ..Step::default() }
+            }
+        }));
+        fork.narrated_from(step + 1)
+    }
+
+    pub(crate) fn world_after(&self, step: usize) -> Result<World, ScenarioError> {
+        let missing = || ScenarioError::new("", "the run does not have that many steps");
+        let mut world = World::new(self)?;
+        for Step { at, moves, .. } in self.steps.get(..=step).ok_or_else(missing)? {
+            let wait = at.map(|at| Move::Wait(at.since(world.now())));
+            for chosen in wait.iter().chain(moves) {
+                let made = world.apply(*chosen, &mut Log::default());
+                made.map_err(|why| ScenarioError::new("steps", why))?;
+            }
+        }
+        Ok(world)
+    }
+
+    fn narrated_from(mut self, first: usize) -> Result<Self, ScenarioError> {
+        let run = self.run(None)?;
+        let steps = self.steps.iter_mut().enumerate().skip(first);
+        for (index, step) in steps.filter(|(_, step)| step.say.is_empty()) {
+            step.say = format!("{} {}", step.moves_in_words(), run.evidence_in_words(index));
+        }
+        Ok(self)
+    }
+}
