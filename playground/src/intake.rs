@@ -2,6 +2,7 @@
 
 use js_sys::Uint8Array;
 use policy_core::call::MAX_TRACE_BYTES;
+use policy_core::policy::Document;
 use serde_json::Value;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -31,8 +32,9 @@ impl Offer {
         } else if has("steps") {
             Some(View::Scenarios)
         } else {
-            policy_core::policy::Document::from_file(&file).ok().filter(|_| !has("format"))?;
-            Some(View::Policy)
+            // Any comment is a valid policy, and must not replace the reader's.
+            let has_settings = document.as_object()?.keys().any(|key| key != "format");
+            (has_settings && Document::from_file(&file).is_ok()).then_some(View::Policy)
         }
     }
 }

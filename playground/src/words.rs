@@ -33,7 +33,7 @@ pub fn clock(at: Time) -> String {
 /// A duration without the microseconds, unless it is short enough for them to matter.
 pub fn brief(span: Span) -> String {
     let is_short = span < Span::from_millis(10);
-    if is_short { span } else { Span::from_millis(span.as_millis()) }.to_string()
+    if is_short { span } else { Span::from_millis(span.as_millis_f64().round() as u64) }.to_string()
 }
 
 /// With commas between the thousands.

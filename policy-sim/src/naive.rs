@@ -1,8 +1,9 @@
 //! The loop that most code has, run through a scenario's faults.
 //!
 //! It is the real engine under a policy that repeats at once after any error or timeout, and it
-//! sends no key or condition. Its nth request meets whatever befell the scenario's nth write, no
-//! sooner than it did there. A retry that the scenario never sent gets through at once.
+//! sends no key or condition. Its nth request meets whatever befell the scenario's nth write: at
+//! once for a retry that met it as it was sent, and otherwise no sooner than in the scenario. A
+//! retry that the scenario never sent gets through.
 
 use policy_core::evidence::Verdict;
 use policy_core::policy::{Delivery, PolicyBuilder};
@@ -11,7 +12,7 @@ use policy_core::{Destination, Policy, Span, Time};
 use crate::storm::Baseline;
 use crate::world::World;
 use crate::{
-    EffectSetup, Fault, MessageId, MessageKind, Move, Plain, Run, Scenario, ScenarioError,
+    EffectSetup, Fault, MessageId, MessageKind, Move, Plain, Run, Scenario, ScenarioError, Step,
 };
 
 /// The loop has no deadline of its own, so it gets the longest that there is.
@@ -44,10 +45,10 @@ impl Scenario {
         let effects = 0..self.effects.len().max(1);
         let mut loops: Vec<_> =
             effects.map(|effect| Loop::new(self, run, effect)).collect::<Result<_, _>>()?;
-        let tallies = self
-            .steps
-            .iter()
-            .map(|step| loops.iter_mut().map(|naive| naive.play(step.at, &step.moves)).collect());
+        let tallies =
+            self.steps.iter().enumerate().map(|(index, step)| {
+                loops.iter_mut().map(|naive| naive.play(index, step)).collect()
+            });
         Ok(tallies.collect())
     }
 }
@@ -57,8 +58,8 @@ struct Loop {
     effect: usize,
     /// The kinds of message that carry the effect and its answer in the scenario.
     carriers: [MessageKind; 2],
-    /// The scenario's numbers for its writes of this effect, in order.
-    writes: Vec<u16>,
+    /// The number and step of each of the scenario's writes of this effect, in order.
+    writes: Vec<(u16, usize)>,
     /// Faults that wait for the loop to send the message that they befall.
     due: Vec<Move>,
     has_called: bool,
@@ -94,23 +95,31 @@ impl Loop {
             ..Scenario::default()
         };
         let sent = run.messages.iter().filter(|message| message.effect == effect);
-        let writes = sent.filter_map(|message| message.id).filter(|id| id.kind == carriers[0]);
-        Ok(Self {
+        let writes = sent.filter_map(|message| {
+            message.id.filter(|id| id.kind == carriers[0]).map(|id| (id.number, message.sent.step))
+        });
+        let mut naive = Self {
             world: World::new(&alone)?,
             effect,
             carriers,
-            writes: writes.map(|id| id.number).collect(),
+            writes: writes.collect(),
             due: Vec::new(),
             has_called: false,
-        })
+        };
+        for (index, step) in scenario.steps.iter().enumerate() {
+            let faults = step.moves.iter().filter_map(|chosen| naive.counterpart(*chosen, index));
+            let prompt: Vec<_> = faults.filter(|(_, is_prompt)| *is_prompt).collect();
+            naive.due.extend(prompt.into_iter().map(|(fault, _)| fault));
+        }
+        Ok(naive)
     }
 
-    fn play(&mut self, at: Option<Time>, moves: &[Move]) -> NaiveTally {
-        if let Some(at) = at {
+    fn play(&mut self, index: usize, step: &Step) -> NaiveTally {
+        if let Some(at) = step.at {
             self.pass_time(at);
         }
-        for &chosen in moves {
-            self.follow(chosen);
+        for &chosen in &step.moves {
+            self.follow(chosen, index);
             self.catch_up();
         }
         let World::Direct(world) = &self.world else { unreachable!("the loop has a policy") };
@@ -121,7 +130,7 @@ impl Loop {
         }
     }
 
-    fn follow(&mut self, chosen: Move) {
+    fn follow(&mut self, chosen: Move, step: usize) {
         use Plain::*;
         match chosen {
             Move::Wait(span) => self.pass_time(self.world.now() + span),
@@ -135,18 +144,21 @@ impl Loop {
             Move::Destination { change, effect } if effect == self.effect => {
                 self.world.try_move(Move::Destination { change, effect: 0 });
             }
-            Move::Message { fault, id, .. } => {
-                self.due.extend(self.counterpart(id).map(|id| Move::on(id, fault)));
+            _ => {
+                let delayed = self.counterpart(chosen, step).filter(|(_, is_prompt)| !is_prompt);
+                self.due.extend(delayed.map(|(fault, _)| fault));
             }
-            _ => {}
         }
     }
 
-    fn counterpart(&self, id: MessageId) -> Option<MessageId> {
+    /// The same fault on the loop's own message, and whether it met a retry as that was sent.
+    fn counterpart(&self, chosen: Move, step: usize) -> Option<(Move, bool)> {
+        let Move::Message { fault, id, .. } = chosen else { return None };
         let direction = self.carriers.iter().position(|kind| *kind == id.kind)?;
-        let nth = self.writes.iter().position(|number| *number == id.number)?;
+        let nth = self.writes.iter().position(|(number, _)| *number == id.number)?;
         let kind = [MessageKind::Request, MessageKind::Reply][direction];
-        Some(MessageId { kind, number: nth as u16 + 1 })
+        let own = MessageId { kind, number: nth as u16 + 1 };
+        Some((Move::on(own, fault), nth > 0 && self.writes[nth].1 == step))
     }
 
     fn pass_time(&mut self, until: Time) {

@@ -8,10 +8,10 @@ use crate::world::direct::Direct;
 use crate::world::served::{MAX_WORKERS, Served};
 use crate::{Fault, Health, Move, Plain, Scenario, ScenarioError, WorkerMove};
 
-const FAULTS: [Fault; 9] = [
+/// No caller can keep its promises on a network that copies requests, so that is not on offer.
+const FAULTS: [Fault; 8] = [
     Fault::Deliver,
     Fault::Drop,
-    Fault::Duplicate,
     Fault::TimeOut,
     Fault::Reset,
     Fault::Refuse,

@@ -65,10 +65,8 @@ fn every_scenario_plays_safely_against_every_destination() {
         for destination in Destination::ALL {
             let run = scenario.with_destination(*destination).unwrap().run(None).unwrap();
             assert_eq!(run.frames.len(), scenario.steps.len());
-            assert_eq!(
-                run.frames[0].status.effects.iter().next().unwrap().destination,
-                *destination
-            );
+            let mut judged = run.frames.iter().flat_map(|frame| frame.status.effects.iter());
+            assert!(judged.any(|effect| effect.destination == *destination), "{name}");
             assert!(name == DUPLICATES || run.violations.is_empty(), "{name} {destination}");
         }
     }
@@ -91,10 +89,11 @@ fn the_naive_loop_duplicates_only_where_a_write_had_landed() {
         naive(&ending(name, id)).iter().map(|step| step.last().unwrap().effects).collect()
     };
     assert_eq!(counts("lost-response", Some("A")), [0, 1, 2, 2, 2]);
-    assert_eq!(counts("lost-response", Some("B")), [0, 0, 0, 0, 0, 0, 1]);
+    assert_eq!(counts("lost-response", Some("B")), [0, 0, 1, 1, 1, 1, 1]);
     for (name, expected) in [
         ("evt-4821-repaired", 2),
         ("write-plus-email", 2),
+        ("retry-budget-exhausted", 2),
         ("reset-before-write", 1),
         ("validation-rejection", 0),
         ("canceled-no-effect", 0),

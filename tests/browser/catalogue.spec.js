@@ -51,7 +51,7 @@ test("the picker lists each scenario under its group", async ({ page, playground
       scenarios.map(({ title, question }) => `${title} ${question}`),
     );
   }
-  await expect(page.locator("[aria-current]")).toContainText("The lost response");
+  await expect(page.locator("dialog [aria-current]")).toContainText("The lost response");
 });
 
 test("leaving the picker keeps the place, and choosing starts afresh", async ({
@@ -79,6 +79,9 @@ test("each of several effects has its own state and commit", async ({ page, play
     /order\s?row:\s?commits/,
     /email:\s?commits/,
   ]);
+  await expect(page.locator(".truth .row-name").nth(-1)).toHaveText("Email");
+  const [row, email] = await page.locator(".standing").all();
+  expect((await email.boundingBox()).y).toBeGreaterThan((await row.boundingBox()).y + 20);
 });
 
 test("an effect that is lost stops being drawn as standing", async ({ page, playground }) => {
@@ -88,4 +91,11 @@ test("an effect that is lost stops being drawn as standing", async ({ page, play
   const loss = await page.getByTestId("truth-lane").locator(".mark.fault .glyph").boundingBox();
   expect(standing.x + standing.width).toBeGreaterThan(loss.x);
   expect(standing.x + standing.width).toBeLessThan(loss.x + loss.width + 5);
+});
+
+test("a reversed effect is not said to be held", async ({ page, playground }) => {
+  await playground.pick(entry("late-compensation"));
+  await playground.stepTo(6);
+  await expect(playground.trueEffects).toHaveText("0");
+  await expect(page.getByTestId("moral")).toContainText("later reversed");
 });

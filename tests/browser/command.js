@@ -2,7 +2,7 @@
 
 import { execFileSync, spawnSync } from "node:child_process";
 
-/** Builds the command, and returns its path. */
+/** Builds the command, and returns its path and that of the core library that it was built with. */
 export function buildCommand() {
   const messages = execFileSync(
     "cargo",
@@ -13,7 +13,11 @@ export function buildCommand() {
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
-  return artifacts.find((artifact) => artifact.executable).executable;
+  const core = artifacts.find((artifact) => artifact.target?.name === "policy_core");
+  return {
+    command: artifacts.find((artifact) => artifact.executable).executable,
+    core: core.filenames.find((name) => name.endsWith(".rlib")),
+  };
 }
 
 /** Its answer as JSON. Exit code 1 is an answer too: a broken promise. */

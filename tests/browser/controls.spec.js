@@ -62,3 +62,39 @@ test("only one button answers to the name Step", async ({ page, playground }) =>
   await expect(playground.button("Step")).toBeEnabled();
   await expect(page.getByRole("button", { name: /step/i })).toHaveCount(1);
 });
+
+test("the slider scrubs, follows the buttons, and takes one step for each key", async ({
+  playground,
+}) => {
+  const slider = playground.field("Scrub");
+  await slider.fill("3");
+  await expect(playground.advice).toHaveText("poll_after");
+  await slider.press("ArrowLeft");
+  await playground.expectPosition(3);
+  await playground.press("Reset");
+  await expect(slider).toHaveValue("0");
+});
+
+test("each step is drawn before the next frame", async ({ page, playground }) => {
+  await playground.ending("B").click();
+  const steps = await page.evaluate(async () => {
+    const slider = document.querySelector("[type=range]");
+    const steps = [];
+    for (let turn = 1; turn <= 70; turn++) {
+      await new Promise(requestAnimationFrame);
+      const start = performance.now();
+      slider.value = turn % 7;
+      slider.dispatchEvent(new InputEvent("input", { bubbles: true }));
+      // Only microtasks run here, so the browser has had no chance to draw.
+      for (let wait = 0; wait < 10; wait++) await null;
+      // This makes it lay the page out, which is part of what a step costs.
+      document.body.getBoundingClientRect();
+      const shown = document.querySelector("[data-testid=position]").textContent;
+      steps.push({ isDrawn: shown === `${(turn % 7) + 1} of 7`, ms: performance.now() - start });
+    }
+    return steps;
+  });
+  const times = steps.map(({ ms }) => ms).sort((a, b) => a - b);
+  console.log(`A step: median ${times[35].toFixed(1)} ms, slowest ${times[69].toFixed(1)} ms`);
+  expect(steps.filter(({ isDrawn }) => !isDrawn)).toEqual([]);
+});

@@ -6,21 +6,6 @@ import { test } from "./playground.js";
 const POLICY = 'format = 1\n[policy]\ndestination = "idempotency_key"\n';
 const SMALL = `title = "Mine"\n${POLICY}[[steps]]\ndo = ["call"]\n`;
 
-async function drop(page, files) {
-  const dataTransfer = await page.evaluateHandle((files) => {
-    const data = new DataTransfer();
-    for (const [name, text] of Object.entries(files)) data.items.add(new File([text], name));
-    return data;
-  }, files);
-  await page.dispatchEvent("main", "drop", { dataTransfer });
-}
-
-async function paste(page, text) {
-  await page.context().grantPermissions(["clipboard-write"]);
-  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
-  await page.keyboard.press("ControlOrMeta+v");
-}
-
 const CHECKS = {
   "at-least-once.toml": ['delivery = "at_least_once"\ndestination = "opaque"', []],
   "weaker.json": ['destination = "idempotency_key"', ["--actual-destination", "opaque"]],
@@ -46,22 +31,22 @@ for (const [name, [policy, flags]] of Object.entries(CHECKS)) {
 }
 
 test("a dropped file opens, and two are refused", async ({ page, playground }) => {
-  await drop(page, { "a.toml": SMALL, "b.toml": SMALL });
+  await playground.drop({ "a.toml": SMALL, "b.toml": SMALL });
   await expect(page.getByRole("alert")).toContainText("one at a time");
-  await drop(page, { "a.toml": SMALL });
+  await playground.drop({ "a.toml": SMALL });
   await expect(playground.title).toHaveText("Mine");
   await expect(page.getByRole("alert")).toHaveCount(0);
-  await expect(page.locator(".say")).toHaveText("call");
+  await expect(page.locator(".say")).toHaveText("The caller presents the operation.");
 });
 
 test("text pasted on the page opens, and other text does no harm", async ({ page, playground }) => {
   await playground.stepTo(2);
-  await paste(page, "a shopping list");
+  await playground.paste("a shopping list");
   await expect(page.getByRole("alert")).toContainText("not valid TOML");
   await playground.button("Dismiss").click();
   await expect(page.getByRole("alert")).toHaveCount(0);
   await playground.expectPosition(2);
-  await paste(page, SMALL);
+  await playground.paste(SMALL);
   await expect(playground.title).toHaveText("Mine");
 });
 
@@ -70,7 +55,7 @@ test("text in the form is kept until it is mended", async ({ page, playground })
   const misspelt = SMALL.replace("call", "cal");
   await playground.button("Open a file").click();
   await field.focus();
-  await paste(page, misspelt);
+  await playground.paste(misspelt);
   await playground.button("Open the text").click();
   await expect(page.getByRole("alert")).toContainText("line 6");
   await expect(field).toHaveValue(misspelt);
@@ -87,7 +72,7 @@ const BAD_FILES = {
   nested: [`{"steps": ${"[".repeat(100_000)}`, "nested more than"],
   oversized: [`${SMALL}#${"x".repeat(20_000_000)}`, "over the limit of 262144 bytes"],
   newer: ["format = 2", "reads format 1, not 2"],
-  policy: ['deadline = "1s"', "a scenario starts with `format = 1`"],
+  unversioned: ["steps = []", "a scenario starts with `format = 1`"],
   impossible: [`${POLICY}[[steps]]\ndo = ["drop reply 1"]`, "line 5: steps.0.do.0"],
   ambiguous: [SMALL + ENDING + ENDING, "two endings have the id `A`"],
   long: [POLICY + "[[steps]]\n".repeat(5_000), "5000 steps, and the playground draws at most 100"],

@@ -23,3 +23,12 @@ test("the first view is at most 500 KB gzipped", async ({ page, request }) => {
   console.log(`First view: ${Math.round(size / 1000)} KB gzipped`);
   expect(size).toBeLessThanOrEqual(SIZE_LIMIT);
 });
+
+for (const file of ["worker-start.js", "worker_bg.wasm"]) {
+  test(`a storm says so if ${file} does not load`, async ({ page, context }) => {
+    await context.route(`**/${file}`, (route) => route.abort());
+    await page.goto(`${process.env.PLAYGROUND_URL}#v1/storm`);
+    await expect(page.getByText("The worker could not load")).toBeVisible();
+    await expect(page.getByRole("button", { name: "Run the storm" })).toBeEnabled();
+  });
+}

@@ -21,6 +21,58 @@ class Playground {
     return this.page.getByRole("button", { name: new RegExp(`^${id} `) });
   }
 
+  field(name) {
+    return this.page.getByLabel(name, { exact: true });
+  }
+
+  async go(view) {
+    const link = this.page.getByRole("link", { name: view });
+    await link.click();
+    await expect(link).toHaveAttribute("aria-current", "page");
+  }
+
+  async press(...names) {
+    for (const name of names) await this.button(name).click();
+  }
+
+  /** `files` maps each name to its text. */
+  async drop(files) {
+    const dataTransfer = await this.page.evaluateHandle((files) => {
+      const data = new DataTransfer();
+      for (const [name, text] of Object.entries(files)) data.items.add(new File([text], name));
+      return data;
+    }, files);
+    await this.page.dispatchEvent("main", "drop", { dataTransfer });
+  }
+
+  async paste(text) {
+    await this.page.context().grantPermissions(["clipboard-write"]);
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await this.page.keyboard.press("ControlOrMeta+v");
+  }
+
+  /** Presses a button, and returns what that put on the clipboard. */
+  async copy(name) {
+    await this.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    const clipboard = () => this.page.evaluate(() => navigator.clipboard.readText());
+    await this.page.evaluate(() => navigator.clipboard.writeText(""));
+    await this.press(name);
+    await expect.poll(clipboard).not.toBe("");
+    return clipboard();
+  }
+
+  /** The view starts a storm as it opens, which would only take time from the test. */
+  async openStorm() {
+    await this.go("Storm");
+    await this.page.locator(".runner").getByRole("button", { name: "Cancel" }).click();
+  }
+
+  async writePolicy(text) {
+    await this.go("Policy");
+    await this.page.getByRole("group", { name: "Edit as" }).getByText("TOML").click();
+    await this.field("The policy's text").fill(text);
+  }
+
   async pick({ title, question }) {
     await this.page.getByRole("button", { name: /^All \d+ scenarios$/ }).click();
     await this.button(`${title} ${question}`).click();

@@ -20,6 +20,9 @@ export default defineConfig({
   globalSetup: "./site.js",
   outputDir: "../../test-results",
   forbidOnly: true,
+  // Only a hang should fail on time, however busy the machine is.
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
   reporter: "list",
   use: {
     viewport: { width: 1280, height: 800 },

@@ -29,7 +29,8 @@ function build() {
 }
 
 export default async function serveSite() {
-  process.env.INDOUBT = buildCommand();
+  const { command, core } = buildCommand();
+  Object.assign(process.env, { INDOUBT: command, INDOUBT_CORE: core });
   const files = build();
   const server = createServer(({ url }, response) => {
     const name = url.slice(SUB_PATH.length) || "index.html";

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use policy_core::call::{Divergence, MAX_TRACE_BYTES, Trace};
-use policy_core::files::{File, FileError};
+use policy_core::files::File;
 use policy_core::{Span, Time};
 use policy_sim::{Frame, Spending};
 use serde::{Deserialize, Serialize};
@@ -13,8 +13,9 @@ use crate::cursor::Cursor;
 use crate::words::refusal;
 
 const MAX_STEPS: usize = 2_000;
-/// The scenario whose trace stands in until the reader opens their own.
-const EXAMPLE: &str = "evt-4821-repaired";
+const TRACE_FIELDS: [&str; 6] = ["format", "policy", "class", "options", "seed", "entries"];
+/// Recorded by the TypeScript client, against a server that hung, then sent a 504 and a 429.
+const EXAMPLE: &str = include_str!("example.json");
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {
@@ -27,6 +28,8 @@ pub struct Replay {
     /// `None` for the example.
     pub name: Option<String>,
     pub trace: Trace,
+    /// The trace as it was read, which spares the wasm the code to write one.
+    document: Value,
     /// One for each of the trace's entries, of which there is at least one.
     pub frames: Vec<Frame>,
     pub spending: Spending,
@@ -45,29 +48,29 @@ pub struct Bookmark {
 
 impl Incident {
     pub fn example() -> Self {
-        let run = policy_sim::built_in(EXAMPLE).and_then(|scenario| scenario.run(None).ok());
-        let incident = run.and_then(|run| Self::new(None, run.trace?, 0).ok());
-        incident.expect("this scenario has a caller that runs a policy")
+        let document = serde_json::from_str(EXAMPLE).unwrap_or_default();
+        Self::new(None, document, 0).expect("the example is a trace")
     }
 
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, String> {
         let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| file.parse());
-        let trace = document.map_err(|error: FileError| error.to_string()).and_then(trace_in);
-        let incident = trace.and_then(|trace| Self::new(Some(name.to_owned()), trace, 0));
-        incident.map_err(|why| refusal(name, &why))
+        let document = document.map_err(|why| refusal(name, &why))?;
+        Self::new(Some(name.to_owned()), document, 0).map_err(|why| refusal(name, &why))
     }
 
     pub fn from_bookmark(Bookmark { name, trace, step }: Bookmark) -> Result<Self, String> {
-        Self::new(name, trace_in(trace)?, step)
+        Self::new(name, trace, step)
     }
 
-    /// It is written from the parsed trace, so nothing else that the file held gets into a link.
     pub fn bookmark(&self) -> Bookmark {
-        let trace = serde_json::to_value(&self.replay.trace).unwrap_or_default();
-        Bookmark { name: self.replay.name.clone(), trace, step: self.cursor.step() }
+        let Replay { name, document, .. } = &*self.replay;
+        Bookmark { name: name.clone(), trace: document.clone(), step: self.cursor.step() }
     }
 
-    fn new(name: Option<String>, trace: Trace, step: usize) -> Result<Self, String> {
+    fn new(name: Option<String>, document: Value, step: usize) -> Result<Self, String> {
+        let document = trace_in(document)?;
+        let trace: Trace = serde_json::from_value(document.clone())
+            .map_err(|error| format!("the trace is not valid: {error}"))?;
         match trace.entries().len() {
             0 => return Err("the trace has no steps".to_owned()),
             1..=MAX_STEPS => {}
@@ -91,7 +94,7 @@ impl Incident {
             entry.actions.iter().for_each(|action| spending.follow(Time::ZERO + entry.at, action));
         }
         let cursor = Cursor::new(step, frames.len());
-        let replay = Replay { name, trace, frames, spending, divergence: replayed.err() };
+        let replay = Replay { name, trace, document, frames, spending, divergence: replayed.err() };
         Ok(Self { replay: replay.into(), cursor })
     }
 }
@@ -103,13 +106,30 @@ impl Replay {
     }
 }
 
-/// People log the whole outcome as often as its trace.
-fn trace_in(mut document: Value) -> Result<Trace, String> {
+/// People log a whole outcome as often as its trace. Its key and its error must not reach a link.
+fn trace_in(mut document: Value) -> Result<Value, String> {
     if let Some(inner) = document.get_mut("trace") {
         document = inner.take();
     }
-    if document.get("entries").is_none() {
-        return Err("this is not a trace, because it has no `entries`".to_owned());
+    match document {
+        Value::Object(mut fields) if fields.contains_key("entries") => {
+            fields.retain(|name, _| TRACE_FIELDS.contains(&name.as_str()));
+            Ok(fields.into())
+        }
+        _ => Err("this is not a trace, because it has no `entries`".to_owned()),
     }
-    serde_json::from_value(document).map_err(|error| format!("the trace is not valid: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_replays_and_a_link_keeps_the_whole_of_it() {
+        let Replay { trace, document, divergence, .. } = &*Incident::example().replay;
+        assert_eq!(*divergence, None);
+        let written = serde_json::to_value(trace.clone().in_class("a")).unwrap();
+        assert!(written.as_object().unwrap().keys().all(|name| TRACE_FIELDS.contains(&&**name)));
+        assert_eq!(*document, serde_json::from_str::<Value>(EXAMPLE).unwrap());
+    }
 }

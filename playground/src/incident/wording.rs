@@ -101,10 +101,7 @@ fn grounds_to_send(attempt: Attempt, policy: &Policy, frame: &Frame) -> String {
         }
         _ => "The last attempt gave no result.",
     };
-    let (delivery, destination) = (policy.delivery(), effect.destination);
-    format!(
-        "{cause} Delivery is {delivery}: {} The destination is {destination}: {} {left}",
-        delivery.sentence(),
-        destination.sentence(),
-    )
+    let (delivery, destination) = (policy.delivery(), effect.destination.sentence());
+    let rule = format!("The rule is “{}”", delivery.sentence());
+    format!("{cause} {rule} Of the destination: “{destination}” {left}")
 }

@@ -52,7 +52,9 @@ fn set_address(link: &str, is_new_place: bool, view: &str) -> Option<()> {
     let window = web_sys::window()?;
     window.document()?.set_title(&format!("{} · Indoubt playground", capitalised(view)));
     let (history, address) = (window.history().ok()?, format!("#{link}"));
-    if is_new_place {
+    if fragment() == link {
+        Some(())
+    } else if is_new_place {
         history.push_state_with_url(&JsValue::NULL, "", Some(&address)).ok()
     } else {
         history.replace_state_with_url(&JsValue::NULL, "", Some(&address)).ok()

@@ -157,12 +157,13 @@ impl RustSource {
     fn backoff(&mut self, backoff: Backoff) -> String {
         let (base, max) = (self.span(backoff.base()), self.span(backoff.max()));
         let jitter = self.variant("Jitter", backoff.jitter().name());
-        let doubling = self.path("Backoff", &format!("new({base}, {max}, {jitter})"));
+        let arguments = [base, max, jitter].map(|argument| format!("            {argument},\n"));
+        let doubling = self.path("Backoff", &format!("new(\n{}        )", arguments.concat()));
         if backoff.multiplier() == Backoff::DEFAULT.multiplier() {
             return doubling;
         }
         let multiplier = self.ratio(backoff.multiplier().millionths());
-        format!("{doubling}\n            .with_multiplier({multiplier})")
+        format!("{doubling}.with_multiplier({multiplier})")
     }
 
     fn variant(&mut self, owner: &'static str, name: &str) -> String {

@@ -42,13 +42,15 @@ pub fn delays(policy: &Policy) -> Html {
         drawn.iter_mut().zip(delays).for_each(|(row, delay)| row.push(delay));
     }
     let longest = drawn.iter().flatten().copied().max().unwrap_or_default();
+    let bins: Vec<_> = drawn.iter().map(|delays| binned(delays, longest)).collect();
+    let tallest = bins.iter().flatten().copied().max().unwrap_or(1);
     let rows = drawn.iter().enumerate().map(|(index, delays)| {
         let [least, most] = [delays.iter().min(), delays.iter().max()]
-            .map(|delay| Span::from_millis(delay.map_or(0.0, |it| it.as_millis_f64()).round() as u64));
+            .map(|delay| brief(delay.copied().unwrap_or_default()));
         let range = if least == most { format!("all {most}") } else { format!("{least} to {most}") };
         let bars = html! {
             <svg viewBox={format!("0 0 {BINS} {BIN_HEIGHT}")} preserveAspectRatio="none" aria-hidden="true">
-                <path d={histogram(delays, longest)} />
+                <path d={histogram(bins[index], tallest)} />
             </svg>
         };
         row(&format!("Retry {}", index + 1), bars, &range)
@@ -65,12 +67,15 @@ pub fn delays(policy: &Policy) -> Html {
     panel("The spread of delays", "delays", content)
 }
 
-fn histogram(delays: &[Span], longest: Span) -> String {
+fn binned(delays: &[Span], longest: Span) -> [usize; BINS] {
     let mut bins = [0; BINS];
     for delay in delays {
         bins[(delay.as_micros() * BINS as u64 / (longest.as_micros() + 1)) as usize] += 1;
     }
-    let tallest = bins.into_iter().max().unwrap_or(1);
+    bins
+}
+
+fn histogram(bins: [usize; BINS], tallest: usize) -> String {
     let bar = |(bin, count): (usize, usize)| {
         let height = (count * BIN_HEIGHT).div_ceil(tallest);
         format!("M{bin} {BIN_HEIGHT}v-{height}h.8v{height}z")

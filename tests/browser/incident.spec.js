@@ -1,0 +1,111 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { inflateSync } from "node:zlib";
+import { expect } from "@playwright/test";
+import { createClient } from "indoubt";
+import { indoubt } from "./command.js";
+import { test } from "./playground.js";
+
+const RUST_TRACE = readFileSync(new URL("../fixtures/trace-v1.json", import.meta.url), "utf8");
+
+/** A real call, whose first attempt is cut off and whose second is told to come back tomorrow. */
+async function realOutcome() {
+  let requests = 0;
+  const server = createServer((request, response) => {
+    if (requests++ === 0) request.socket.destroy();
+    else response.writeHead(429, { "retry-after": "86400" }).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  try {
+    const client = createClient({ destination: "idempotency_key", version: "<b>v7</b>" });
+    const url = `http://127.0.0.1:${server.address().port}/`;
+    return await client.fetch(url, { method: "POST", body: "{}", key: "order-4821" });
+  } finally {
+    server.closeAllConnections();
+    server.close();
+  }
+}
+
+async function expectExplained(playground, trace) {
+  const { steps } = indoubt(["explain", "-"], trace);
+  const advice = await playground.walk(undefined, () => playground.advice.textContent());
+  expect(advice).toEqual(steps.map((step) => step.assessment.retry_advice));
+}
+
+test("a trace from the TypeScript client is explained, and stays in the browser", async ({
+  page,
+  playground,
+}) => {
+  const outcome = await realOutcome();
+  expect([outcome.kind, outcome.stopped_by]).toEqual(["indeterminate", "hint_too_long"]);
+  const requests = [];
+  page.on("request", (request) => requests.push(request.url()));
+  await playground.paste(JSON.stringify(outcome.trace));
+  await expect(page.locator(".origin")).toContainText("policy version <b>v7</b>");
+  await expect(page.getByText("A real trace has no truth lane")).toBeVisible();
+  await expect(page.getByTestId("true-effects")).toHaveCount(0);
+  await expectExplained(playground, JSON.stringify(outcome.trace));
+  await expect(page.getByTestId("outcome")).toContainText("indeterminate after 2 attempts");
+  const current = page.locator(".ledger [aria-current]");
+  await expect(current).toContainText("a longer wait than the deadline allows");
+  await page.getByRole("button", { name: "Send attempt 2" }).click();
+  await expect(current).toContainText("It applies each key once");
+  expect(requests.filter((url) => !url.endsWith(".svg"))).toEqual([]);
+});
+
+test("a whole outcome opens, and only its trace goes into the link", async ({ playground }) => {
+  const outcome = await realOutcome();
+  const logged = JSON.stringify({ ...outcome, trace: outcome.trace });
+  expect(logged).toContain("order-4821");
+  await playground.drop({ "outcome.json": logged });
+  await expect(playground.title).toHaveText("Incident");
+  const packed = (await playground.copy("Copy link")).split("/").at(-1);
+  const state = JSON.parse(inflateSync(Buffer.from(packed, "base64url")));
+  expect(state).toEqual({ name: "outcome.json", step: 0, trace: outcome.trace });
+});
+
+test("a trace from Rust is explained, until it has been edited", async ({ page, playground }) => {
+  await playground.chooseFile("trace.json", RUST_TRACE);
+  await expect(page.locator(".origin")).toContainText("trace.json");
+  await expectExplained(playground, RUST_TRACE);
+  const edited = JSON.parse(RUST_TRACE);
+  edited.entries[1].actions = ["queue"];
+  await playground.drop({ "edited.json": JSON.stringify(edited) });
+  await expect(page.getByRole("alert")).toContainText("At step 2 this engine decides otherwise");
+  await playground.stepTo(2);
+  await expect(playground.advice).toHaveCount(0);
+});
+
+test("a bad trace is refused with its cause, and the place is kept", async ({
+  page,
+  playground,
+}) => {
+  const trace = JSON.parse(RUST_TRACE);
+  const changed = (fields) => JSON.stringify({ ...trace, ...fields });
+  await playground.go("Incident");
+  await playground.stepTo(2);
+  for (const [text, cause] of [
+    [RUST_TRACE.slice(0, 500), "cut short"],
+    ['{ "kind": "failed" }', "it has no `entries`"],
+    [changed({ entries: [] }), "no steps"],
+    [changed({ format: 2 }), "not valid"],
+    [changed({ entries: Array(2001).fill(trace.entries[0]) }), "at most 2000"],
+    [RUST_TRACE + " ".repeat(5_000_000), "over the limit of 4194304 bytes"],
+  ]) {
+    await playground.drop({ "bad.json": text });
+    await expect(page.getByRole("alert")).toContainText(cause);
+    await playground.expectPosition(2);
+  }
+});
+
+test("the longest trace is listed a page at a time", async ({ page, playground }) => {
+  const trace = JSON.parse(RUST_TRACE);
+  const idle = { at: trace.entries.at(-1).at, event: "wake", actions: [] };
+  while (trace.entries.length < 2000) trace.entries.push(idle);
+  await playground.drop({ "long.json": JSON.stringify(trace) });
+  await expect(playground.position).toHaveText("1 of 2000");
+  await playground.field("Scrub").press("End");
+  await playground.expectPosition(2000);
+  await expect(page.locator(".ledger ol li")).toHaveCount(8);
+});

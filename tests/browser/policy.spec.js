@@ -1,0 +1,118 @@
+import { expect } from "@playwright/test";
+import { indoubt } from "./command.js";
+import { test } from "./playground.js";
+
+const SMALL = 'destination = "opaque"\nmax_attempts = 1\n';
+const HUGE = 'destination = "idempotency_key"\n[hedge]\nafter = "1s"\nmax = 2\n';
+const RETRIES = 'delivery = "at_least_once"\ndestination = "opaque"\n';
+
+const editAs = (page, mode) => page.getByRole("group", { name: "Edit as" }).getByText(mode).click();
+
+test("the form edits the text, and keeps its comments", async ({ page, playground }) => {
+  await playground.writePolicy("# ours\nmaxAttempts = 2 # with the first\n");
+  await editAs(page, "Form");
+  await expect(playground.field("max_attempts")).toHaveValue("2");
+  await playground.field("max_attempts").fill("4");
+  await page.getByText("Backoff", { exact: true }).click();
+  await playground.field("backoff.multiplier").pressSequentially("1.05");
+  await playground.field("backoff.multiplier").press("ArrowLeft");
+  await editAs(page, "TOML");
+  await expect(playground.field("The policy's text")).toHaveValue(
+    "# ours\nmaxAttempts = 4 # with the first\n\n[backoff]\nmultiplier = 1.05\n",
+  );
+});
+
+test("a finding appears at its field, and at its line", async ({ page, playground }) => {
+  await playground.go("Policy");
+  const deadline = playground.field("deadline");
+  await deadline.fill("soon");
+  await expect(deadline).toHaveAttribute("aria-invalid", "true");
+  await expect(page.getByText("for the last valid policy")).toBeVisible();
+  await expect(playground.button("Check this policy")).toBeDisabled();
+  await deadline.fill("1s");
+  await playground.field("backoff.jitter").selectOption("none");
+  await expect(playground.field("backoff.jitter")).toHaveAccessibleDescription(/no_jitter/);
+
+  await editAs(page, "TOML");
+  const text = await playground.field("The policy's text").inputValue();
+  const [{ line, message }] = indoubt(["lint", "-"], text).findings;
+  await expect(page.locator(".settings .note")).toContainText(`Line ${line}: ${message}`);
+  await expect(page.locator(".line-numbers .warning")).toHaveText(`${line}`);
+});
+
+test("broken text is kept, and a bad file does not replace it", async ({ page, playground }) => {
+  const broken = 'deadline = "1s"\n<b>oops</b>';
+  await playground.writePolicy(broken);
+  await expect(page.locator(".settings .note")).toContainText("Line 2: not valid TOML");
+  await playground.drop({ "typo.toml": "dedline = 5" });
+  await expect(page.getByRole("alert")).toContainText("did you mean `deadline`");
+  await expect(playground.field("The policy's text")).toHaveValue(broken);
+  await playground.go("Scenarios");
+  await playground.drop({ "policy.json": '{ "max_attempts": 6 }' });
+  await expect(page.getByText("up to 6 requests")).toBeVisible();
+});
+
+test("the figures follow the policy, its layers and its class", async ({ page, playground }) => {
+  await playground.writePolicy(`deadline = "1s"
+attempt_timeout = "200ms"
+backoff = { base = "100ms", jitter = "equal" }
+[classes.once]
+max_attempts = 1`);
+  await expect(page.getByTestId("budget").getByRole("listitem")).toContainText([
+    "attempts 600ms",
+    "backoff 300ms",
+    "reserve 50ms",
+    "unused 50ms",
+  ]);
+  await expect(page.locator(".delays li")).toContainText(["50ms to 100ms", "100ms to 200ms"]);
+  await editAs(page, "Form");
+  await page.getByText("Other layers that retry", { exact: true }).click();
+  await playground.press("Add a layer", "Add a layer");
+  await playground.field("layers.1.attempts").fill("4");
+  await expect(page.locator(".amplification")).toContainText("up to 36 requests");
+  await playground.field("Operation class").selectOption("once");
+  await expect(page.locator(".amplification")).toContainText("up to 12 requests");
+});
+
+test("the check searches as many states as it does natively", async ({ page, playground }) => {
+  await playground.writePolicy(SMALL);
+  await playground.press("Check this policy");
+  const [{ states }] = indoubt(["check", "-"], SMALL).checks;
+  const conclusion = page.getByTestId("conclusion");
+  await expect(conclusion).toContainText(`all ${states.toLocaleString("en")} states`, {
+    timeout: 0,
+  });
+  await playground.field("The policy's text").fill(RETRIES);
+  await expect(conclusion).toHaveText("The policy has changed since it was checked.");
+});
+
+test("a counterexample opens in the timeline, and Back returns", async ({ page, playground }) => {
+  await playground.writePolicy('destination = "idempotency_key"');
+  await playground.field("The destination really behaves as").selectOption("opaque");
+  await playground.press("Check this policy");
+  await expect(page.getByTestId("conclusion")).toContainText("an effect happened twice");
+  await playground.press("Open the counterexample", "Go there");
+  await expect(page.getByTestId("violation")).toContainText("no_duplicate");
+  await expect(playground.trueEffects).toHaveText("2");
+  await expect(page).toHaveURL(/#v1\/scenarios\//);
+  await page.goBack();
+  await expect(page.getByTestId("conclusion")).toContainText("an effect happened twice");
+});
+
+test("a long check shows progress, leaves the page usable, and can be cancelled", async ({
+  page,
+  playground,
+}) => {
+  await playground.writePolicy(HUGE);
+  await playground.press("Check this policy");
+  await expect(page.locator(".runner")).toContainText(/\d,\d{3} states/);
+  await playground.go("Scenarios");
+  await playground.stepTo(2);
+  await playground.go("Policy");
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await playground.press("Cancel");
+  await expect(page.getByText("nothing was concluded")).toBeVisible();
+  await expect(playground.button("Check this policy")).toBeFocused();
+  await expect.poll(() => page.workers().length).toBe(0);
+  await expect(page.getByTestId("conclusion")).toBeEmpty();
+});
