@@ -171,7 +171,7 @@ impl FromStr for Move {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let lowered = text.to_lowercase();
+        let lowered = text.to_ascii_lowercase();
         let words: Vec<&str> = lowered.split_whitespace().collect();
         parse(&words).ok_or_else(|| {
             let shown: String = text.chars().take(60).collect();

@@ -20,6 +20,7 @@ export default defineConfig({
   globalSetup: "./site.js",
   outputDir: "../../test-results",
   forbidOnly: true,
+  workers: 2,
   // Only a hang should fail on time, however busy the machine is.
   timeout: 120_000,
   expect: { timeout: 20_000 },

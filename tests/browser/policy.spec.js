@@ -35,7 +35,8 @@ test("a finding appears at its field, and at its line", async ({ page, playgroun
 
   await editAs(page, "TOML");
   const text = await playground.field("The policy's text").inputValue();
-  const [{ line, message }] = indoubt(["lint", "-"], text).findings;
+  const [{ position, message }] = indoubt(["lint", "-"], text).findings;
+  const { line } = position;
   await expect(page.locator(".settings .note")).toContainText(`Line ${line}: ${message}`);
   await expect(page.locator(".line-numbers .warning")).toHaveText(`${line}`);
 });

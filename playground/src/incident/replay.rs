@@ -23,7 +23,7 @@ pub struct Incident {
     pub cursor: Cursor,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Replay {
     /// `None` for the example.
     pub name: Option<String>,
@@ -34,6 +34,13 @@ pub struct Replay {
     pub frames: Vec<Frame>,
     pub spending: Spending,
     pub divergence: Option<Divergence>,
+}
+
+/// Everything else follows from these.
+impl PartialEq for Replay {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.document == other.document
+    }
 }
 
 /// An incident, as a link stores it.

@@ -35,8 +35,11 @@ fn needed(policy: &Policy) -> Settings {
 }
 
 fn read(settings: &Settings) -> Option<Policy> {
-    let dotted = settings.iter().map(|(setting, value)| (setting.name().to_owned(), value.clone()));
-    serde_json::from_value(Value::Object(dotted.collect::<Map<_, _>>())).ok()
+    let mut dotted = Map::new();
+    for (setting, value) in settings {
+        dotted.insert(setting.name().to_owned(), value.clone());
+    }
+    serde_json::from_value(dotted.into()).ok()
 }
 
 /// Each layer's name, attempts and hedges.

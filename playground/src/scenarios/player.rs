@@ -79,7 +79,7 @@ impl Player {
         }
     }
 
-    pub fn story(&self) -> &Story {
+    pub fn story(&self) -> &Rc<Story> {
         &self.story
     }
 
@@ -107,7 +107,7 @@ impl Player {
         self.takes_over
     }
 
-    pub fn run(&self) -> &Rc<Run> {
+    pub fn run(&self) -> &Run {
         &self.ending().run
     }
 

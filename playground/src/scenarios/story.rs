@@ -45,7 +45,7 @@ pub struct Fork {
     pub moves: Vec<Move>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Story {
     pub script: Script,
     pub title: String,
@@ -54,7 +54,14 @@ pub struct Story {
     pub endings: Vec<PlayedEnding>,
 }
 
-#[derive(Debug, PartialEq)]
+/// Everything else follows from the script, and comparing it at every step would be slow.
+impl PartialEq for Story {
+    fn eq(&self, other: &Self) -> bool {
+        self.script == other.script
+    }
+}
+
+#[derive(Debug)]
 pub struct PlayedEnding {
     pub id: String,
     pub title: String,
@@ -63,7 +70,7 @@ pub struct PlayedEnding {
     /// These steps alone.
     pub scenario: Scenario,
     /// Has at least one frame.
-    pub run: Rc<Run>,
+    pub run: Run,
     /// For each step, and then each effect.
     pub naive: Vec<Vec<NaiveTally>>,
     pub mismatches: Vec<Mismatch>,
@@ -147,7 +154,7 @@ impl PlayedEnding {
             fork: None,
             naive: scenario.naive_loop(&run).map_err(in_file)?,
             mismatches: scenario.mismatches(None, &run),
-            run: Rc::new(run),
+            run,
             scenario,
         })
     }

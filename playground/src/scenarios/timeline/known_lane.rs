@@ -14,7 +14,7 @@ const PADDING: f32 = 5.0;
 const TEXT_INDENT: f32 = PADDING + 2.0 * GLYPH_RADIUS + 5.0;
 const FACT_GAP: f32 = 5.0;
 const SHORTEST_EVIDENCE: f32 = 52.0;
-const ADVICE_HEIGHT: f32 = 50.0;
+const ADVICE_HEIGHT: f32 = 47.0;
 
 #[derive(Debug, PartialEq)]
 pub struct KnownLane {

@@ -14,7 +14,7 @@ use crate::words::{capitalised, shortened};
 
 /// The height shared among the parties, unless there are too many for it.
 const ROWS_HEIGHT: f32 = 240.0;
-const SHORTEST_ROW: f32 = 52.0;
+const SHORTEST_ROW: f32 = 45.0;
 const TALLEST_ROW: f32 = 150.0;
 /// Room for a two-line label outside the first and last rows.
 const OUTER_MARGIN: f32 = 36.0;
