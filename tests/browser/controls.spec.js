@@ -77,28 +77,29 @@ test("the slider scrubs, follows the buttons, and takes one step for each key", 
 
 // The time is printed and not asserted, because a busy machine would fail any bound on it.
 test("scrubbing quickly shows every step", async ({ page, playground }) => {
+  const TURNS = 70;
   await playground.ending("B").click();
-  const steps = await page.evaluate(async () => {
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const shown = await page.evaluate(async (turns) => {
     const slider = document.querySelector("[type=range]");
     const position = document.querySelector("[data-testid=position]");
-    const steps = [];
-    for (let turn = 1; turn <= 70; turn++) {
-      await new Promise(requestAnimationFrame);
-      const changed = new Promise((resolve) => {
-        const options = { subtree: true, childList: true, characterData: true };
-        new MutationObserver(resolve).observe(position, options);
-      });
-      const start = performance.now();
+    const shown = [];
+    for (let turn = 1; turn <= turns; turn++) {
+      const previous = position.textContent;
       slider.value = turn % 7;
       slider.dispatchEvent(new InputEvent("input", { bubbles: true }));
-      await changed;
-      // This makes it lay the page out, which is part of what a step costs.
-      document.body.getBoundingClientRect();
-      steps.push({ shown: position.textContent, ms: performance.now() - start });
+      do await new Promise(requestAnimationFrame);
+      while (position.textContent === previous);
+      shown.push(position.textContent);
     }
-    return steps;
+    return shown;
+  }, TURNS);
+  const { metrics } = await devTools.send("Performance.getMetrics");
+  const [script, style, layout, all] = ["Script", "RecalcStyle", "Layout", "Task"].map((part) => {
+    const seconds = metrics.find(({ name }) => name === `${part}Duration`).value;
+    return ((seconds * 1000) / TURNS).toFixed(1);
   });
-  const times = steps.map(({ ms }) => ms).sort((a, b) => a - b);
-  console.log(`A step: median ${times[35].toFixed(1)} ms, slowest ${times[69].toFixed(1)} ms`);
-  expect(steps.map(({ shown }) => shown)).toEqual(steps.map((_, n) => `${((n + 1) % 7) + 1} of 7`));
+  console.log(`A step, in ms: script ${script}, style ${style}, layout ${layout}, in all ${all}`);
+  expect(shown).toEqual(shown.map((_, turn) => `${((turn + 1) % 7) + 1} of 7`));
 });

@@ -51,7 +51,8 @@ test("the map lights the states that hold, and removing a fact undoes it", async
 });
 
 test("the destination decides what an absence is worth", async ({ page, playground }) => {
-  await playground.press("Remove: The caller stops waiting", "The attempt is fenced");
+  await playground.press("Remove: The caller stops waiting");
+  await fact(page, "The attempt is fenced").click();
   await fact(page, "2s after the attempt ended").click();
   await expect(playground.advice).toHaveText("replacement_permitted");
   await playground.field("Destination").selectOption("lookup");

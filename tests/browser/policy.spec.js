@@ -3,7 +3,6 @@ import { indoubt } from "./command.js";
 import { test } from "./playground.js";
 
 const SMALL = 'destination = "opaque"\nmax_attempts = 1\n';
-const HUGE = 'destination = "idempotency_key"\n[hedge]\nafter = "1s"\nmax = 2\n';
 const RETRIES = 'delivery = "at_least_once"\ndestination = "opaque"\n';
 
 const editAs = (page, mode) => page.getByRole("group", { name: "Edit as" }).getByText(mode).click();
@@ -75,14 +74,21 @@ max_attempts = 1`);
   await expect(page.locator(".amplification")).toContainText("up to 12 requests");
 });
 
-test("the check searches as many states as it does natively", async ({ page, playground }) => {
+test("the check shows progress, and ends as it does natively", async ({ page, playground }) => {
   await playground.writePolicy(SMALL);
+  const progress = await page.locator(".runner").evaluateHandle((runner) => {
+    const seen = [];
+    const options = { subtree: true, childList: true, characterData: true };
+    new MutationObserver(() => seen.push(runner.textContent)).observe(runner, options);
+    return seen;
+  });
   await playground.press("Check this policy");
   const [{ states }] = indoubt(["check", "-"], SMALL).checks;
   const conclusion = page.getByTestId("conclusion");
   await expect(conclusion).toContainText(`all ${states.toLocaleString("en")} states`, {
     timeout: 0,
   });
+  expect((await progress.jsonValue()).join()).toMatch(/Cancel\d+,\d{3} states/);
   await playground.field("The policy's text").fill(RETRIES);
   await expect(conclusion).toHaveText("The policy has changed since it was checked.");
 });
@@ -100,13 +106,12 @@ test("a counterexample opens in the timeline, and Back returns", async ({ page, 
   await expect(page.getByTestId("conclusion")).toContainText("an effect happened twice");
 });
 
-test("a long check shows progress, leaves the page usable, and can be cancelled", async ({
-  page,
-  playground,
-}) => {
-  await playground.writePolicy(HUGE);
+test("a check goes on behind another view, and can be cancelled", async ({ page, playground }) => {
+  // The worker never gets its engine, so this check cannot end first on a fast machine.
+  await page.context().route("**/worker_bg.wasm", () => {});
+  await playground.go("Policy");
   await playground.press("Check this policy");
-  await expect(page.locator(".runner")).toContainText(/\d,\d{3} states/);
+  await expect.poll(() => page.workers().length).toBe(1);
   await playground.go("Scenarios");
   await playground.stepTo(2);
   await playground.go("Policy");
