@@ -62,3 +62,44 @@ test("only one button answers to the name Step", async ({ page, playground }) =>
   await expect(playground.button("Step")).toBeEnabled();
   await expect(page.getByRole("button", { name: /step/i })).toHaveCount(1);
 });
+
+test("the slider scrubs, follows the buttons, and takes one step for each key", async ({
+  playground,
+}) => {
+  const slider = playground.field("Scrub");
+  await slider.fill("3");
+  await expect(playground.advice).toHaveText("poll_after");
+  await slider.press("ArrowLeft");
+  await playground.expectPosition(3);
+  await playground.press("Reset");
+  await expect(slider).toHaveValue("0");
+});
+
+// The time is printed and not asserted, because a busy machine would fail any bound on it.
+test("scrubbing quickly shows every step", async ({ page, playground }) => {
+  const TURNS = 70;
+  await playground.ending("B").click();
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const shown = await page.evaluate(async (turns) => {
+    const slider = document.querySelector("[type=range]");
+    const position = document.querySelector("[data-testid=position]");
+    const shown = [];
+    for (let turn = 1; turn <= turns; turn++) {
+      const previous = position.textContent;
+      slider.value = turn % 7;
+      slider.dispatchEvent(new InputEvent("input", { bubbles: true }));
+      do await new Promise(requestAnimationFrame);
+      while (position.textContent === previous);
+      shown.push(position.textContent);
+    }
+    return shown;
+  }, TURNS);
+  const { metrics } = await devTools.send("Performance.getMetrics");
+  const [script, style, layout, all] = ["Script", "RecalcStyle", "Layout", "Task"].map((part) => {
+    const seconds = metrics.find(({ name }) => name === `${part}Duration`).value;
+    return ((seconds * 1000) / TURNS).toFixed(1);
+  });
+  console.log(`A step, in ms: script ${script}, style ${style}, layout ${layout}, in all ${all}`);
+  expect(shown).toEqual(shown.map((_, turn) => `${((turn + 1) % 7) + 1} of 7`));
+});

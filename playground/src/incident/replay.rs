@@ -1,0 +1,142 @@
+//! A call's trace, fed through the engine again.
+
+use std::rc::Rc;
+
+use policy_core::call::{Divergence, MAX_TRACE_BYTES, Trace};
+use policy_core::files::File;
+use policy_core::{Span, Time};
+use policy_sim::{Frame, Spending};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::cursor::Cursor;
+use crate::words::refusal;
+
+const MAX_STEPS: usize = 2_000;
+const TRACE_FIELDS: [&str; 6] = ["format", "policy", "class", "options", "seed", "entries"];
+/// Recorded by the TypeScript client, against a server that hung, then sent a 504 and a 429.
+const EXAMPLE: &str = include_str!("example.json");
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Incident {
+    pub replay: Rc<Replay>,
+    pub cursor: Cursor,
+}
+
+#[derive(Debug)]
+pub struct Replay {
+    /// `None` for the example.
+    pub name: Option<String>,
+    pub trace: Trace,
+    /// The trace as it was read, which spares the wasm the code to write one.
+    document: Value,
+    /// One for each of the trace's entries, of which there is at least one.
+    pub frames: Vec<Frame>,
+    pub spending: Spending,
+    pub divergence: Option<Divergence>,
+}
+
+/// Everything else follows from these.
+impl PartialEq for Replay {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.document == other.document
+    }
+}
+
+/// An incident, as a link stores it.
+#[derive(Serialize, Deserialize)]
+pub struct Bookmark {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    trace: Value,
+    #[serde(default)]
+    step: usize,
+}
+
+impl Incident {
+    pub fn example() -> Self {
+        let document = serde_json::from_str(EXAMPLE).unwrap_or_default();
+        Self::new(None, document, 0).expect("the example is a trace")
+    }
+
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, String> {
+        let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| file.parse());
+        let document = document.map_err(|why| refusal(name, &why))?;
+        Self::new(Some(name.to_owned()), document, 0).map_err(|why| refusal(name, &why))
+    }
+
+    pub fn from_bookmark(Bookmark { name, trace, step }: Bookmark) -> Result<Self, String> {
+        Self::new(name, trace, step)
+    }
+
+    pub fn bookmark(&self) -> Bookmark {
+        let Replay { name, document, .. } = &*self.replay;
+        Bookmark { name: name.clone(), trace: document.clone(), step: self.cursor.step() }
+    }
+
+    fn new(name: Option<String>, document: Value, step: usize) -> Result<Self, String> {
+        let document = trace_in(document)?;
+        let trace: Trace = serde_json::from_value(document.clone())
+            .map_err(|error| format!("the trace is not valid: {error}"))?;
+        match trace.entries().len() {
+            0 => return Err("the trace has no steps".to_owned()),
+            1..=MAX_STEPS => {}
+            count => {
+                return Err(format!(
+                    "it has {count} steps, and the playground shows at most {MAX_STEPS}; use `indoubt explain`"
+                ));
+            }
+        }
+        let (mut frames, mut deadline) = (Vec::new(), Span::ZERO);
+        let replayed = trace.replay(|entry, call| {
+            let outcome = call.outcome().copied();
+            let pace = outcome.and_then(|outcome| outcome.retry_after).unwrap_or_default();
+            frames
+                .push(Frame { outcome, ..Frame::of(call.evidence(), Time::ZERO + entry.at, pace) });
+            deadline = call.deadline().elapsed();
+        });
+        let reserve = trace.policy().timing_within(deadline).cleanup_reserve;
+        let mut spending = Spending::new(Time::ZERO, deadline, reserve.min(deadline));
+        for entry in trace.entries() {
+            entry.actions.iter().for_each(|action| spending.follow(Time::ZERO + entry.at, action));
+        }
+        let cursor = Cursor::new(step, frames.len());
+        let replay = Replay { name, trace, document, frames, spending, divergence: replayed.err() };
+        Ok(Self { replay: replay.into(), cursor })
+    }
+}
+
+impl Replay {
+    /// After a divergence the replayed evidence is not the recorded call's, so it proves nothing.
+    pub fn trusted_frame(&self, step: usize) -> Option<&Frame> {
+        self.frames.get(step).filter(|_| self.divergence.is_none_or(|at| step < at.entry))
+    }
+}
+
+/// People log a whole outcome as often as its trace. Its key and its error must not reach a link.
+fn trace_in(mut document: Value) -> Result<Value, String> {
+    if let Some(inner) = document.get_mut("trace") {
+        document = inner.take();
+    }
+    match document {
+        Value::Object(mut fields) if fields.contains_key("entries") => {
+            fields.retain(|name, _| TRACE_FIELDS.contains(&name.as_str()));
+            Ok(fields.into())
+        }
+        _ => Err("this is not a trace, because it has no `entries`".to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_replays_and_a_link_keeps_the_whole_of_it() {
+        let Replay { trace, document, divergence, .. } = &*Incident::example().replay;
+        assert_eq!(*divergence, None);
+        let written = serde_json::to_value(trace.clone().in_class("a")).unwrap();
+        assert!(written.as_object().unwrap().keys().all(|name| TRACE_FIELDS.contains(&&**name)));
+        assert_eq!(*document, serde_json::from_str::<Value>(EXAMPLE).unwrap());
+    }
+}
