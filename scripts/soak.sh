@@ -20,4 +20,20 @@ part_load() {
   OPERATIONS=10000 cargo test --locked -p relay -- --ignored --nocapture
 }
 
-run_parts "runtimes load mutants" "$@"
+part_install() (. scripts/install.sh)
+
+# FUZZ_SECONDS sets how long. A finding is written to target/fuzz.
+part_fuzz() {
+  local host coverage flags="--cfg fuzzing -Cdebug-assertions -Cpasses=sancov-module"
+  host=$(rustc --print host-tuple)
+  for coverage in level=4 inline-8bit-counters pc-table trace-compares; do
+    flags+=" -Cllvm-args=-sanitizer-coverage-$coverage"
+  done
+  RUSTFLAGS=$flags CARGO_PROFILE_RELEASE_LTO=off cargo build --locked --release -p fuzz --target "$host" --target-dir target/fuzz
+  mkdir -p target/fuzz/corpus
+  "target/fuzz/$host/release/fuzz" -max_total_time="${FUZZ_SECONDS:-300}" -max_len=8192 -timeout=5 -rss_limit_mb=1024 \
+    -artifact_prefix=target/fuzz/ target/fuzz/corpus tests/fuzz/inputs tests/fixtures policy-sim/scenarios
+  SPOILINGS=10000 cargo test --locked -p playground a_sound_link_to_a_spoilt_state
+}
+
+run_parts "runtimes load install fuzz mutants" "$@"

@@ -122,7 +122,7 @@ fn a_sound_link_to_a_spoilt_state_is_refused_without_loss_or_is_usable() {
     let (mut rng, start, mut outcomes) = (Rng::new(2), Page::new(), [0, 0]);
     for link in STORED.lines() {
         let view = opened(link).unwrap().view;
-        for _ in 0..300 {
+        for _ in 0..std::env::var("SPOILINGS").map_or(300, |count| count.parse().unwrap()) {
             let mut state = state_of(link);
             spoil(&mut state, &mut rng);
             let mut page = start.clone();
