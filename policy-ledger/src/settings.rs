@@ -92,6 +92,8 @@ impl Settings {
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            // Keys are scattered over their index, so fewer checkpoints write far fewer pages.
+            .pragma("wal_autocheckpoint", "10000")
             .busy_timeout(self.wait);
         let pool = self.pool_options().connect_lazy_with(options);
         self.open(pool).await

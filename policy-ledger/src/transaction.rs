@@ -153,11 +153,8 @@ impl<DB: Backend> Transaction<DB> {
     pub async fn commit(self, result: &[u8]) -> Result<Ended, Error> {
         let record = self.record(true, result)?;
         let Self { mut locked, ledger, id, intent, .. } = self;
-        if let Some(check) = DB::CHECK_STILL_OPEN {
-            DB::script(&mut locked.inner, check).await?;
-        }
         let schedule = record.schedule(&ledger.0.settings, record.created_at);
-        if !store::insert::<DB>(&mut locked.inner, &record, schedule).await? {
+        if !store::conclude::<DB>(&mut locked.inner, &record, schedule).await? {
             locked.inner.rollback().await?;
             return ledger.defer_to_winner(&id, intent).await;
         }

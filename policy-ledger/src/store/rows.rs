@@ -5,7 +5,7 @@ use policy_core::evidence::State;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Backend, Value};
+use super::{Backend, Value, insert_sql};
 use crate::record::Schedule;
 use crate::{Error, Intent, OperationId, Record};
 
@@ -28,12 +28,6 @@ enum Column {
     Now,
     IsLocked,
 }
-
-const INSERT: &str = "INSERT INTO indoubt_operations (tenant, key, operation, created_at, revision, \
-    state, retry_advice, generation, lease_expires_at, machine, effects, steps, result, ended_at, \
-    expires_at, due_at, fingerprint, intent_version) \
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) \
-    ON CONFLICT DO NOTHING RETURNING revision";
 
 const REPLACE: &str = "UPDATE indoubt_operations SET revision = revision + 1, state = $6, \
     retry_advice = $7, generation = $8, lease_expires_at = $9, machine = $10, effects = $11, \
@@ -71,7 +65,16 @@ pub async fn insert<DB: Backend>(
     record: &Record,
     schedule: Schedule,
 ) -> Result<bool, Error> {
-    write::<DB>(on, INSERT, record, schedule).await
+    write::<DB>(on, insert_sql!(), record, schedule).await
+}
+
+/// The same, as the last statement of a handler's transaction.
+pub async fn conclude<DB: Backend>(
+    on: &mut DB::Connection,
+    record: &Record,
+    schedule: Schedule,
+) -> Result<bool, Error> {
+    write::<DB>(on, DB::CONCLUDE, record, schedule).await
 }
 
 /// Says whether it was written, rather than the record having changed since it was read.

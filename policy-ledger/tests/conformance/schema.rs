@@ -59,7 +59,7 @@ async fn a_stored_ledger_opens<DB: Db>(store: Store<DB>) {
         ("POST", "order-7", r#"{"amount":12.5,"item":"tea"}"#, 200, r#""reason":"committed""#),
         ("GET", "order-8/result", "", 400, "not JSON"),
         ("GET", "export-1/result", "", 201, ".json"),
-        ("GET", "export-2", "", 200, r#""retry_advice":"manual_review""#),
+        ("GET", "export-2", "", 200, r#""attempt_generation":1"#),
     ] {
         let request =
             axum::http::Request::builder().method(method).uri(format!("/operations/{path}"));
@@ -71,10 +71,7 @@ async fn a_stored_ledger_opens<DB: Db>(store: Store<DB>) {
             String::from_utf8(axum::body::to_bytes(body, 1 << 20).await.unwrap().into()).unwrap();
         assert!(head.status == status && body.contains(expected), "{path}: {} {body}", head.status);
     }
-    assert!(
-        ledger.in_review(1).await.unwrap()[0]
-            .steps()
-            .iter()
-            .any(|step| step.step == "effect_in_flight")
-    );
+    let crashed =
+        ledger.record(&OperationId::new("acme", "POST /exports", "export-2").unwrap()).await;
+    assert!(crashed.unwrap().steps().iter().any(|step| step.step == "effect_in_flight"));
 }
