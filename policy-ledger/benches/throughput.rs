@@ -82,7 +82,7 @@ macro_rules! measure {
             transaction.commit(b"created").await.unwrap();
         };
         let small = filled(100_000).await;
-        let alone = async || drop(sqlx::query(INSERT).bind(EVENT).execute(small.pool()).await.unwrap());
+        let alone = async || _ = sqlx::query(INSERT).bind(EVENT).execute(small.pool()).await.unwrap();
         let in_transaction = async || {
             let mut transaction = small.pool().begin().await.unwrap();
             sqlx::query(INSERT).bind(EVENT).execute(&mut *transaction).await.unwrap();

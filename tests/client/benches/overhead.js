@@ -1,6 +1,7 @@
 // What a call costs when nothing goes wrong, beside two peers that also have a timeout.
 
 import { createClient } from "indoubt";
+import { Evidence } from "indoubt/engine";
 import { cockatiel, pRetry } from "../../tools/peers.js";
 import { openDestination } from "../support/destination.js";
 
@@ -79,3 +80,11 @@ await compare("loopback fetch", 400, {
   indoubt: async () => (await client.fetch(url, init)).response.text(),
 });
 await settle();
+
+const DECISIONS = 20_000;
+const evidence = new Evidence("idempotency_key");
+const fact = { observer: "caller", at: 0, generation: 1, kind: "effect_sent" };
+const began = performance.now();
+for (let count = 0; count < DECISIONS; count++) evidence.record(fact).assess();
+const each = ((performance.now() - began) * 1000) / DECISIONS;
+console.log(`one fact and one decision, through indoubt/engine: ${each.toFixed(1)} µs`);
