@@ -51,7 +51,8 @@ impl FirstAttempt {
         let timeout = attempt_timeout(policy, &timing, options, (destination, 1), budget);
         let seed = shared.begin_operation(policy);
         shared.refill(policy, now);
-        shared.begin_attempt(now, now + timeout);
+        // The breaker is closed, so there is no probe to time out.
+        shared.begin_attempt(now, Time::MAX);
         Some(Self { seed, began: now, timeout, budget })
     }
 

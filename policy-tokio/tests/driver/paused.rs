@@ -108,9 +108,11 @@ async fn a_dropped_probe_gives_back_its_permit() {
 #[tokio::test(start_paused = true)]
 async fn a_panic_in_the_work_gives_back_its_permit() {
     let client = client(&["concurrency.max_in_flight = 1"]);
+    async fn buggy(_: Attempt) -> Result<(), Signal> {
+        panic!("the work has a bug")
+    }
     let spawned = client.clone();
-    let panicking =
-        async move { spawned.run(|_| async { Ok::<(), Signal>(None.ok_or(()).unwrap()) }).await };
+    let panicking = async move { spawned.run(buggy).await };
     assert!(tokio::spawn(panicking).await.is_err());
     assert_eq!(client.metrics().in_flight, 0);
 }
