@@ -41,7 +41,7 @@ fn read(bytes: &[u8]) {
         }
     }
     if let Ok(trace) = file.parse::<Trace>() {
-        let _ = trace.replay(|_, call| drop(call.evidence().what_would_change().last()));
+        let _ = trace.replay(|_, call| _ = call.evidence().what_would_change().last());
         assert_eq!(
             serde_json::from_slice::<Trace>(&serde_json::to_vec(&trace).unwrap()).unwrap(),
             trace
@@ -66,7 +66,7 @@ fn read_as_value(text: &str) {
         );
     }
     for key in [Key::new(text), Key::from_header(text)].into_iter().flatten() {
-        assert_eq!(Key::from_header(&key.header_value().to_string()), Ok(key));
+        assert_eq!(Key::from_header(&key.header_value().to_string()), Ok(key.clone()));
     }
     if let Some(metadata) = AttemptMetadata::parse(text, 9) {
         assert_eq!(AttemptMetadata::parse(&metadata.to_string(), 9), Some(metadata));
