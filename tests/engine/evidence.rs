@@ -379,3 +379,22 @@ fn recovery_needs_a_harmless_repeat_or_a_record_that_can_be_reconciled() {
     assert_eq!(reason(Idempotent, NoStableKey), Reason::RepeatHarmless);
     assert_eq!(reason(Lookup, IntentAdmitted), Reason::IdentityProtects);
 }
+
+#[test]
+fn a_services_status_proves_to_its_caller_only_what_it_has_settled() {
+    use policy_core::evidence::Finding;
+    let with = |finding| {
+        Reason::ALL
+            .iter()
+            .filter(move |reason| reason.finding() == finding)
+            .map(|reason| reason.name())
+    };
+    assert!(with(Finding::Committed).eq(["committed"]));
+    assert!(with(Finding::Conflict).eq(["identity_conflict"]));
+    assert!(with(Finding::Absent).eq(["canceled_no_effect", "rejected", "failed_for_good"]));
+    assert!(with(Finding::InProgress).eq([
+        "reconciling",
+        "in_progress_elsewhere",
+        "attempt_running"
+    ]));
+}
