@@ -33,7 +33,7 @@ part_fuzz() {
   mkdir -p target/fuzz/corpus
   "target/fuzz/$host/release/fuzz" -max_total_time="${FUZZ_SECONDS:-300}" -max_len=8192 -timeout=5 -rss_limit_mb=1024 \
     -artifact_prefix=target/fuzz/ target/fuzz/corpus tests/fuzz/inputs tests/fixtures policy-sim/scenarios
-  SPOILINGS=10000 cargo test --locked -p playground a_sound_link_to_a_spoilt_state
+  SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
 run_parts "runtimes load install fuzz mutants" "$@"
