@@ -135,6 +135,15 @@ class Playground {
   }
 }
 
+function recordListeners() {
+  const listen = window.addEventListener.bind(window);
+  window.listensFor = new Set();
+  window.addEventListener = (name, ...rest) => {
+    window.listensFor.add(name);
+    listen(name, ...rest);
+  };
+}
+
 export const test = base.extend({
   playground: async ({ page }, use) => {
     const site = process.env.PLAYGROUND_URL;
@@ -146,7 +155,12 @@ export const test = base.extend({
     page.on("request", (request) => {
       if (!request.url().startsWith(site)) problems.push(`requested ${request.url()}`);
     });
+    await page.addInitScript(recordListeners);
     await page.goto(site);
+    // yew can paint before it runs the effects that listen, and an event in between would be lost.
+    await page.waitForFunction(() =>
+      ["keydown", "drop", "paste", "hashchange"].every((name) => window.listensFor.has(name)),
+    );
     const playground = new Playground(page);
     await playground.expectPosition(1);
     await use(playground);

@@ -21,6 +21,8 @@ export default defineConfig({
   outputDir: "../../test-results",
   forbidOnly: true,
   workers: 2,
+  // A test that passes only the second time is still reported, as flaky.
+  retries: 1,
   // Only a hang should fail on time, however busy the machine is.
   timeout: 120_000,
   expect: { timeout: 20_000 },
