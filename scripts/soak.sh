@@ -20,6 +20,17 @@ part_load() {
   OPERATIONS=10000 cargo test --locked --workspace --all-features --test service -- --ignored --nocapture
 }
 
+# A test that passes only on an idle machine fails here.
+part_starved() {
+  . scripts/starve.sh
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  local native=(cargo test --locked --workspace --all-features --no-fail-fast --test driver --test conformance --test service)
+  "${native[@]}" --no-run
+  starved "${native[@]}" -- --include-ignored
+  starved node --test --test-concurrency=1 --test-reporter=dot tests/client/*.test.js
+}
+
 part_install() (. scripts/install.sh)
 
 # FUZZ_SECONDS sets how long. A finding is written to target/fuzz.
@@ -36,4 +47,4 @@ part_fuzz() {
   SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
-run_parts "runtimes load install fuzz mutants" "$@"
+run_parts "runtimes load starved install fuzz mutants" "$@"

@@ -63,28 +63,30 @@ test("an absence permits a replacement only after the settle time", async (t) =>
 });
 
 test("a reconcile hook that throws, hangs or answers nonsense proves nothing", async () => {
-  for (const [reconcile, errors] of [
+  const hooks = [
     [() => Promise.reject(new Error("down")), true],
     [() => ({ effect: "gone" }), true],
     [() => undefined, true],
     [never, false],
-  ]) {
+  ];
+  const calls = hooks.map(async ([reconcile, errors]) => {
     const events = [];
-    const policy = { destination: "lookup", settle_time: 0, deadline: 500 };
+    const policy = { destination: "lookup", settle_time: 0, deadline: "3s" };
     const client = createClient(policy, { reconcile, onEvent: (event) => events.push(event.type) });
     const { kind, attempts } = await client.run(() => Promise.reject(new Error("lost")));
     assert.deepEqual([kind, attempts, events.includes("hook_error")], ["indeterminate", 1, errors]);
-  }
+  });
+  await Promise.all(calls);
 });
 
 test("cancel is called in the reserve, and cannot hold the call past its deadline", async (t) => {
   const cancel = t.mock.fn(never);
-  const policy = { deadline: "1500ms", cleanup_reserve: "1s" };
+  const policy = { deadline: "3500ms", cleanup_reserve: "3s" };
   const { client, url } = await serve(t, [LOST], policy, { cancel });
   const { kind, key } = await client.fetch(url, POST);
   const [asked] = cancel.mock.calls[0].arguments;
   assert.deepEqual([kind, asked.key, asked.explicit], ["indeterminate", key, false]);
-  assert.ok(asked.timeout_ms <= 1000);
+  assert.ok(asked.timeout_ms <= 3000);
   await until(() => asked.signal.aborted);
 });
 

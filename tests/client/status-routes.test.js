@@ -32,7 +32,7 @@ test("a 404, another key's status or an unknown reason proves nothing", async (t
 test("routes on another origin get no credentials, and a deadline is not a cancel", async (t) => {
   const [routes, server] = [await serve(t, [{ status: 404 }]), await serve(t, [LOST])];
   const hooks = statusRoutes(new URL("/operations", routes.url));
-  await createClient({ ...ONCE, deadline: "2s", cleanup_reserve: "1500ms" }, hooks).fetch(
+  await createClient({ ...ONCE, deadline: "6s", cleanup_reserve: "5500ms" }, hooks).fetch(
     server.url,
     init,
   );

@@ -13,6 +13,9 @@ use crate::{Db, Store, ms};
 
 on_both!(a_unique_violation_may_be_an_earlier_attempts_own_row);
 
+const WAITING: &str = "SELECT COUNT(*) FROM pg_stat_activity \
+    WHERE datname = current_database() AND wait_event = 'relation'";
+
 fn code(error: &sqlx::Error) -> Option<String> {
     Some(error.as_database_error()?.code()?.into())
 }
@@ -132,10 +135,14 @@ async fn a_statement_that_the_client_gave_up_on_still_commits() {
     let store = Store::<Postgres>::new();
     let ledger = store.open(Settings::new()).await;
     let mut connection = PgConnection::connect(&store.url).await.unwrap();
-    let slow =
-        Postgres::execute(&mut connection, "INSERT INTO effects SELECT 1 FROM pg_sleep(1.5)");
-    assert!(tokio::time::timeout(ms(700), slow).await.is_err());
-    drop(connection);
+    let mut blocker = PgConnection::connect(&store.url).await.unwrap();
+    Postgres::execute(&mut blocker, "BEGIN; LOCK effects").await.unwrap();
+    let is_waiting = async { while Postgres::count(ledger.pool(), WAITING).await == 0 {} };
+    tokio::select! {
+        ended = Postgres::execute(&mut connection, EFFECT) => panic!("{ended:?}"),
+        () = is_waiting => drop(connection),
+    }
+    Postgres::execute(&mut blocker, "COMMIT").await.unwrap();
     run(&ledger, "BEGIN; LOCK effects; COMMIT").await;
     assert_eq!(effects(&ledger).await, 1);
 }

@@ -43,7 +43,7 @@ fn ms(millis: u64) -> Duration {
 }
 
 /// Long enough for a few writes on a busy machine.
-const LEASE: Duration = Duration::from_millis(2_000);
+const LEASE: Duration = Duration::from_millis(4_000);
 
 fn brief_leases() -> Settings {
     let mut rules = Rules::default();

@@ -49,7 +49,7 @@ async fn a_commit_that_never_arrived_is_proven_not_to_have_happened() {
 #[tokio::test]
 async fn a_commit_that_is_still_on_its_way_is_unknown() {
     let store = Store::new();
-    let ledger = through(&store, Fault::CutThenDeliver(ms(2_500)), 100).await;
+    let ledger = through(&store, Fault::CutThenDeliver(ms(4_000)), 100).await;
     assert!(matches!(order(&ledger, &id("k")).await, Err(Error::CommitUnknown(_))));
     let patient = store.open(Settings::new().wait(ms(30_000))).await;
     assert!(order(&patient, &id("k")).await.unwrap().is_replay);

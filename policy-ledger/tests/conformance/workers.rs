@@ -115,8 +115,8 @@ async fn an_error_after_a_dispatch_is_no_proof_of_absence<DB: Db>(store: Store<D
 async fn renewing_keeps_the_lease<DB: Db>(store: Store<DB>) {
     let ledger = store.open(brief_leases()).await;
     let worker = running(claim(&ledger).await);
-    for _ in 0..5 {
-        sleep(LEASE / 4).await;
+    for _ in 0..10 {
+        sleep(LEASE / 8).await;
         worker.renew().await.unwrap();
     }
     assert_eq!(unfinished(claim(&ledger).await), "attempt_running");

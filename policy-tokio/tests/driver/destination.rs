@@ -11,8 +11,9 @@ use http::{HeaderMap, Request, Response};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
-use tokio::time::sleep;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::Notify;
+use tokio::time::timeout;
 
 use crate::ms;
 
@@ -20,6 +21,8 @@ use crate::ms;
 pub enum Step {
     /// Commits after this many milliseconds, whether or not the client is still there.
     Commit(u64),
+    /// Earlier work commits as this request arrives, so no jitter decides the order.
+    FinishWork,
     CommitAndHang,
     CommitAndClose,
     CommitAndStall,
@@ -44,18 +47,22 @@ pub struct Destination {
     truth: Arc<Mutex<Truth>>,
     script: Arc<[Step]>,
     deduplicates: bool,
+    finish_work: Arc<Notify>,
 }
 
+/// Its port stays bound without listening, so that no later server is given it.
 pub fn dead_url() -> String {
-    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    format!("http://{address}/orders")
+    let socket = Box::leak(Box::new(TcpSocket::new_v4().unwrap()));
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    format!("http://{}/orders", socket.local_addr().unwrap())
 }
 
 impl Destination {
     pub async fn start(deduplicates: bool, script: &[Step]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/orders", listener.local_addr().unwrap());
-        let destination = Self { url, truth: Arc::default(), script: script.into(), deduplicates };
+        let (truth, finish_work) = Default::default();
+        let destination = Self { url, truth, script: script.into(), deduplicates, finish_work };
         let server = destination.clone();
         tokio::spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
@@ -88,7 +95,7 @@ impl Destination {
             return *done;
         }
         self.truth().done_by_key.insert(key.clone(), false);
-        sleep(ms(after)).await;
+        let _ = timeout(ms(after), self.finish_work.notified()).await;
         let mut truth = self.truth();
         truth.commits += 1;
         truth.done_by_key.insert(key, true);
@@ -105,6 +112,10 @@ impl Destination {
             truth.requests.push((head.headers, body));
             self.script[truth.requests.len().min(self.script.len()) - 1].clone()
         };
+        if let Step::FinishWork = step {
+            self.finish_work.notify_waiters();
+            crate::until(|| self.truth().commits > 0).await;
+        }
         let commits_after = match step {
             Step::Commit(after) => Some(after),
             Step::Answer(_) | Step::AnswerWith(..) | Step::AnswerLarge(_) | Step::Hang => None,
@@ -117,7 +128,7 @@ impl Destination {
             return Ok(reply(409).body(Body::empty()).unwrap());
         }
         let response = match step {
-            Step::Commit(_) => reply(201).body("created".into()),
+            Step::Commit(_) | Step::FinishWork => reply(201).body("created".into()),
             Step::CommitAndHang | Step::Hang => std::future::pending().await,
             Step::CommitAndClose => return Err(io::Error::other("the connection closes")),
             Step::CommitAndStall => {
@@ -134,7 +145,8 @@ impl Destination {
     }
 }
 
-pub const ROOMY: &str = "deadline = '3s'; attempt_timeout = '600ms'; max_attempts = 4; backoff = { base = 100, jitter = 'equal' }";
+/// Long enough that a pause of the machine is not taken for a fault.
+pub const ROOMY: &str = "deadline = '9s'; attempt_timeout = '2.5s'; max_attempts = 4; backoff = { base = 100, jitter = 'equal' }";
 
 /// Sends a write through each fault, with and without deduplication, and judges it by the truth.
 pub async fn every_fault<Fut>(write: impl Fn(policy_tokio::Client, String) -> Fut)
@@ -148,8 +160,8 @@ where
     let faults = [
         (vec![Commit(0)], yes, yes),
         (vec![CommitAndHang, Commit(0)], unknown, yes),
-        (vec![Commit(750), Commit(0)], yes, yes),
-        (vec![Commit(3_200)], unknown, unknown),
+        (vec![Commit(3_500), Commit(0), FinishWork], yes, yes),
+        (vec![Commit(10_500)], unknown, unknown),
         (vec![CommitAndClose, Commit(0)], unknown, yes),
         (vec![CommitAndStall, Commit(0)], yes, yes),
         (vec![status(502), Commit(0)], unknown, yes),
@@ -172,8 +184,8 @@ where
             let client = crate::client(&[ROOMY, if keyed { crate::KEYED } else { "" }]);
             let began = tokio::time::Instant::now();
             let told = write(client.clone(), server.url.clone()).await;
-            assert!(began.elapsed() < ms(3_700), "{script:?} overran");
-            tokio::time::sleep_until(began + ms(3_600)).await;
+            assert!(began.elapsed() < ms(10_500), "{script:?} overran");
+            crate::until(|| server.truth().done_by_key.values().all(|done| *done)).await;
             assert_eq!(told, expected, "{script:?}, keyed: {keyed}");
             let commits = server.truth().commits;
             assert!(

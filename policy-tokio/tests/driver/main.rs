@@ -40,7 +40,7 @@ fn kind<T, E>(outcome: &Outcome<T, E>) -> &'static str {
 }
 
 async fn until(holds: impl Fn() -> bool) {
-    for _ in 0..2_000 {
+    for _ in 0..4_000 {
         if holds() {
             return;
         }

@@ -102,7 +102,7 @@ async fn reqwests_builder_error_proves_nothing_if_it_came_from_a_redirect() {
 
 #[tokio::test]
 async fn reqwests_timeout_and_incomplete_message_can_follow_a_commit() {
-    let http = plain().redirect(redirect::Policy::none()).timeout(ms(700)).build().unwrap();
+    let http = plain().redirect(redirect::Policy::none()).timeout(ms(2_500)).build().unwrap();
     for (step, signal) in
         [(CommitAndHang, Signal::TimedOut), (CommitAndClose, Signal::ConnectionLost)]
     {

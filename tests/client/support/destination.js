@@ -12,23 +12,48 @@ const CORS = {
   "access-control-expose-headers": "*",
 };
 
+const usedPorts = new Set();
+
+/** A request to a destination that is down must not reach a later one on the same port. */
+async function listenOnNewPort(server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  if (usedPorts.has(port)) return listenOnNewPort(server.close());
+  usedPorts.add(port);
+  return port;
+}
+
 /**
  * Each request takes the next step of `script`, and the last step repeats. A step's parts happen in
  * this order: `travel` ms before the server sees the request, `work` ms, `commit`, `hold` ms, and
  * then `ending` (silence, reset, crash, stall or cut) or a whole reply with `status`.
+ *
+ * With `finishesWork`, earlier work commits as the request arrives, so no jitter decides the order.
  */
 export async function openDestination({ script, deduplicates = false, keepAlive = false, down }) {
   const truth = { commits: 0, requests: [], connections: 0, unfinished: 0 };
   const keys = new Map();
   const handlers = [];
+  const working = new Set();
+
+  function work(ms) {
+    return new Promise((resolve) => {
+      working.add(resolve);
+      setTimeout(resolve, ms);
+    });
+  }
 
   async function apply(step, key) {
     if (!step.commit) return { status: step.status };
+    if (step.finishesWork) {
+      for (const finish of working) finish();
+      await sleep(0);
+    }
     if (deduplicates && keys.has(key)) {
       return keys.get(key) === "done" ? { status: step.status, replayed: true } : { status: 409 };
     }
     keys.set(key, "working");
-    if (step.work) await sleep(step.work);
+    if (step.work) await work(step.work);
     truth.commits++;
     keys.set(key, "done");
     return { status: step.status };
@@ -64,8 +89,7 @@ export async function openDestination({ script, deduplicates = false, keepAlive 
 
   const server = createServer((request, response) => handlers.push(handle(request, response)));
   server.on("connection", () => truth.connections++);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${server.address().port}/orders`;
+  const url = `http://127.0.0.1:${await listenOnNewPort(server)}/orders`;
   if (down) server.close();
   return {
     url,

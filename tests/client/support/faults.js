@@ -1,15 +1,16 @@
 // Each fault, and the most that can be known after it: without deduplication, and with it.
 
+// These are long, so that a pause of the machine is not taken for a fault.
+export const DEADLINE_MS = 10_000;
+export const ATTEMPT_MS = 2500;
+const LATE = ATTEMPT_MS + 1000;
 export const TIMING = {
-  deadline: "3s",
-  attempt_timeout: "600ms",
-  cleanup_reserve: "200ms",
+  deadline: DEADLINE_MS,
+  attempt_timeout: ATTEMPT_MS,
+  cleanup_reserve: "500ms",
   max_attempts: 4,
   backoff: { base: "100ms", max: "400ms", jitter: "equal" },
 };
-export const DEADLINE_MS = 3000;
-export const ATTEMPT_MS = 600;
-const LATE = 800;
 
 export const OK = { commit: true };
 export const LOST = { commit: true, ending: "silence" };
@@ -24,9 +25,9 @@ export const FAULTS = [
   fault("no fault", [OK], S, S),
   fault("reply dropped", [LOST, OK], I, S),
   fault("late reply", [{ commit: true, hold: LATE }, OK], S, S),
-  fault("late commit", [{ commit: true, work: LATE }, OK], S, S),
+  fault("late commit", [{ commit: true, work: LATE }, OK, { ...OK, finishesWork: true }], S, S),
   fault("late request", [{ commit: true, travel: LATE }, OK], S, S),
-  fault("commit after the deadline", [{ commit: true, work: DEADLINE_MS + 200 }], I, I),
+  fault("commit after the deadline", [{ commit: true, work: DEADLINE_MS + 2000 }], I, I),
   fault("reset after commit", [RESET, OK], I, S),
   fault("reset before commit", [{ ending: "reset" }, OK], I, S),
   fault("503", [{ status: 503 }, OK], I, S),

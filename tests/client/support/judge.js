@@ -6,7 +6,7 @@ import { DEADLINE_MS, FAULTS } from "./faults.js";
 import { MODES } from "./trials.js";
 
 /** For a busy machine. The engine's own clock is held to the deadline in its tests. */
-const SLACK_MS = 700;
+const SLACK_MS = 1500;
 
 function expectedKind({ mode, truth }, fault, hasErrorCodes) {
   if (fault.needsErrorCodes && !hasErrorCodes) return "indeterminate";
@@ -24,7 +24,10 @@ export async function judge(t, results, { hasErrorCodes }) {
       assert.ok(truth.commits <= 1, `${truth.commits} commits`);
       if (kind !== "indeterminate") assert.equal(truth.commits, kind === "succeeded" ? 1 : 0);
       assert.ok(elapsed < DEADLINE_MS + SLACK_MS, `it took ${elapsed} ms`);
-      assert.equal(kind, expectedKind(result, fault, hasErrorCodes));
+      const story = trace.entries.map(({ at, event, actions }) =>
+        JSON.stringify([at, event, actions]),
+      );
+      assert.equal(kind, expectedKind(result, fault, hasErrorCodes), story.join("\n"));
       assert.ok(truth.requests.length <= attempts, "the runtime sent a request by itself");
       const keys = new Set(truth.requests.map(({ headers }) => headers["idempotency-key"]));
       assert.ok(keys.size <= 1 && !keys.has(undefined));

@@ -3,14 +3,19 @@
 import { createClient } from "indoubt";
 import { FAULTS, TIMING } from "./faults.js";
 
-const AT_ONCE = 12;
 const KEYED = { ...TIMING, destination: "idempotency_key" };
+/** It looks until the deadline, so it finds every commit that comes before that. */
+const LOOKED_UP = {
+  ...TIMING,
+  destination: "lookup",
+  reconcile: { max_lookups: 20, interval: "1s" },
+};
 
 export const MODES = {
   plain: { policy: TIMING },
   keyed: { policy: KEYED, deduplicates: true },
   hedged: { policy: { ...KEYED, hedge: { after: "300ms" } }, deduplicates: true },
-  reconciled: { policy: { ...TIMING, destination: "lookup" }, looks: true },
+  reconciled: { policy: LOOKED_UP, looks: true },
 };
 
 export function asker(control) {
@@ -29,18 +34,21 @@ async function withIndoubt(url, { policy, looks }, ask) {
 
 export async function runTrials(control, modes = Object.keys(MODES), write = withIndoubt) {
   const ask = asker(control);
-  const waiting = modes.flatMap((mode) => FAULTS.map((fault) => ({ mode, fault })));
-  const results = [];
-  async function work() {
-    for (let trial = waiting.shift(); trial; trial = waiting.shift()) {
-      const { mode, fault } = trial;
-      const url = await ask("/open", { ...fault, deduplicates: MODES[mode].deduplicates });
+  async function run(mode, fault, url) {
+    const began = performance.now();
+    const told = await write(url, MODES[mode], ask);
+    const elapsed = performance.now() - began;
+    return { mode, name: fault.name, ...told, elapsed, truth: await ask("/settle", url) };
+  }
+  const trials = [];
+  for (const mode of modes) {
+    for (const fault of FAULTS) {
       const began = performance.now();
-      const told = await write(url, MODES[mode], ask);
-      const elapsed = performance.now() - began;
-      results.push({ mode, name: fault.name, ...told, elapsed, truth: await ask("/settle", url) });
+      const url = await ask("/open", { ...fault, deduplicates: MODES[mode].deduplicates });
+      // The slower the runtime answers, the fewer trials it is given at once.
+      await new Promise((resolve) => setTimeout(resolve, 20 + 3 * (performance.now() - began)));
+      trials.push(run(mode, fault, url));
     }
   }
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
-  return results;
+  return Promise.all(trials);
 }

@@ -18,8 +18,9 @@ use crate::{Relay, both_databases, plain};
 
 const AT_ONCE: usize = 32;
 /// Two attempts and few lookups, so that some calls do end in doubt.
-const POLICY: &str = r#"{ "destination": "idempotency_key", "deadline": "2s", "attempt_timeout": "400ms",
+const HASTY: &str = r#"{ "destination": "idempotency_key", "deadline": "2s", "attempt_timeout": "400ms",
     "max_attempts": 2, "propagate_budget": true, "retry_budget": { "ratio": 1 }, "reconcile": { "max_lookups": 1 } }"#;
+const PATIENT: &str = r#"{ "destination": "idempotency_key", "deadline": "1m" }"#;
 
 fn operations() -> usize {
     std::env::var("OPERATIONS").map_or(300, |count| count.parse().unwrap())
@@ -44,9 +45,9 @@ async fn unreliable(relay: &Relay) -> String {
 }
 
 /// Each call is `{ body, resume }`, and each outcome `{ kind, resume, id }`.
-async fn from_rust(url: &str, calls: Vec<Value>) -> Vec<Value> {
+async fn from_rust(policy: &str, url: &str, calls: Vec<Value>) -> Vec<Value> {
     let client =
-        Client::new(Document::from_bytes(POLICY.as_bytes()).unwrap().policy().clone()).unwrap();
+        Client::new(Document::from_bytes(policy.as_bytes()).unwrap().policy().clone()).unwrap();
     let layer = PolicyLayer::new(client).status_routes(plain(), "/operations");
     let http = &wrap(reqwest::Client::builder().no_proxy(), layer).unwrap().build();
     let outcomes = stream::iter(calls).map(|call| async move {
@@ -72,12 +73,12 @@ async fn from_rust(url: &str, calls: Vec<Value>) -> Vec<Value> {
     numbered.buffer_unordered(AT_ONCE).collect::<BTreeMap<_, _>>().await.into_values().collect()
 }
 
-async fn from_typescript(url: &str, calls: Vec<Value>) -> Vec<Value> {
+async fn from_typescript(policy: &str, url: &str, calls: Vec<Value>) -> Vec<Value> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     serde_json::to_writer(&mut file, &calls).unwrap();
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/service/client.js");
     let output = tokio::process::Command::new("node")
-        .args([script, POLICY, url])
+        .args([script, policy, url])
         .arg(file.path())
         .output()
         .await
@@ -89,20 +90,20 @@ async fn from_typescript(url: &str, calls: Vec<Value>) -> Vec<Value> {
 /// What `first` leaves in doubt, `second` resumes on a sound network.
 async fn judge(
     name: &str,
-    first: impl AsyncFn(&str, Vec<Value>) -> Vec<Value>,
-    second: impl AsyncFn(&str, Vec<Value>) -> Vec<Value>,
+    first: impl AsyncFn(&str, &str, Vec<Value>) -> Vec<Value>,
+    second: impl AsyncFn(&str, &str, Vec<Value>) -> Vec<Value>,
 ) {
     for database in both_databases() {
         let relay = Relay::start(&database, &[]).await;
         let calls = (0..operations()).map(|number| json!({ "body": body(number) })).collect();
-        let mut outcomes = first(&unreliable(&relay).await, calls).await;
+        let mut outcomes = first(HASTY, &unreliable(&relay).await, calls).await;
         let tally = |outcomes: &[Value]| {
             let count =
                 |kind: &str| outcomes.iter().filter(|outcome| outcome["kind"] == kind).count();
             ["succeeded", "failed", "indeterminate"].map(count)
         };
         let at_first = tally(&outcomes);
-        assert!(at_first.iter().all(|count| *count > 0), "{at_first:?}");
+        assert!(at_first[2] > 0, "nothing was left in doubt");
 
         for _ in 0..5 {
             let in_doubt: Vec<usize> = (0..outcomes.len())
@@ -112,12 +113,17 @@ async fn judge(
                 |number| json!({ "body": body(*number), "resume": outcomes[*number]["resume"] }),
             );
             let resumed =
-                second(&format!("http://{}/events", relay.address), calls.collect()).await;
+                second(PATIENT, &format!("http://{}/events", relay.address), calls.collect()).await;
             in_doubt
                 .into_iter()
                 .zip(resumed)
                 .for_each(|(number, outcome)| outcomes[number] = outcome);
         }
+        assert!(
+            matches!(tally(&outcomes), [yes, no, 0] if yes > 0 && no > 0),
+            "{:?}",
+            tally(&outcomes)
+        );
         // Requests that were held up land now, if they ever will.
         tokio::time::sleep(Duration::from_secs(1)).await;
         let mut rows = BTreeMap::new();

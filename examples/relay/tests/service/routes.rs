@@ -51,12 +51,12 @@ async fn events_are_json_and_belong_to_their_tenant() {
 #[tokio::test]
 async fn an_export_whose_worker_died_is_adopted() {
     for database in both_databases() {
-        let mut doomed = Relay::start(&database, &["--lease", "2s", "--crash-after-export"]).await;
+        let mut doomed = Relay::start(&database, &["--lease", "4s", "--crash-after-export"]).await;
         assert!(doomed.post("/exports", "k", "[1]").send().await.is_err());
         doomed.process.wait().await.unwrap();
 
         let relay = Relay::start(&database, &[]).await;
-        tokio::time::sleep(Duration::from_secs(2)).await;
+        tokio::time::sleep(Duration::from_secs(4)).await;
         let again = relay.post("/exports", "k", "[1]").send().await.unwrap();
         assert!(again.status() == 201 && again.headers().contains_key("idempotent-replayed"));
         let [file] = &database.exports()[..] else { panic!("there should be one export") };

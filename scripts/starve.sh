@@ -1,0 +1,25 @@
+# Runs a command on a machine that is overloaded and keeps pausing. Sourced by ./dev soak.
+
+pause_now_and_then() {
+  while sleep $((1 + RANDOM % 3)); do
+    pkill -STOP --session "$1" || true
+    sleep 1
+    pkill -CONT --session "$1" || true
+  done
+}
+
+starved() {
+  local helpers=() status=0 tests
+  setsid "$@" &
+  tests=$!
+  pause_now_and_then "$tests" &
+  helpers+=($!)
+  for _ in $(seq $((2 * $(nproc)))); do
+    yes >/dev/null &
+    helpers+=($!)
+  done
+  wait "$tests" || status=$?
+  kill "${helpers[@]}"
+  pkill -CONT --session "$tests" || true
+  return "$status"
+}
