@@ -19,8 +19,9 @@ use tokio::time::timeout;
 use tower::retry::budget::{Budget, TpsBudget};
 use tower::{BoxError, Layer, Service, ServiceBuilder, ServiceExt};
 
-const ROUNDS: usize = 11;
-const CALLS: u32 = 200_000;
+/// Many short rounds, so that a change in the machine's speed falls on both sides.
+const ROUNDS: usize = 101;
+const CALLS: u32 = 20_000;
 const DEADLINE: Duration = Duration::from_secs(30);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -39,8 +40,11 @@ fn time(mut call: impl AsyncFnMut()) -> f64 {
     })
 }
 
-/// Prints the medians of interleaved rounds.
+/// Prints the medians of interleaved rounds. An argument picks comparisons by name, for a profiler.
 fn compare(name: &str, ours: impl Fn() -> f64, (peer, theirs): (&str, impl Fn() -> f64)) {
+    if std::env::args().skip(1).any(|wanted| wanted != "--bench" && !name.contains(&wanted)) {
+        return;
+    }
     let (mut ours, mut theirs): (Vec<f64>, Vec<f64>) =
         (0..ROUNDS).map(|_| (ours(), theirs())).unzip();
     let [ours, theirs] = [&mut ours, &mut theirs].map(|times| {
@@ -94,8 +98,20 @@ fn respond<B>(_: Request<B>) -> Ready<Result<Response<Empty<Bytes>>, Infallible>
     ready(Ok(Response::default()))
 }
 
-fn through(mut service: impl Service<Message, Error = BoxError>) -> f64 {
-    time(async || drop(black_box(service.ready().await.unwrap().call(Request::default()).await)))
+fn through(
+    mut service: impl Service<Message, Error = BoxError>,
+    request: impl Fn() -> Message,
+) -> f64 {
+    time(async || drop(black_box(service.ready().await.unwrap().call(request()).await)))
+}
+
+/// A write that brings its own key, as tower's layers would need.
+fn keyed_write() -> Message {
+    let request = Request::post("https://payments.example/charges")
+        .header("authorization", "Bearer token")
+        .header("content-type", "application/json")
+        .header("idempotency-key", "4f0c7a52-9a1e-4c0b-8d55-2f6b1f3f4821");
+    request.body(Empty::new()).unwrap()
 }
 
 fn on_two_threads(calls: impl Fn() -> f64 + Sync) -> f64 {
@@ -130,8 +146,11 @@ fn main() {
         .timeout(DEADLINE)
         .retry(Budgeted(Arc::default()))
         .timeout(ATTEMPT_TIMEOUT);
-    let ours = || through(layer.layer(tower::service_fn(respond)));
-    compare("tower layer", ours, ("tower", || through(stack.clone().service_fn(respond))));
+    let (ours, theirs) = (layer.layer(tower::service_fn(respond)), stack.service_fn(respond));
+    let peer = ("tower", || through(theirs.clone(), Request::default));
+    compare("tower layer", || through(ours.clone(), Request::default), peer);
+    let peer = ("tower", || through(theirs.clone(), keyed_write));
+    compare("tower layer, keyed write", || through(ours.clone(), keyed_write), peer);
 
     let jittered = ExponentialBuilder::default().with_jitter().without_max_times();
     let ours = || per_delay(|| black_box(Backoff::DEFAULT).delays(black_box(7)));

@@ -45,9 +45,7 @@ impl Inner {
     #[inline]
     pub fn unlock_and_wake(&self, state: MutexGuard<'_, State>) {
         if state.shared.queue_can_advance(&self.policy) {
-            let oldest = state.queue.values().next().cloned();
-            drop(state);
-            oldest.into_iter().for_each(Waker::wake);
+            wake_oldest(state);
         }
     }
 
@@ -55,6 +53,13 @@ impl Inner {
     pub fn now(&self) -> Time {
         Time::ZERO + self.origin.elapsed().into()
     }
+}
+
+#[cold]
+fn wake_oldest(state: MutexGuard<'_, State>) {
+    let oldest = state.queue.values().next().cloned();
+    drop(state);
+    oldest.into_iter().for_each(Waker::wake);
 }
 
 /// A client's counters, and what it holds now.

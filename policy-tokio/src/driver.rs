@@ -7,41 +7,16 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
-use policy_core::call::{self, Abandoned, Action, CallOptions, Event, ResumeToken};
+use policy_core::call::{Abandoned, Action, CallOptions, Event, ResumeToken};
 use policy_core::evidence::Verdict;
-use policy_core::{Observation, Signal, Time};
+use policy_core::{Signal, Time};
 use tokio::time::{Instant, Sleep};
 
 use crate::hooks::Hooks;
-use crate::identity::Identity;
 use crate::machine::Machine;
 use crate::quick::Quick;
-use crate::telemetry::{AttemptSpan, Telemetry};
-use crate::{Attempt, CancelRequest, Client, Lookup, Options, Report};
-
-/// A way to make attempts.
-pub trait Work {
-    type Flight;
-    type Value;
-    type Error;
-
-    fn client(&self) -> &Client;
-
-    fn start(&mut self, attempt: Attempt) -> Self::Flight;
-
-    fn poll(
-        &mut self,
-        flight: Pin<&mut Self::Flight>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Progress<Self::Value, Self::Error>>;
-}
-
-pub enum Progress<T, E> {
-    /// How the attempt would end if it were abandoned now.
-    #[cfg(feature = "tower")]
-    Status(Observation),
-    Ended(Observation, Result<T, E>),
-}
+use crate::work::{Flight, Progress, Work};
+use crate::{CancelRequest, Lookup, Options, Report};
 
 pub struct Ending<T, E> {
     pub report: Report,
@@ -49,15 +24,6 @@ pub struct Ending<T, E> {
     pub latest: Option<Result<T, E>>,
     /// Present exactly when the outcome is indeterminate.
     pub resume: Option<ResumeToken>,
-}
-
-pin_project! {
-    struct Flight<F> {
-        number: u32,
-        span: AttemptSpan,
-        #[pin]
-        inner: F,
-    }
 }
 
 pin_project! {
@@ -70,10 +36,11 @@ pin_project! {
         timer: Option<Sleep>,
         work: W,
         hooks: Option<Box<Hooks<'a, W::Value>>>,
-        latest: Option<Result<W::Value, W::Error>>,
-        // Taken when the call begins, which leaves one of `quick` and `machine`.
-        given: Option<Options>,
+        latest: Option<Box<Result<W::Value, W::Error>>>,
+        given: Options,
         options: CallOptions,
+        // From then on, there is one of `quick` and `machine`.
+        has_begun: bool,
         quick: Option<Quick>,
         machine: Option<Box<Machine>>,
     }
@@ -98,69 +65,76 @@ impl<'a, W: Work> Driver<'a, W> {
             options.can_reconcile = hooks.reconcile.is_some();
             options.can_cancel = hooks.cancel.is_some();
         }
-        let (flight, hedges, timer, given) = (None, Vec::new(), None, Some(given));
         Self {
-            flight,
-            hedges,
-            timer,
+            flight: None,
+            hedges: Vec::new(),
+            timer: None,
             work,
             hooks,
             latest: None,
             given,
             options,
+            has_begun: false,
             quick: None,
             machine: None,
         }
     }
-}
 
-impl<W: Work> Future for Driver<'_, W> {
-    type Output = Ending<W::Value, W::Error>;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    /// `answer` is applied on each path by itself, so that a quick success is built in place.
+    #[inline(always)]
+    pub fn poll_answer<Answer>(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        answer: impl FnOnce(Ending<W::Value, W::Error>) -> Answer,
+    ) -> Poll<Answer> {
         let mut this = self.project();
-        let mut event = this.given.take().and_then(|given| this.begin(given));
-        if let Some(wake) = this.quick.as_ref().map(|quick| quick.first.wake()) {
-            event = this.poll_flights(cx).or_else(|| this.is_due(wake, cx).then_some(Event::Wake));
-            if event.is_none() {
-                return Poll::Pending;
-            }
-            if let Some(quick) =
-                this.quick.take_if(|_| event == Some(Event::ended(1, Signal::Success)))
-            {
-                let report = quick.succeed(&this.work.client().0);
-                return Poll::Ready(Ending { report, latest: this.latest.take(), resume: None });
-            }
-            this.leave_short_cut();
+        let is_first_poll = !std::mem::replace(this.has_begun, true);
+        if is_first_poll {
+            this.begin();
         }
-        this.poll_machine(event, cx)
+        let (Some(quick), Some(flight)) = (&*this.quick, this.flight.as_mut().as_pin_mut()) else {
+            return this.poll_machine(is_first_poll.then_some(Event::Wake), cx).map(answer);
+        };
+        let (began, wake) = (quick.first.began(), quick.first.wake());
+        let event = match flight.poll(this.work, cx) {
+            Poll::Ready(Progress::Ended(seen, result)) if seen == Signal::Success.into() => {
+                this.flight.set(None);
+                let client = &this.work.client().0;
+                // The clock costs more than the rest of the call, so it is read once in a poll.
+                let now = if is_first_poll { began } else { client.now() };
+                let report = Quick::succeed(this.quick, client, now);
+                return Poll::Ready(answer(Ending { report, latest: Some(result), resume: None }));
+            }
+            Poll::Ready(progress) => this.event_of(1, progress),
+            Poll::Pending if this.is_due(wake, cx) => Event::Wake,
+            Poll::Pending => return Poll::Pending,
+        };
+        this.leave_short_cut();
+        this.poll_machine(Some(event), cx).map(answer)
     }
 }
 
 impl<W: Work> Parts<'_, '_, W> {
-    /// Gives the event that the machine needs first, if the call did not take the short cut.
     #[inline]
-    fn begin(&mut self, mut given: Options) -> Option<Event> {
+    fn begin(&mut self) {
         let (client, now) = (self.work.client(), Instant::now());
-        let mut key = given.apply(self.options, now);
+        let mut key = self.given.apply(self.options, now);
         let now = now.saturating_duration_since(client.0.origin);
         let can_abort = self.hooks.as_ref().is_some_and(|hooks| hooks.abort.is_some());
         if !can_abort && let Some(quick) = Quick::begin(&client.0, &mut key, self.options, now) {
             let quick = self.quick.insert(quick);
-            let flight = start(self.work, quick.first.attempt(), &quick.identity, &quick.telemetry);
+            let flight =
+                Flight::start(self.work, quick.first.attempt(), &quick.identity, &quick.telemetry);
             self.flight.set(Some(flight));
-            return None;
+        } else {
+            *self.machine = Some(Machine::begin(client, key, *self.options, now));
         }
-        *self.machine = Some(Box::new(Machine::begin(client, key, *self.options, now)));
-        Some(Event::Wake)
     }
 
     #[inline]
     fn leave_short_cut(&mut self) {
         if let Some(quick) = self.quick.take() {
-            *self.machine =
-                Some(Box::new(Machine::continuing(self.work.client(), quick, *self.options)));
+            *self.machine = Some(Machine::continuing(self.work.client(), quick, *self.options));
         }
     }
 
@@ -192,26 +166,27 @@ impl<W: Work> Parts<'_, '_, W> {
         })
     }
 
-    #[inline]
     fn poll_flights(&mut self, cx: &mut Context<'_>) -> Option<Event> {
         let hedges = self.hedges.iter_mut().map(Pin::as_mut);
         for flight in self.flight.as_mut().as_pin_mut().into_iter().chain(hedges) {
-            let flight = flight.project();
-            let attempt = *flight.number;
-            match flight.span.in_scope(|| self.work.poll(flight.inner, cx)) {
-                Poll::Pending => {}
-                #[cfg(feature = "tower")]
-                Poll::Ready(Progress::Status(observation)) => {
-                    return Some(Event::StatusSeen { attempt, observation });
-                }
-                Poll::Ready(Progress::Ended(observation, result)) => {
-                    *self.latest = Some(result);
-                    self.drop_flight(attempt);
-                    return Some(Event::Ended { attempt, observation });
-                }
+            let attempt = flight.number;
+            if let Poll::Ready(progress) = flight.poll(self.work, cx) {
+                return Some(self.event_of(attempt, progress));
             }
         }
         None
+    }
+
+    fn event_of(&mut self, attempt: u32, progress: Progress<W::Value, W::Error>) -> Event {
+        match progress {
+            #[cfg(feature = "tower")]
+            Progress::Status(observation) => Event::StatusSeen { attempt, observation },
+            Progress::Ended(observation, result) => {
+                *self.latest = Some(Box::new(result));
+                self.drop_flight(attempt);
+                Event::Ended { attempt, observation }
+            }
+        }
     }
 
     fn is_due(&mut self, wake: Time, cx: &mut Context<'_>) -> bool {
@@ -230,7 +205,8 @@ impl<W: Work> Parts<'_, '_, W> {
         let Some(machine) = self.machine else { return };
         match (*action, self.hooks.as_deref_mut()) {
             (Action::Send(decided), _) => {
-                let flight = start(self.work, decided, &machine.identity, &machine.telemetry);
+                let flight =
+                    Flight::start(self.work, decided, &machine.identity, &machine.telemetry);
                 if self.flight.is_none() {
                     self.flight.set(Some(flight));
                 } else {
@@ -258,7 +234,6 @@ impl<W: Work> Parts<'_, '_, W> {
         }
     }
 
-    #[inline]
     fn drop_flight(&mut self, number: u32) {
         if self.flight.as_ref().get_ref().as_ref().is_some_and(|flight| flight.number == number) {
             self.flight.set(None);
@@ -277,25 +252,12 @@ impl<W: Work> Parts<'_, '_, W> {
             found = hooks.found.take();
         }
         let report = self.machine().report().expect("the call has finished");
+        let latest = self.latest.take().map(|latest| *latest);
         let (latest, resume) = match report.outcome.verdict {
-            Verdict::Succeeded if report.outcome.result_from.is_some() => {
-                (self.latest.take(), None)
-            }
+            Verdict::Succeeded if report.outcome.result_from.is_some() => (latest, None),
             Verdict::Succeeded => (found.map(Ok), None),
-            _ => (self.latest.take(), self.machine().resume_token()),
+            _ => (latest, self.machine().resume_token()),
         };
         Poll::Ready(Ending { report, latest, resume })
     }
-}
-
-#[inline]
-fn start<W: Work>(
-    work: &mut W,
-    decided: call::Attempt,
-    identity: &Identity,
-    telemetry: &Telemetry,
-) -> Flight<W::Flight> {
-    let span = telemetry.attempt(&decided);
-    let inner = span.in_scope(|| work.start(Attempt { decided, identity: identity.clone() }));
-    Flight { number: decided.number, span, inner }
 }

@@ -53,6 +53,7 @@ mod report;
 pub mod reqwest;
 mod run;
 mod telemetry;
+mod work;
 
 pub use attempt::Attempt;
 pub use classify::{ByTrait, Classify};

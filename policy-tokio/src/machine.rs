@@ -29,39 +29,52 @@ pub struct Machine {
 }
 
 impl Machine {
+    #[cold]
     pub fn begin(
         client: &Client,
         key: Option<Arc<Key>>,
         options: CallOptions,
         now: Duration,
-    ) -> Self {
+    ) -> Box<Self> {
         let (inner, began) = (&client.0, Time::ZERO + now.into());
         let call = Call::new(&inner.policy, &mut inner.lock().shared, options, began);
         let identity = Identity::new(key, inner, call.seed(), now);
         let (client, telemetry) = (client.clone(), Telemetry::begin(inner));
-        Self {
+        let (wake, journal) = (None, Vec::new());
+        Box::new(Self {
             client,
             call,
             options,
             identity,
             began,
-            wake: None,
+            wake,
             ticket: None,
-            journal: Vec::new(),
+            journal,
             telemetry,
-        }
+        })
     }
 
     /// Takes over from the short cut.
+    #[cold]
     pub fn continuing(
         client: &Client,
         Quick { first, identity, telemetry }: Quick,
         options: CallOptions,
-    ) -> Self {
+    ) -> Box<Self> {
         let (began, wake) = (first.began(), Some(first.wake()));
         let (client, call) = (client.clone(), first.into_call(client.policy(), options));
         let journal = vec![(Span::ZERO, Event::Wake, Conditions::default())];
-        Self { client, call, options, identity, began, wake, ticket: None, journal, telemetry }
+        Box::new(Self {
+            client,
+            call,
+            options,
+            identity,
+            began,
+            wake,
+            ticket: None,
+            journal,
+            telemetry,
+        })
     }
 
     pub fn policy(&self) -> &Policy {

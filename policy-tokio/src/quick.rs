@@ -1,4 +1,6 @@
 //! A call that is still on the engine's short cut, and so has allocated nothing.
+//!
+//! Its functions are always inlined, because copying what they return costs as much as their work.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +22,7 @@ pub struct Quick {
 
 impl Quick {
     /// Takes the key only if it succeeds. A listener is told every step, so it rules this out.
-    #[inline]
+    #[inline(always)]
     pub fn begin(
         client: &Inner,
         key: &mut Option<Arc<Key>>,
@@ -40,16 +42,13 @@ impl Quick {
         Some(Self { first, identity, telemetry })
     }
 
-    #[inline]
-    pub fn succeed(self, client: &Inner) -> Report {
-        let (now, mut state) = (client.now(), client.lock());
-        let outcome = self.first.succeed(&client.policy, &mut state.shared, now);
+    #[inline(always)]
+    pub fn succeed(place: &mut Option<Self>, client: &Inner, now: Time) -> Report {
+        let mut state = client.lock();
+        let Self { first, identity, telemetry } = place.take().expect("a call succeeds once");
+        let outcome = first.succeed(&client.policy, &mut state.shared, now);
         client.unlock_and_wake(state);
-        self.telemetry.step(
-            client,
-            Event::ended(1, Signal::Success),
-            [Action::Finish(outcome)].iter(),
-        );
-        Report { outcome, identity: self.identity, trace: None }
+        telemetry.step(client, Event::ended(1, Signal::Success), [Action::Finish(outcome)].iter());
+        Report { outcome, identity, trace: None }
     }
 }

@@ -5,13 +5,15 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
-use policy_core::call::{CallOptions, ResumeToken};
+use policy_core::call::{self, CallOptions, ResumeToken};
 use policy_core::protocol::Key;
 use policy_core::{Observation, Signal};
 
 use crate::classify::{ByFunction, ByTrait, Classifier};
-use crate::driver::{Driver, Progress, Work};
+use crate::driver::Driver;
 use crate::hooks::Hooks;
+use crate::identity::Identity;
+use crate::work::{Progress, Work};
 use crate::{Answer, Attempt, CancelRequest, Client, Lookup, Options, Outcome};
 
 /// A call that has not begun. Its deadline starts when it is first polled.
@@ -125,7 +127,7 @@ impl<W: Work> Future for RunFuture<'_, W> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        self.project().driver.poll(cx).map(Outcome::of)
+        self.project().driver.poll_answer(cx, Outcome::of)
     }
 }
 
@@ -150,8 +152,8 @@ where
     }
 
     #[inline]
-    fn start(&mut self, attempt: Attempt) -> Fut {
-        (self.work)(attempt)
+    fn start(&mut self, decided: call::Attempt, identity: &Identity) -> Fut {
+        (self.work)(Attempt { decided, identity: identity.clone() })
     }
 
     #[inline]

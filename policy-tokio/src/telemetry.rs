@@ -46,11 +46,13 @@ impl Telemetry {
 }
 
 impl AttemptSpan {
+    /// The span is current until the guard is dropped.
     #[inline]
-    pub fn in_scope<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn enter(&self) -> impl Sized {
         #[cfg(feature = "tracing")]
-        let _entered = self.span.enter();
-        work()
+        return self.span.enter();
+        #[cfg(not(feature = "tracing"))]
+        self
     }
 }
 

@@ -33,7 +33,7 @@ pub struct FirstAttempt {
 impl FirstAttempt {
     /// Begins a call and its first attempt. Gives `None`, and changes nothing, if the call has
     /// more to do than send and wait.
-    #[inline]
+    #[inline(always)]
     pub fn begin(
         policy: &Policy,
         shared: &mut Shared,
@@ -79,7 +79,7 @@ impl FirstAttempt {
     }
 
     /// Ends the call, for an attempt that ended with a plain [`Signal::Success`](crate::Signal::Success).
-    #[inline]
+    #[inline(always)]
     pub fn succeed(self, policy: &Policy, shared: &mut Shared, now: Time) -> Outcome {
         let now = now.max(self.began);
         shared.metrics.attempt_time += now.since(self.began);

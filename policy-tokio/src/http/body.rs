@@ -26,7 +26,9 @@ impl<B> Body<B> {
     }
 
     pub(crate) fn try_clone(&self) -> Option<Self> {
-        Some(Self { read: self.as_bytes()?.clone(), trailers: self.trailers.clone(), rest: None })
+        let read = self.as_bytes()?;
+        let read = if read.is_empty() { Bytes::new() } else { read.clone() };
+        Some(Self { read, trailers: self.trailers.clone(), rest: None })
     }
 
     #[cfg(feature = "reqwest")]

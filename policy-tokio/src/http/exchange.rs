@@ -2,7 +2,9 @@
 
 use std::task::{Context, Poll};
 
-use http::{Method, Response, response};
+use bytes::Bytes;
+use http::header::RETRY_AFTER;
+use http::{Method, Response};
 use policy_core::evidence::Verdict;
 use policy_core::protocol::http::{Reply, observe};
 use policy_core::{Observation, Signal};
@@ -10,23 +12,21 @@ use policy_core::{Observation, Signal};
 use super::body::{Reader, Unread};
 use super::cause::observe_transport;
 use super::{Body, BoxError, Cause, Error, PolicyLayer};
-use crate::Outcome;
-use crate::driver::{self, Ending};
+use crate::driver::Ending;
 use crate::options::unix_ms;
+use crate::{Outcome, work};
 
-pub type Progress<B> = driver::Progress<Response<Body<B>>, Cause>;
+pub type Progress<B> = work::Progress<Response<Body<B>>, Cause>;
 
 /// A response whose body is still arriving.
-pub struct Receiving<B> {
-    head: response::Parts,
-    reader: Reader<B>,
-}
+pub type Receiving<B> = Response<Reader<B>>;
 
 pub fn broken<B>(error: BoxError) -> Progress<B> {
     Progress::Ended(observe_transport(&error), Err(Cause::Transport(error)))
 }
 
 /// Starts on a response, and leaves it in `place` if its body has not all arrived.
+#[inline(always)]
 pub fn receive<B>(
     place: &mut Option<Box<Receiving<B>>>,
     response: Response<B>,
@@ -36,19 +36,21 @@ pub fn receive<B>(
 where
     B: http_body::Body<Error: Into<BoxError>> + Unpin,
 {
-    let (head, body) = response.into_parts();
-    // Only a result is streamed. Anything else is drained, or it would hold its connection.
-    let streamed = layer.stream.then(|| observed(&head, layer, method, |_| ()));
-    if let Some(seen) = streamed.filter(|seen| seen.signal() == Signal::Success) {
-        return Progress::Ended(seen, Ok(Response::from_parts(head, Body::streaming(body))));
+    let mut seen = Seen::of(&response, layer, method);
+    if response.body().is_end_stream() {
+        return Progress::Ended(seen.observe(), Ok(response.map(|_| Bytes::new().into())));
     }
-    let mut receiving = Receiving { head, reader: Reader::new(body) };
-    match receiving.reader.poll_to_end(layer.max_body_bytes, cx) {
-        Poll::Ready(read) => receiving.end(read, layer, method),
+    // Only a result is streamed. Anything else is drained, or it would hold its connection.
+    if layer.stream && seen.observe().signal() == Signal::Success {
+        return Progress::Ended(seen.observe(), Ok(response.map(Body::streaming)));
+    }
+    let mut receiving = response.map(Reader::new);
+    match receiving.body_mut().poll_to_end(layer.max_body_bytes, cx) {
+        Poll::Ready(read) => seen.end(receiving, read),
         Poll::Pending => {
-            let seen = observed(&receiving.head, layer, method, |reply| reply.body_lost = true);
             *place = Some(Box::new(receiving));
-            Progress::Status(seen)
+            seen.reply.body_lost = true;
+            Progress::Status(seen.observe())
         }
     }
 }
@@ -62,64 +64,78 @@ pub fn poll_body<B>(
 where
     B: http_body::Body<Error: Into<BoxError>> + Unpin,
 {
-    let Poll::Ready(read) = place.as_mut()?.reader.poll_to_end(layer.max_body_bytes, cx) else {
+    let reader = place.as_mut()?.body_mut();
+    let Poll::Ready(read) = reader.poll_to_end(layer.max_body_bytes, cx) else {
         return Some(Poll::Pending);
     };
-    Some(Poll::Ready(place.take()?.end(read, layer, method)))
+    let receiving = *place.take()?;
+    Some(Poll::Ready(Seen::of(&receiving, layer, method).end(receiving, read)))
 }
 
-impl<B: http_body::Body<Error: Into<BoxError>> + Unpin> Receiving<B> {
-    fn end(
-        self,
-        read: Result<(), Unread<B::Error>>,
-        layer: &PolicyLayer,
-        method: &Method,
-    ) -> Progress<B> {
-        let seen = observed(&self.head, layer, method, |reply| {
-            reply.body_lost = matches!(read, Err(Unread::Broken(_)));
-            reply.body_too_large = matches!(read, Err(Unread::TooLarge));
-        });
+/// What a response's head says.
+struct Seen<'a> {
+    layer: &'a PolicyLayer,
+    reply: Reply<'a>,
+}
+
+impl<'a> Seen<'a> {
+    #[inline]
+    fn of<B>(response: &Response<B>, layer: &'a PolicyLayer, method: &'a Method) -> Self {
+        let headers = response.headers();
+        let mut reply = Reply::new(method.as_str(), response.status().as_u16());
+        if !headers.is_empty() {
+            // Only a hint needs the wall clock, which is slow to read.
+            let now = if headers.contains_key(RETRY_AFTER) { unix_ms() } else { 0 };
+            reply = reply.with_headers(|name| headers.get(name)?.to_str().ok(), now);
+        }
+        Self { layer, reply }
+    }
+
+    #[inline]
+    fn observe(&self) -> Observation {
+        observe(self.layer.client.policy(), &self.reply)
+    }
+
+    fn end<B>(mut self, receiving: Receiving<B>, read: Result<(), Unread<B::Error>>) -> Progress<B>
+    where
+        B: http_body::Body<Error: Into<BoxError>> + Unpin,
+    {
+        self.reply.body_lost = matches!(read, Err(Unread::Broken(_)));
+        self.reply.body_too_large = matches!(read, Err(Unread::TooLarge));
         let result = match read {
-            Ok(()) => Ok(Response::from_parts(self.head, self.reader.into_body(true))),
+            Ok(()) => Ok(receiving.map(|reader| reader.into_body(true))),
             Err(Unread::Broken(error)) => Err(Cause::Transport(error.into())),
-            Err(Unread::TooLarge) => Err(Cause::BodyTooLarge(layer.max_body_bytes)),
+            Err(Unread::TooLarge) => Err(Cause::BodyTooLarge(self.layer.max_body_bytes)),
         };
-        Progress::Ended(seen, result)
+        Progress::Ended(self.observe(), result)
     }
-}
-
-fn observed(
-    head: &response::Parts,
-    layer: &PolicyLayer,
-    method: &Method,
-    describe_body: impl FnOnce(&mut Reply<'_>),
-) -> Observation {
-    let mut reply = Reply::new(method.as_str(), head.status.as_u16());
-    if !head.headers.is_empty() {
-        reply = reply.with_headers(|name| head.headers.get(name)?.to_str().ok(), unix_ms());
-    }
-    describe_body(&mut reply);
-    observe(layer.client.policy(), &reply)
 }
 
 /// What a plain service would have answered, unless that would misreport a write.
-pub fn response_of<B>(
+#[inline(always)]
+pub fn response_of<B, E: From<Error>>(
     ending: Ending<Response<Body<B>>, Cause>,
-) -> Result<Response<Body<B>>, Error> {
-    let Ending { report, latest, resume } = ending;
-    match (report.outcome.verdict, latest) {
+) -> Result<Response<Body<B>>, E> {
+    match (ending.report.outcome.verdict, ending.latest) {
         (Verdict::Succeeded, Some(Ok(response))) => Ok(response),
         (Verdict::Failed, Some(Ok(mut response))) => {
-            response.extensions_mut().insert(report);
+            response.extensions_mut().insert(ending.report);
             Ok(response)
         }
-        (_, latest) => {
-            let latest = latest.map(|latest| latest.and_then(|response| Err(status_of(response))));
-            Outcome::of(Ending { report, latest, resume }).into_result()
-        }
+        (_, latest) => Ok(success_of(Ending { latest, ..ending })?),
     }
 }
 
-pub fn status_of<B>(response: Response<Body<B>>) -> Cause {
-    Cause::Status(Box::new(response.map(|body| body.as_bytes().cloned().unwrap_or_default())))
+/// The response if the call succeeded. Any other response becomes the error's cause.
+pub fn success_of<B>(
+    mut ending: Ending<Response<Body<B>>, Cause>,
+) -> Result<Response<Body<B>>, Error> {
+    if ending.report.outcome.verdict != Verdict::Succeeded {
+        let as_cause = |response: Response<Body<B>>| {
+            let response = response.map(|body| body.as_bytes().cloned().unwrap_or_default());
+            Err(Cause::Status(Box::new(response)))
+        };
+        ending.latest = ending.latest.map(|latest| latest.and_then(as_cause));
+    }
+    Outcome::of(ending).into_result()
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, Request, Response};
 use policy_core::Destination;
-use policy_core::call::{CallOptions, KeyOrigin};
+use policy_core::call::{Attempt, CallOptions, KeyOrigin};
 use policy_core::protocol::{AttemptMetadata, Key, KeyError, http as protocol};
 
 use super::{Body, PolicyService};
 use crate::hooks::{BoxFuture, Hooks};
-use crate::{Answer, Attempt, CancelRequest, Client, Lookup, Options};
+use crate::identity::Identity;
+use crate::{Answer, CancelRequest, Client, Lookup, Options};
 
 const DEFAULT_MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 pub const REQUEST_BUDGET: HeaderName = HeaderName::from_static("request-budget-ms");
@@ -83,25 +84,32 @@ impl PolicyLayer {
     }
 
     /// What the caller, and the request itself, say about the call.
+    #[inline]
     pub(crate) fn terms(
         &self,
         method: &Method,
         headers: &HeaderMap,
         extensions: &Extensions,
-    ) -> Result<(Options, CallOptions), KeyError> {
-        let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
-        if let (None, Some(header)) = (&given.key, headers.get(&self.key_header)) {
-            let key = Key::from_header(header.to_str().map_err(|_| KeyError::NotPrintableAscii)?)?;
-            given.key = Some((Arc::new(key), KeyOrigin::Supplied));
-        }
+    ) -> Result<(Options, CallOptions, KeyHeader), KeyError> {
         let mut options = CallOptions::default();
         options.assumed_destination = protocol::assumed_destination(method.as_str());
-        Ok((given, options))
+        let mut key_header = if self.is_read(&options) { KeyHeader::Leave } else { KeyHeader::Set };
+        let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
+        if given.key.is_none()
+            && let Some(header) = headers.get(&self.key_header)
+        {
+            given.key = Some((key_in(header)?.into(), KeyOrigin::Supplied));
+            if given.resume.is_none() {
+                key_header = KeyHeader::Leave;
+            }
+        }
+        Ok((given, options, key_header))
     }
 
-    pub(crate) fn is_read(&self, method: &Method) -> bool {
-        let assumed = protocol::assumed_destination(method.as_str());
-        self.client.policy().contract(assumed).destination() == Destination::ReadOnly
+    #[inline]
+    pub(crate) fn is_read(&self, options: &CallOptions) -> bool {
+        let contract = self.client.policy().contract(options.assumed_destination);
+        contract.destination() == Destination::ReadOnly
     }
 
     pub(crate) fn hooks<'a, B: 'a>(
@@ -124,23 +132,40 @@ impl PolicyLayer {
     }
 
     /// Adds the key, and the budget if the policy asks for that.
-    pub(crate) fn stamp(&self, headers: &mut HeaderMap, is_read: bool, attempt: &Attempt) {
+    #[inline]
+    pub(crate) fn stamp(
+        &self,
+        headers: &mut HeaderMap,
+        key_header: KeyHeader,
+        attempt: &Attempt,
+        identity: &Identity,
+    ) {
         let value = |text: String| HeaderValue::try_from(text).expect("it is printable ASCII");
-        if !is_read {
-            let key = attempt.key();
+        if key_header == KeyHeader::Set {
+            let key = identity.key();
             // A caller's own spelling is kept, in case the server compares bytes.
-            let sent = headers.get(&self.key_header).and_then(|sent| sent.to_str().ok());
-            if sent.is_none_or(|sent| Key::from_header(sent).as_ref() != Ok(&key)) {
+            if headers.get(&self.key_header).is_none_or(|sent| key_in(sent).as_ref() != Ok(&key)) {
                 headers.insert(&self.key_header, value(key.header_value().to_string()));
             }
         }
         let policy = self.client.policy();
         if policy.propagates_budget() {
-            headers.insert(REQUEST_BUDGET, attempt.decided.budget.as_millis().into());
-            let metadata = AttemptMetadata::new(policy, &attempt.decided);
+            headers.insert(REQUEST_BUDGET, attempt.budget.as_millis().into());
+            let metadata = AttemptMetadata::new(policy, attempt);
             headers.insert(REQUEST_ATTEMPT, value(metadata.to_string()));
         }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum KeyHeader {
+    Set,
+    /// The request is a read, or its key came from that header.
+    Leave,
+}
+
+fn key_in(header: &HeaderValue) -> Result<Key, KeyError> {
+    Key::from_header(str::from_utf8(header.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?)
 }
 
 fn boxed<Given, Fut: Future + Send + 'static>(

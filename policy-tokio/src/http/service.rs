@@ -5,17 +5,22 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 
+use bytes::Bytes;
 use http::request::Parts;
 use http::{Request, Response};
 use pin_project_lite::pin_project;
 use policy_core::Signal;
+use policy_core::call::Attempt;
 use tower_service::Service;
 
 use super::body::{Reader, Unread};
 use super::exchange::{self, Progress, Receiving};
-use super::{Body, BoxError, Cause, Error, PolicyLayer};
-use crate::driver::{Driver, Work};
-use crate::{Attempt, Client};
+use super::layer::KeyHeader;
+use super::{Body, BoxError, Cause, PolicyLayer};
+use crate::Client;
+use crate::driver::Driver;
+use crate::identity::Identity;
+use crate::work::Work;
 
 /// The service that [`PolicyLayer`] makes.
 ///
@@ -46,18 +51,22 @@ where
         // The call takes the service that was made ready, and with it whatever that reserved.
         let unready = self.inner.clone();
         let service = std::mem::replace(&mut self.inner, unready);
+        let terms = self.layer.terms(request.method(), request.headers(), request.extensions());
+        let (given, mut options, key_header) = match terms {
+            Ok(terms) => terms,
+            Err(error) => return ResponseFuture::Refused { error: Some(error.into()) },
+        };
         let (head, body) = request.into_parts();
-        let terms = self.layer.terms(&head.method, &head.headers, &head.extensions);
-        let ((given, mut options), body) = match (terms, in_memory(body)) {
-            (Ok(terms), Ok(body)) => (terms, body),
-            (Err(error), _) => return ResponseFuture::Refused { error: Some(error.into()) },
-            (_, Err(error)) => return ResponseFuture::Refused { error: Some(error) },
+        let body = match in_memory(body) {
+            Ok(body) => body,
+            Err(error) => return ResponseFuture::Refused { error: Some(error) },
         };
         options.replayable = body.as_bytes().is_some();
         let hooks =
             self.layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
         let layer = self.layer.clone();
-        let work = Exchanges { service, layer, head, body: Some(body), response: PhantomData };
+        let work =
+            Exchanges { service, layer, key_header, head, body: Some(body), response: PhantomData };
         ResponseFuture::Running { driver: Driver::new(work, given, options, hooks) }
     }
 }
@@ -68,6 +77,9 @@ fn in_memory<B: http_body::Body<Error: Into<BoxError>> + Unpin>(
     body: B,
 ) -> Result<Body<B>, BoxError> {
     const MAX_COPIED: usize = 16 * 1024 * 1024;
+    if body.is_end_stream() {
+        return Ok(Bytes::new().into());
+    }
     if body.size_hint().exact().is_none() {
         return Ok(Body::streaming(body));
     }
@@ -81,6 +93,7 @@ fn in_memory<B: http_body::Body<Error: Into<BoxError>> + Unpin>(
 pub struct Exchanges<S, In, Out> {
     service: S,
     layer: Arc<PolicyLayer>,
+    key_header: KeyHeader,
     head: Parts,
     body: Option<Body<In>>,
     response: PhantomData<fn() -> Out>,
@@ -100,7 +113,7 @@ struct Unsent<S, In> {
     request: Request<Body<In>>,
     /// The engine has been told that abandoning this attempt leaves no doubt.
     is_known_unsent: bool,
-    is_ready: bool,
+    key_headery: bool,
 }
 
 impl<S, In, Out> Work for Exchanges<S, In, Out>
@@ -116,15 +129,14 @@ where
         &self.layer.client
     }
 
-    #[inline]
-    fn start(&mut self, attempt: Attempt) -> Self::Flight {
+    #[inline(always)]
+    fn start(&mut self, attempt: Attempt, identity: &Identity) -> Self::Flight {
         let body = self.body.as_ref().and_then(Body::try_clone).or_else(|| self.body.take());
         let body = body.expect("the engine sends a stream once");
         let mut request = Request::from_parts(self.head.clone(), body);
-        let is_read = self.layer.is_read(&self.head.method);
-        self.layer.stamp(request.headers_mut(), is_read, &attempt);
+        self.layer.stamp(request.headers_mut(), self.key_header, &attempt, identity);
         let (mut unsent, mut sending) = (None, None);
-        if attempt.number() == 1 {
+        if attempt.number == 1 {
             sending = Some(self.service.call(request));
         } else {
             let service = self.service.clone();
@@ -132,13 +144,13 @@ where
                 service,
                 request,
                 is_known_unsent: false,
-                is_ready: false,
+                key_headery: false,
             }));
         }
         Exchange { unsent, sending, receiving: None }
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll(
         &mut self,
         flight: Pin<&mut Self::Flight>,
@@ -170,9 +182,9 @@ where
 impl<S: Service<Request<Body<In>>, Error: Into<BoxError>>, In> Unsent<S, In> {
     /// Gives `None` once the request may be sent, and until then anything that the engine must hear.
     fn poll_ready<Out>(&mut self, cx: &mut Context<'_>) -> Poll<Option<Progress<Out>>> {
-        if !self.is_ready {
+        if !self.key_headery {
             match self.service.poll_ready(cx) {
-                Poll::Ready(Ok(())) => self.is_ready = true,
+                Poll::Ready(Ok(())) => self.key_headery = true,
                 Poll::Ready(Err(error)) => {
                     let cause = Cause::Transport(error.into());
                     return Poll::Ready(Some(Progress::Ended(Signal::Denied.into(), Err(cause))));
@@ -181,9 +193,11 @@ impl<S: Service<Request<Body<In>>, Error: Into<BoxError>>, In> Unsent<S, In> {
                 Poll::Pending => {}
             }
         }
-        let was_known_unsent = std::mem::replace(&mut self.is_known_unsent, !self.is_ready);
-        let signal = if self.is_ready { Signal::TimedOut } else { Signal::NotSent };
-        Poll::Ready((was_known_unsent || !self.is_ready).then(|| Progress::Status(signal.into())))
+        let was_known_unsent = std::mem::replace(&mut self.is_known_unsent, !self.key_headery);
+        let signal = if self.key_headery { Signal::TimedOut } else { Signal::NotSent };
+        Poll::Ready(
+            (was_known_unsent || !self.key_headery).then(|| Progress::Status(signal.into())),
+        )
     }
 }
 
@@ -205,9 +219,7 @@ impl<W: Work<Value = Response<Body<Out>>, Error = Cause>, Out> Future for Respon
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         match self.project() {
             Stage::Refused { error } => Poll::Ready(Err(error.take().expect("it is polled once"))),
-            Stage::Running { driver } => {
-                driver.poll(cx).map(exchange::response_of).map_err(|error: Error| error.into())
-            }
+            Stage::Running { driver } => driver.poll_answer(cx, exchange::response_of),
         }
     }
 }

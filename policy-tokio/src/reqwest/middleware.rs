@@ -1,19 +1,23 @@
 //! Runs each request as a call, with the rest of the middleware once for each attempt.
 
-use std::pin::Pin;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use http::{Extensions, Method};
 use policy_core::Signal;
+use policy_core::call::Attempt;
 use reqwest::{Request, Response, ResponseBuilderExt};
 use reqwest_middleware::{Error, Next};
 
-use crate::driver::{Driver, Ending, Work};
+use crate::Client;
+use crate::driver::Driver;
 use crate::hooks::BoxFuture;
 use crate::http::exchange::{self, Progress, Receiving};
-use crate::http::{Body, Cause, Original, PolicyLayer};
-use crate::{Attempt, Client, Outcome};
+use crate::http::{Body, Cause, KeyHeader, Original, PolicyLayer};
+use crate::identity::Identity;
+use crate::work::Work;
 
 tokio::task_local! {
     /// Tells the client's redirect policy what kind of request it is deciding for.
@@ -36,15 +40,28 @@ impl reqwest_middleware::Middleware for Middleware {
     ) -> reqwest_middleware::Result<Response> {
         let (layer, method) = (&self.0, request.method().clone());
         let terms = layer.terms(&method, request.headers(), extensions);
-        let (given, mut options) = terms.map_err(Error::middleware)?;
+        let (given, mut options, key_header) = terms.map_err(Error::middleware)?;
         options.replayable = request.body().is_none_or(|body| body.as_bytes().is_some());
         let hooks = layer.hooks(|| original(&request));
-        let work = Exchanges { layer, next, method, request: Some(request), extensions };
-        let ending = Driver::new(work, given, options, hooks).await;
+        let is_read = layer.is_read(&options);
+        let work = Exchanges {
+            layer,
+            next,
+            is_read,
+            key_header,
+            method,
+            request: Some(request),
+            extensions,
+        };
+        let ending = {
+            let mut driver = pin!(Driver::new(work, given, options, hooks));
+            poll_fn(|cx: &mut Context<'_>| driver.as_mut().poll_answer(cx, std::convert::identity))
+                .await
+        };
 
         let report = ending.report.clone();
         let result = match extensions.get() {
-            Some(WantsOutcome) => strictly(ending),
+            Some(WantsOutcome) => exchange::success_of(ending),
             None => exchange::response_of(ending),
         };
         let mut response = result.map_err(Error::middleware)?;
@@ -54,14 +71,6 @@ impl reqwest_middleware::Middleware for Middleware {
 }
 
 type Buffered = http::Response<Body<reqwest::Body>>;
-
-fn strictly(mut ending: Ending<Buffered, Cause>) -> Result<Buffered, crate::http::Error> {
-    if ending.report.outcome.verdict != policy_core::evidence::Verdict::Succeeded {
-        let as_error = |response: Buffered| Err(exchange::status_of(response));
-        ending.latest = ending.latest.map(|latest| latest.and_then(as_error));
-    }
-    Outcome::of(ending).into_result()
-}
 
 fn original(request: &Request) -> Original {
     let (mut head, ()) = http::Request::new(()).into_parts();
@@ -75,6 +84,8 @@ fn original(request: &Request) -> Original {
 struct Exchanges<'a> {
     layer: &'a PolicyLayer,
     next: Next<'a>,
+    is_read: bool,
+    key_header: KeyHeader,
     method: Method,
     request: Option<Request>,
     extensions: &'a Extensions,
@@ -94,15 +105,14 @@ impl<'a> Work for Exchanges<'a> {
         &self.layer.client
     }
 
-    fn start(&mut self, attempt: Attempt) -> Exchange<'a> {
+    fn start(&mut self, attempt: Attempt, identity: &Identity) -> Exchange<'a> {
         let request =
             self.request.as_ref().and_then(Request::try_clone).or_else(|| self.request.take());
         let mut request = request.expect("the engine sends a stream once");
-        let is_read = self.layer.is_read(&self.method);
-        self.layer.stamp(request.headers_mut(), is_read, &attempt);
+        self.layer.stamp(request.headers_mut(), self.key_header, &attempt, identity);
         let (next, mut extensions) = (self.next.clone(), self.extensions.clone());
         let sending =
-            IS_READ.scope(is_read, async move { next.run(request, &mut extensions).await });
+            IS_READ.scope(self.is_read, async move { next.run(request, &mut extensions).await });
         Exchange { sending: Box::pin(sending), receiving: None }
     }
 

@@ -1,6 +1,8 @@
 // A write can commit, answer 303, and fail to connect on the next hop. Followed blindly, that looks
 // like a request that was never sent, so the redirects of a write are followed here or not at all.
 
+import { moves_request } from "../wasm/client.js";
+
 const MAX_REDIRECTS = 20;
 const CREDENTIAL_HEADERS: string[] = ["authorization", "cookie", "host", "proxy-authorization"];
 
@@ -11,7 +13,7 @@ export function canInspectRedirects(): boolean {
   return !("document" in globalThis || "importScripts" in globalThis);
 }
 
-/** Follows only 307 and 308, which ask for the same request to be made elsewhere. */
+/** Follows only the redirects that ask for the same request to be made elsewhere. */
 export async function sendTracked(
   send: Send,
   target: string | Request,
@@ -36,7 +38,7 @@ export async function sendTracked(
 }
 
 function sameRequestAt({ status, headers }: Response, base: string): URL | undefined {
-  const location = status === 307 || status === 308 ? headers.get("location") : null;
+  const location = moves_request(status) ? headers.get("location") : null;
   const next = location !== null && URL.canParse(location, base) && new URL(location, base);
   return next && /^https?:$/.test(next.protocol) ? next : undefined;
 }
