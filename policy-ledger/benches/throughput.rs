@@ -7,9 +7,12 @@ use futures_util::future::join_all;
 use policy_ledger::{Admitted, Ledger, OperationId, Settings, fingerprint};
 use sqlx::{AssertSqlSafe, Executor};
 
-const ROUNDS: usize = 7;
-const ROUND: Duration = Duration::from_millis(600);
+const ROUNDS: usize = 15;
+const ROUND: Duration = Duration::from_millis(200);
 const INSERT: &str = "INSERT INTO events VALUES ($1)";
+/// The least that a service could do by hand to replay a result.
+const FIND_KEY: &str = "SELECT result FROM keys WHERE key = $1";
+const KEEP_KEY: &str = "INSERT INTO keys VALUES ($1, 'created')";
 const EVENT: &str = r#"{"account": 4821, "kind": "deposit", "amount": "12.50", "currency": "EUR"}"#;
 
 /// Keys are scattered over the index, as UUIDs would be.
@@ -51,7 +54,7 @@ async fn compare(
         rates[ROUNDS / 2]
     });
     println!(
-        "{name:9} {writers} at once  {:.2}×  {ours:6.0}/s against {theirs:6.0}/s {peer}",
+        "{name:10} {writers} at once  {:.2}×  {ours:6.0}/s against {theirs:6.0}/s {peer}",
         ours / theirs
     );
 }
@@ -62,11 +65,13 @@ macro_rules! measure {
             let ledger: Ledger<$database> = $open.await.unwrap();
             let fill = format!(
                 "CREATE TABLE events (event TEXT);
+                CREATE TABLE keys (key TEXT PRIMARY KEY, result TEXT);
                 WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {records})
                 INSERT INTO indoubt_operations (tenant, key, operation, fingerprint, intent_version, created_at,
                     revision, state, retry_advice, generation, result, ended_at, expires_at, due_at)
                 SELECT 'acme', {}, 'POST /events', CAST('{}' AS BYTEA), 1, n, 0, 'succeeded', 'do_not_repeat', 1,
-                    CAST('created' AS BYTEA), n, n, n FROM numbers",
+                    CAST('created' AS BYTEA), n, n, n FROM numbers;
+                INSERT INTO keys SELECT key, 'created' FROM indoubt_operations LIMIT 100000",
                 $random_key,
                 "f".repeat(32),
             );
@@ -88,9 +93,17 @@ macro_rules! measure {
             sqlx::query(INSERT).bind(EVENT).execute(&mut *transaction).await.unwrap();
             transaction.commit().await.unwrap();
         };
+        let by_hand = async || {
+            let (id, mut transaction) = (new_id(), small.pool().begin().await.unwrap());
+            sqlx::query(FIND_KEY).bind(id.key()).fetch_all(&mut *transaction).await.unwrap();
+            sqlx::query(INSERT).bind(EVENT).execute(&mut *transaction).await.unwrap();
+            sqlx::query(KEEP_KEY).bind(id.key()).execute(&mut *transaction).await.unwrap();
+            transaction.commit().await.unwrap();
+        };
         for writers in $writers {
             compare($name, writers, async || guarded(&small).await, ("for the insert alone", &alone)).await;
             compare($name, writers, async || guarded(&small).await, ("for it in a transaction", &in_transaction)).await;
+            compare($name, writers, async || guarded(&small).await, ("with a table of keys", &by_hand)).await;
         }
         let (small, large) = (filled(100_000).await, filled(1_000_000).await);
         compare($name, 1, async || guarded(&large).await, ("with a tenth of the million records", async || guarded(&small).await)).await;
@@ -114,5 +127,14 @@ async fn main() {
         Settings::new().postgres(&server.database()),
         "md5(n::text)",
         [1, 8]
+    );
+    // A sync here can be quicker than a round trip, which is not so on a networked disk.
+    let slow_sync = "?options[commit_delay]=1000&options[commit_siblings]=0";
+    measure!(
+        "+1 ms sync",
+        sqlx::Postgres,
+        Settings::new().postgres(&(server.database() + slow_sync)),
+        "md5(n::text)",
+        [1]
     );
 }

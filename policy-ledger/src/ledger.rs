@@ -113,7 +113,8 @@ impl<DB: Backend> Ledger<DB> {
         rows.iter().map(store::record_of::<DB>).collect()
     }
 
-    /// Records what `operator` established about an effect that the evidence left open.
+    /// Records what `operator` established about an effect that the evidence left open, or about
+    /// which it contradicts itself.
     ///
     /// # Errors
     /// [`Error::Refused`] if an attempt is running, or the effect's outcome is already proven.
@@ -125,10 +126,8 @@ impl<DB: Backend> Ledger<DB> {
         operator: &str,
     ) -> Result<Record, Error> {
         check_text("the operator", operator, MAX_NAME_BYTES)?;
-        let resolve = |record: &mut Record, now: Time| {
-            let resolved = record.operation.resolve(effect, resolution, now);
-            resolved.map(|()| record.note("resolved", resolution.name(), Some(operator), now))
-        };
+        let resolve =
+            |record: &mut Record, now: Time| record.resolve(effect, resolution, operator, now);
         let (resolved, record) = self.update(id, Write::IfEvidenceChanged, resolve).await?;
         Ok(resolved.map(|()| record)?)
     }
@@ -225,9 +224,7 @@ impl<DB: Backend> Ledger<DB> {
         let answer = match (admission, record) {
             (Admission::Conflict, _) => Err(Error::Conflict),
             (Admission::Expired, _) => Err(Error::Expired),
-            (_, Some(record)) => {
-                record.ended(true).ok_or_else(|| Error::Unfinished(record.status().into()))
-            }
+            (_, Some(record)) => record.ended(true),
             (_, None) => Err(Error::Busy),
         };
         self.count(|metrics| match answer {

@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use policy_core::Time;
-use policy_core::serving::Duty;
 
 use crate::ledger::Write;
 use crate::store::Value;
@@ -96,8 +95,7 @@ impl<DB: Backend> Ledger<DB> {
 
     async fn advance(&self, id: &OperationId) -> Result<(), Error> {
         let Some(stored) = self.read(id).await?.record else { return Ok(()) };
-        let was_idle = stored.operation.next_expiry().is_none()
-            && matches!(stored.operation.duty(), Duty::Claim | Duty::Wait);
+        let was_idle = stored.operation.awaits_its_caller();
         let abandon = |record: &mut Record, now: Time| {
             if was_idle && record.revision == stored.revision && record.due_at <= Some(now) {
                 record.note("abandoned", "caller_never_returned", None, now);

@@ -5,7 +5,7 @@ use policy_core::serving::{Duty, Operation, Request};
 use policy_core::{Destination, Signal, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::{Ended, Intent, OperationId, Rules, Settings};
+use crate::{Ended, Error, Intent, OperationId, Refusal, Resolution, Rules, Settings};
 
 /// Past this, only what a person did is added.
 const MAX_STEPS: usize = 200;
@@ -110,13 +110,26 @@ impl Record {
     }
 
     /// Its ending, unless it has none or its worker may be about to store the result.
-    pub(crate) fn ended(&self, is_replay: bool) -> Option<Ended> {
-        self.operation.result().filter(|_| self.operation.lease().is_none())?;
+    pub(crate) fn ended(&self, is_replay: bool) -> Result<Ended, Error> {
+        let ending = self.operation.result().filter(|_| self.operation.lease().is_none());
+        let ending = ending.ok_or_else(|| Error::Unfinished(self.status().into()))?;
         let verdict = self.operation.evidence().assess().verdict;
-        // A result that later evidence contradicts has been withdrawn.
-        let is_undisputed = self.operation.duty() == Duty::Done;
-        let result = self.result.clone().filter(|_| is_undisputed);
-        Some(Ended { verdict, status: self.status(), result, is_replay })
+        let result = self.result.clone().filter(|_| !ending.is_withdrawn());
+        Ok(Ended { verdict, status: self.status(), result, is_replay })
+    }
+
+    pub(crate) fn resolve(
+        &mut self,
+        effect: usize,
+        resolution: Resolution,
+        operator: &str,
+        now: Time,
+    ) -> Result<(), Refusal> {
+        self.operation.resolve(effect, resolution, now)?;
+        self.note("resolved", resolution.name(), Some(operator), now);
+        // Any earlier ending was withdrawn, so its response is void and retention starts again.
+        (self.result, self.ended_at) = (None, None);
+        Ok(())
     }
 
     pub(crate) fn note(&mut self, step: &str, reason: &str, by: Option<&str>, now: Time) {

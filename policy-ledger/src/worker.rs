@@ -250,7 +250,7 @@ impl<DB: Backend> Worker<DB> {
         });
         let record = record.await?;
         fits?;
-        record.ended(false).ok_or_else(|| Error::Unfinished(record.status().into()))
+        record.ended(false)
     }
 
     async fn act(

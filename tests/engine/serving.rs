@@ -2,6 +2,7 @@ use policy_core::Destination::{ConditionalWrite, IdempotencyKey, Idempotent, Loo
 use policy_core::evidence::{
     CancellationState, Evidence, Finding, Reason, RetryAdvice, State, TerminalClass,
 };
+use policy_core::protocol::http::may_pass_on;
 use policy_core::serving::{
     Admission, Compensation, CompensationRefusal, Duty, Horizons, Intent, Operation, RecordPhase,
     Refusal, Request, Resolution, Rules, Stored, admit,
@@ -187,6 +188,51 @@ fn step_14_a_matching_effect_is_adopted_and_a_contradiction_quarantined() {
         operation.result().map(|r| (r.class, r.version)),
         Some((TerminalClass::Indeterminate, 2))
     );
+}
+
+#[test]
+fn a_person_settles_a_contradiction_until_a_later_report_contradicts_them() {
+    use TerminalClass::{Failed, Indeterminate, Succeeded};
+    let result = |operation: &Operation| operation.result().map(|r| (r.class, r.version));
+    for (resolution, settled, later) in [
+        (Resolution::Committed, Succeeded, Finding::Absent),
+        (Resolution::Absent, Failed, Finding::Committed),
+    ] {
+        let mut operation = sent(ConditionalWrite);
+        look(&mut operation, Finding::Committed, 1);
+        look(&mut operation, Finding::Absent, 2);
+        assert_eq!(operation.resolve(0, resolution, at(3)), Err(Refusal::Leased));
+        operation.resolve(0, resolution, at(LEASE_END)).unwrap();
+        assert_eq!((result(&operation), operation.duty()), (Some((settled, 3)), Duty::Done));
+        assert_eq!(operation.resolve(0, resolution, at(LEASE_END)), Err(Refusal::Finished));
+        look(&mut operation, later, LEASE_END);
+        assert_eq!(
+            (result(&operation), operation.duty()),
+            (Some((Indeterminate, 4)), Duty::Review)
+        );
+    }
+}
+
+#[test]
+fn only_an_operation_that_nothing_else_will_move_awaits_its_caller() {
+    let mut operation = running(&[Opaque.into()]);
+    assert!(!operation.awaits_its_caller());
+    operation.release(1, at(1)).unwrap();
+    assert!(operation.awaits_its_caller());
+    let mut in_review = sent(Opaque);
+    in_review.release(1, at(1)).unwrap();
+    assert!(!in_review.awaits_its_caller());
+}
+
+#[test]
+fn a_handlers_refusal_is_passed_on_only_if_nothing_was_sent() {
+    let passed_on = |mut operation: Operation| {
+        operation.release(1, at(1)).unwrap();
+        [201, 400, 429, 500].map(|status| may_pass_on(status, &operation.status(())))
+    };
+    assert_eq!(passed_on(running(&[Opaque.into()])), [false, false, true, true]);
+    assert_eq!(passed_on(sent(ConditionalWrite)), [false, false, false, true]);
+    assert_eq!(passed_on(sent(Opaque)), [false; 4]);
 }
 
 #[test]

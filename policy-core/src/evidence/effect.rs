@@ -84,6 +84,14 @@ impl EffectFacet {
         self.settled_through = self.settled_through.max(Some(generation));
     }
 
+    /// Forgets the reports that a person has ruled against. Nothing else ever shrinks a facet.
+    pub(super) fn overrule(&mut self, is_committed: bool) {
+        let kept = Marks::UNINFORMATIVE | Marks::KEY_EXPIRED;
+        let marks = Marks(self.marks.0 & kept.0);
+        let committed = if is_committed { self.committed } else { Generations::default() };
+        *self = Self { sent: self.sent, committed, marks, ..Self::default() };
+    }
+
     pub(super) fn merge(&mut self, other: &Self) {
         self.sent = self.sent.union(other.sent);
         self.not_applied = self.not_applied.union(other.not_applied);

@@ -15,8 +15,15 @@ use crate::{Deadline, Time};
 pub struct TerminalResult {
     /// How the operation ended.
     pub class: TerminalClass,
-    /// 1, unless later evidence contradicted the result and it had to be withdrawn.
+    /// It starts at 1, and rises when evidence contradicts the result and when a person settles that.
     pub version: u32,
+}
+
+impl TerminalResult {
+    /// Whether evidence has contradicted it, and no person has settled that yet.
+    pub const fn is_withdrawn(self) -> bool {
+        self.version.is_multiple_of(2)
+    }
 }
 
 /// What an operation needs from its service now.
@@ -191,6 +198,12 @@ impl Operation {
         }
     }
 
+    /// Whether nothing but its caller's return can move it on. A store cancels such an operation
+    /// once it has waited as long as [`Retention::identity`](super::Retention::identity).
+    pub fn awaits_its_caller(&self) -> bool {
+        self.next_expiry().is_none() && matches!(self.duty(), Duty::Claim | Duty::Wait)
+    }
+
     /// The intent that the identity is bound to. It never changes.
     pub const fn intent(&self) -> &Intent {
         &self.intent
@@ -280,15 +293,15 @@ impl Operation {
             self.note_cancel(CancelStep::Observed, CancelCause::Explicit);
         }
         let assessment = self.evidence.assess();
-        let result = match (self.result, assessment.terminal_class) {
-            (None, Some(class)) if assessment.retry_advice == RetryAdvice::DoNotRepeat => {
-                TerminalResult { class, version: 1 }
+        let is_new = match self.result {
+            Some(result) if !result.is_withdrawn() => {
+                assessment.reason == Reason::EvidenceContradicts
             }
-            (Some(_), Some(class)) if assessment.reason == Reason::EvidenceContradicts => {
-                TerminalResult { class, version: 2 }
-            }
-            _ => return,
+            _ => assessment.retry_advice == RetryAdvice::DoNotRepeat,
         };
+        let Some(class) = assessment.terminal_class.filter(|_| is_new) else { return };
+        let version = self.result.map_or(1, |result| result.version.saturating_add(1));
+        let result = TerminalResult { class, version };
         (self.deadline, self.window_closes, self.result) = (None, None, Some(result));
         self.note(FactKind::ResultRetained { version: result.version });
     }

@@ -35,7 +35,8 @@ impl Operation {
         self.conclude();
     }
 
-    /// Records what a person established about an effect that the evidence left open.
+    /// Records what a person established about an effect that the evidence left open, or about
+    /// which it contradicts itself. A later report can still contradict the person.
     ///
     /// # Errors
     /// A running attempt, or an effect whose outcome is already proven, cannot be overruled.
@@ -46,11 +47,16 @@ impl Operation {
         now: Time,
     ) -> Result<(), Refusal> {
         self.advance(now);
-        if self.evidence.effect(effect).ok_or(Refusal::UnknownEffect)?.is_resolved() {
+        let view = self.evidence.effect(effect).ok_or(Refusal::UnknownEffect)?;
+        let is_contradicted = view.is_contradicted();
+        if view.is_resolved() && !is_contradicted {
             return Err(Refusal::Finished);
         }
         if self.lease_ends.is_some() {
             return Err(Refusal::Leased);
+        }
+        if is_contradicted {
+            self.evidence.overrule(effect, resolution == Resolution::Committed);
         }
         let kind = match resolution {
             Resolution::Committed => FactKind::EffectFound,

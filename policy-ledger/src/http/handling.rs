@@ -9,8 +9,7 @@ use axum::http::StatusCode;
 use axum::http::response::Parts;
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
-use policy_core::evidence::RetryAdvice;
-use policy_core::protocol::http::served;
+use policy_core::protocol::http::{may_pass_on, served};
 use tokio::sync::Mutex;
 
 use super::admission::whole;
@@ -91,8 +90,8 @@ pub async fn with_worker<DB: Backend>(
         Ok(answered) => answered,
         Err(failure) => return Err(worker.release().await.map_or(failure, |ended| replay(&ended))),
     };
-    let asked = served(answered.head.status.as_u16());
-    let ended = match asked {
+    let asked = answered.head.status.as_u16();
+    let ended = match served(asked) {
         Signal::Success => worker.finish(&answered.result()).await,
         Signal::Rejected => worker.reject(&answered.result()).await,
         _ => worker.release().await,
@@ -100,27 +99,15 @@ pub async fn with_worker<DB: Backend>(
     // From here the record speaks, because a handler's 200 or 400 may not be the whole truth.
     let ended = match ended {
         Err(Error::Refused(Refusal::Stale)) => {
-            ledger.record(worker.id()).await.and_then(|record| {
-                record.ended(true).ok_or_else(|| Error::Unfinished(record.status().into()))
-            })
+            ledger.record(worker.id()).await.and_then(|record| record.ended(true))
         }
         ended => ended,
     };
     match ended {
         Ok(ended) => Ok(answered.unless_overruled_by(&ended)),
-        Err(Error::Unfinished(status)) if may_pass_on(&answered, asked, &status) => {
+        Err(Error::Unfinished(status)) if may_pass_on(asked, &status) => {
             Ok(answered.into_response())
         }
         Err(error) => Err(unsettled(error)),
     }
-}
-
-/// A 5xx claims nothing. A refusal such as 429 claims that nothing was sent, so that must be true.
-fn may_pass_on(answered: &Answered, asked: Signal, status: &crate::Status) -> bool {
-    let is_untouched = status
-        .effects
-        .iter()
-        .all(|effect| effect.state == policy_core::evidence::EffectState::NotStarted);
-    let is_honest = answered.head.status.is_server_error() || is_untouched;
-    asked == Signal::RolledBack && is_honest && status.retry_advice != RetryAdvice::ManualReview
 }

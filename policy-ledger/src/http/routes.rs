@@ -65,8 +65,7 @@ async fn status<DB: Backend>(
     Path(key): Path<String>,
     Query(which): Query<Which>,
 ) -> Result<Response, Error> {
-    let id = identify(&ledger, &tenant, &key, which.operation).await?;
-    Ok(document(&ledger, StatusCode::OK, &ledger.record(&id).await?))
+    Ok(document(&ledger, StatusCode::OK, &find(&ledger, &tenant, &key, which.operation).await?))
 }
 
 /// The key may be bound to another request, whose success must not pass for this one's.
@@ -80,8 +79,7 @@ async fn status_of_request<DB: Backend>(
 ) -> Result<Response, Response> {
     let intent = intent_of(&which.query, &headers, &read_body(body, MAX_COMPARED_BYTES).await?);
     let record =
-        async { ledger.record(&identify(&ledger, &tenant, &key, which.operation).await?).await };
-    let record = record.await.map_err(IntoResponse::into_response)?;
+        find(&ledger, &tenant, &key, which.operation).await.map_err(IntoResponse::into_response)?;
     let (blank, rules) = (own_database(), ledger.0.settings.rules);
     let admission = admit(&rules, &blank, &Request::new(intent), Stored::Found(&record.operation));
     Ok(match admission.refusal_evidence(&blank, record.created_at) {
@@ -99,8 +97,7 @@ async fn result<DB: Backend>(
     Path(key): Path<String>,
     Query(which): Query<Which>,
 ) -> Result<Response, Error> {
-    let record = ledger.record(&identify(&ledger, &tenant, &key, which.operation).await?).await?;
-    Ok(replay(&record.ended(true).ok_or_else(|| Error::Unfinished(record.status().into()))?))
+    Ok(replay(&find(&ledger, &tenant, &key, which.operation).await?.ended(true)?))
 }
 
 async fn cancel<DB: Backend>(
@@ -115,6 +112,15 @@ async fn cancel<DB: Backend>(
         Cause::Deadline => ledger.stop_waiting(&id).await?,
     };
     Ok(document(&ledger, StatusCode::ACCEPTED, &record))
+}
+
+async fn find<DB: Backend>(
+    ledger: &Ledger<DB>,
+    tenant: &Tenant,
+    key: &str,
+    operation: Option<String>,
+) -> Result<Record, Error> {
+    ledger.record(&identify(ledger, tenant, key, operation).await?).await
 }
 
 async fn identify<DB: Backend>(

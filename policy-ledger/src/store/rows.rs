@@ -65,7 +65,7 @@ pub async fn insert<DB: Backend>(
     record: &Record,
     schedule: Schedule,
 ) -> Result<bool, Error> {
-    write::<DB>(on, insert_sql!(), record, schedule).await
+    Ok(write::<DB>(on, insert_sql!(if_new), record, schedule).await?)
 }
 
 /// The same, as the last statement of a handler's transaction.
@@ -73,7 +73,7 @@ pub async fn conclude<DB: Backend>(
     on: &mut DB::Connection,
     record: &Record,
     schedule: Schedule,
-) -> Result<bool, Error> {
+) -> sqlx::Result<bool> {
     write::<DB>(on, DB::CONCLUDE, record, schedule).await
 }
 
@@ -83,7 +83,7 @@ pub async fn replace<DB: Backend>(
     record: &Record,
     schedule: Schedule,
 ) -> Result<bool, Error> {
-    write::<DB>(on, REPLACE, record, schedule).await
+    Ok(write::<DB>(on, REPLACE, record, schedule).await?)
 }
 
 async fn write<DB: Backend>(
@@ -91,7 +91,7 @@ async fn write<DB: Backend>(
     sql: &'static str,
     record: &Record,
     schedule: Schedule,
-) -> Result<bool, Error> {
+) -> sqlx::Result<bool> {
     let Record { id, operation, effects, steps, .. } = record;
     let status = operation.status(());
     let machine = (!record.is_one_transaction).then(|| json(operation));

@@ -114,6 +114,23 @@ async fn a_serialisation_failure_at_commit_is_rolled_back() {
 }
 
 #[tokio::test]
+async fn a_deadlocks_victim_is_rolled_back() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(Settings::new()).await;
+    let lock_and_commit = async |mut connection: PgConnection| {
+        Postgres::execute(&mut connection, "LOCK effects; COMMIT").await
+    };
+    let (first, second) = (in_transaction(&store.url).await, in_transaction(&store.url).await);
+    let (first, second) = tokio::join!(lock_and_commit(first), lock_and_commit(second));
+    let error = first.and(second).unwrap_err();
+    assert_eq!(
+        (code(&error).as_deref(), error.classify().signal()),
+        (Some("40P01"), Signal::RolledBack)
+    );
+    assert_eq!(effects(&ledger).await, 1);
+}
+
+#[tokio::test]
 async fn the_same_error_at_commit_can_mean_either() {
     for (fault, committed) in [(Fault::Cut, 0), (Fault::CutThenDeliver(ms(0)), 1)] {
         let store = Store::<Postgres>::new();

@@ -73,3 +73,16 @@ async fn the_database_crashing_loses_nothing_that_was_acknowledged() {
     }
     assert_eq!(effects(&ledger).await, 3);
 }
+
+#[tokio::test]
+async fn idle_connections_that_a_restart_closed_cost_no_request() {
+    let server = rig::Postgres::new();
+    let ledger = store::open::<Postgres>(Settings::new(), &server.database()).await;
+    order(&ledger, &id("before")).await.unwrap();
+    while ledger.pool().num_idle() == 0 {
+        tokio::time::sleep(ms(5)).await;
+    }
+    server.stop("fast");
+    server.start();
+    assert!(!order(&ledger, &id("after")).await.unwrap().is_replay);
+}

@@ -1,6 +1,6 @@
 use policy_ledger::{Error, OperationId, Settings, Verdict, fingerprint};
 
-use crate::store::{EFFECT, effects, order};
+use crate::store::{EFFECT, effects, order, run};
 use crate::{Db, Store, id, ms, replayed, running, tea};
 
 on_both!(
@@ -11,6 +11,8 @@ on_both!(
     a_rejection_undoes_the_effect_and_is_replayed,
     a_result_over_the_limit_commits_nothing,
     a_swallowed_error_that_ended_the_transaction_is_no_success,
+    a_handlers_own_transaction_nests_in_the_ledgers,
+    a_constraint_that_fails_at_commit_leaves_the_key_unused,
     a_closed_store_refuses,
 );
 
@@ -105,6 +107,30 @@ async fn a_swallowed_error_that_ended_the_transaction_is_no_success<DB: Db>(stor
         assert!(!order(&ledger, &id(key)).await.unwrap().is_replay);
     }
     assert_eq!(effects(&ledger).await, 3);
+}
+
+async fn a_handlers_own_transaction_nests_in_the_ledgers<DB: Db>(store: Store<DB>) {
+    let ledger = store.open(Settings::new()).await;
+    for (key, commits) in [("a", true), ("b", false), ("c", true)] {
+        let mut transaction = running(ledger.begin(&id(key), tea()).await);
+        let mut nested = sqlx::Connection::begin(&mut *transaction).await.unwrap();
+        DB::execute(&mut nested, EFFECT).await.unwrap();
+        nested.commit().await.unwrap();
+        if commits {
+            transaction.commit(b"ordered").await.unwrap();
+        }
+    }
+    assert_eq!(effects(&ledger).await, 2);
+}
+
+async fn a_constraint_that_fails_at_commit_leaves_the_key_unused<DB: Db>(store: Store<DB>) {
+    let ledger = store.open(Settings::new()).await;
+    run(&ledger, "CREATE TABLE parts (id BIGINT PRIMARY KEY, whole BIGINT REFERENCES parts DEFERRABLE INITIALLY DEFERRED)").await;
+    let mut transaction = running(ledger.begin(&id("k"), tea()).await);
+    DB::execute(&mut transaction, "INSERT INTO parts VALUES (1, 2)").await.unwrap();
+    assert!(matches!(transaction.commit(b"ordered").await, Err(Error::Database(_))));
+    assert!(!order(&ledger, &id("k")).await.unwrap().is_replay);
+    assert_eq!(DB::count(ledger.pool(), "SELECT COUNT(*) FROM parts").await, 0);
 }
 
 async fn a_closed_store_refuses<DB: Db>(store: Store<DB>) {

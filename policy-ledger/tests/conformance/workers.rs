@@ -20,6 +20,7 @@ on_both!(
     a_cancellation_is_deferred_in_a_region_and_each_step_is_timed,
     a_caller_that_stopped_waiting_can_come_back_and_one_that_cancelled_cannot,
     an_operator_resolves_what_no_lookup_could,
+    an_operator_settles_a_contradiction_and_the_withdrawn_response_stays_withdrawn,
     a_compensation_needs_its_own_identity_and_authority,
 );
 
@@ -204,6 +205,28 @@ async fn an_operator_resolves_what_no_lookup_could<DB: Db>(store: Store<DB>) {
     let resolved = record.steps().iter().find(|step| step.step == "resolved").unwrap();
     assert_eq!((resolved.reason.as_str(), resolved.by.as_deref()), ("committed", Some("on call")));
     assert_eq!(replayed(claim(&ledger).await).verdict, Verdict::Succeeded);
+    assert!(ledger.in_review(10).await.unwrap().is_empty());
+}
+
+async fn an_operator_settles_a_contradiction_and_the_withdrawn_response_stays_withdrawn<DB: Db>(
+    store: Store<DB>,
+) {
+    let ledger = store.open(Settings::new()).await;
+    let worker = dispatched(&ledger).await;
+    worker.report(0, Signal::Rejected).await.unwrap();
+    worker.reject(b"declined").await.unwrap();
+    assert_eq!(refusal(worker.report(0, Signal::Success).await), Refusal::Stale);
+    assert_eq!(
+        ledger.in_review(10).await.unwrap()[0].status().reason.name(),
+        "evidence_contradicts"
+    );
+
+    ledger.resolve(&id("k"), 0, Resolution::Committed, "on call").await.unwrap();
+    let ended = replayed(claim(&ledger).await);
+    assert_eq!(
+        (ended.verdict, ended.result, ended.status.result_version),
+        (Verdict::Succeeded, None, Some(3))
+    );
     assert!(ledger.in_review(10).await.unwrap().is_empty());
 }
 
