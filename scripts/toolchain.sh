@@ -29,7 +29,8 @@ have() {
   case $1 in
     rust)
       on_path rustc && at_least "$(rustc --version 2>/dev/null | cut -d' ' -f2)" "$OLDEST_RUST" &&
-        [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] ;;
+        [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] &&
+        cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 ;;
     wasm-bindgen) [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $WASM_BINDGEN" ] ;;
     node) on_path node && at_least "$(node --version | tr -d v)" 20 ;;
     postgres) on_path initdb || compgen -G "/usr/lib/postgresql/*/bin/initdb" >/dev/null ;;
@@ -64,7 +65,7 @@ install_with_conda() {
 }
 
 install_with_rustup() {
-  local advice="install Rust $OLDEST_RUST or newer with the wasm32-unknown-unknown target, or rustup, or micromamba"
+  local advice="install Rust $OLDEST_RUST or newer with clippy, rustfmt and the wasm32-unknown-unknown target, or rustup, or micromamba"
   on_path rustup || fail "$advice"
   say "installing Rust $RUST with rustup into $cache"
   RUSTUP_HOME=$cache/rustup rustup toolchain install "$RUST" --no-self-update --profile minimal \
@@ -74,7 +75,8 @@ install_with_rustup() {
 
 install_with_cargo() {
   say "building $1 $2 with cargo into $cache (this takes a few minutes, once)"
-  cargo install "$1" --version "$2" --root "$cache/cargo" "${@:3}" >&2 ||
+  # Some tools cannot be built from their lock files, and must not pick up what needs a newer Rust.
+  CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS=fallback cargo install "$1" --version "$2" --root "$cache/cargo" "${@:3}" >&2 ||
     fail "could not build $1: install $1 $2 yourself and put it on PATH"
 }
 
@@ -96,8 +98,10 @@ provide() {
   done
 }
 
+require_node() { have node || fail "this needs Node.js 20 or newer: install it, or install micromamba"; }
+
 require_browsers() {
-  have node || fail "the browser tests need Node.js 20 or newer: install it, or install micromamba"
+  require_node
   have firefox || fail "the tests need Firefox on PATH: install it, or install micromamba"
   CHROMIUM=${CHROMIUM:-$(type -P chromium chromium-browser google-chrome | head -n1)} || true
   [ -n "$CHROMIUM" ] || fail "the tests need Chromium: install it (Debian: chromium), or set CHROMIUM to its path"

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::answer::{Answer, Failure, Status, json_text};
-use crate::findings::{Finding, errors};
+use crate::findings::{Finding, findings};
 use crate::policy_file::{PolicyArguments, Subject, parse_destination};
 use crate::text::{count, hanging, paragraph, table};
 use crate::{files, progress, run};
@@ -79,8 +79,9 @@ impl Arguments {
 pub fn check(arguments: &Arguments) -> Result<Answer, Failure> {
     files::check_output(arguments.save.as_deref(), &arguments.policy.path)?;
     let policies = arguments.policy.read()?;
-    let errors = errors(&policies);
-    let mut text: String = errors.iter().map(Finding::text).collect();
+    let findings = findings(&policies);
+    let has_errors = findings.iter().any(Finding::is_error);
+    let mut text: String = findings.iter().map(Finding::text).collect();
     let mut checks = Vec::new();
     for subject in &policies.subjects {
         let report = search(subject, arguments.options());
@@ -101,9 +102,7 @@ pub fn check(arguments: &Arguments) -> Result<Answer, Failure> {
             let limit = arguments.max_states;
             Some(format!("Raise --max-states from {limit}, or lower a bound such as --attempts."))
         }
-        (None, _) if !errors.is_empty() => {
-            Some("The lint's errors, above, still stand.".to_owned())
-        }
+        (None, _) if has_errors => Some("The lint's errors, above, still stand.".to_owned()),
         (None, _) => None,
     };
     text = text.trim_end().to_owned() + "\n";
@@ -114,9 +113,9 @@ pub fn check(arguments: &Arguments) -> Result<Answer, Failure> {
         (false, false) => Conclusion::Holds,
     };
     Ok(Answer {
-        status: Status::of(violated || !errors.is_empty(), cut_short),
+        status: Status::of(violated || has_errors, cut_short),
         text,
-        json: json!({ "conclusion": conclusion, "findings": errors, "checks": checks, "next_step": next_step }),
+        json: json!({ "conclusion": conclusion, "findings": findings, "checks": checks, "next_step": next_step }),
     })
 }
 

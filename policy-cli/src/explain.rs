@@ -6,7 +6,7 @@ use policy_core::call::{Action, Call, Entry, Event, MAX_TRACE_BYTES, Trace};
 use policy_core::evidence::{Assessment, Change};
 use policy_core::files::FileError;
 use policy_core::{Observation, RetryHint};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::answer::{Answer, Failure, Status};
@@ -26,6 +26,12 @@ struct Step {
     #[serde(flatten)]
     entry: Entry,
     assessment: Assessment,
+}
+
+/// A whole outcome, as the TypeScript client writes it.
+#[derive(Deserialize)]
+struct SavedOutcome {
+    trace: Trace,
 }
 
 pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
@@ -64,6 +70,10 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
 /// Reads it twice, to tell a malformed file from a sound one that holds something else.
 fn parse(source: &Source) -> Result<Trace, Failure> {
     let document: serde_json::Value = source.file.parse().map_err(|error| source.failure(error))?;
+    if document.pointer("/trace/entries").is_some() {
+        let outcome = source.file.parse().map_err(|error| source.failure(error));
+        return outcome.map(|SavedOutcome { trace }| trace);
+    }
     if document.get("entries").is_none() {
         let message = "this is not a trace, because it has no `entries`";
         return Err(source.failure(FileError::new(message, None)));

@@ -80,6 +80,7 @@ pub fn check_output(output: Option<&Path>, input: &Path) -> Result<(), Failure> 
     if is_standard_stream(output) {
         return Err(Failure::new("this option needs a file name; --json prints the same data"));
     }
+    let input = if is_standard_stream(input) { Path::new("/dev/stdin") } else { input };
     match (fs::canonicalize(output), fs::canonicalize(input)) {
         (Ok(written), Ok(read)) if written == read => Err(failure_in(
             &output.display().to_string(),

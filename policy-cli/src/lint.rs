@@ -1,7 +1,7 @@
 //! `indoubt lint`: findings, and what a policy can cost.
 
-use policy_core::Policy;
 use policy_core::policy::Segment;
+use policy_core::{Destination, Policy};
 use serde_json::{Value, json};
 
 use crate::answer::{Answer, Failure, Status};
@@ -54,12 +54,24 @@ fn worst_case(subject: &Subject) -> String {
         rows.splice(hidden, [gap]);
     }
     format!(
-        "How {} spends its {} deadline if every attempt times out:\n{}{}\n",
+        "How {} spends its {} deadline if every attempt times out:\n{}{}{}\n",
         subject.title(),
         policy.timing().deadline,
         table(&rows, 4),
+        caveats(policy).map(|caveat| hanging("  ", caveat)).collect::<String>(),
         hanging("  ", &amplification(policy)),
     )
+}
+
+fn caveats(policy: &Policy) -> impl Iterator<Item = &'static str> {
+    let looks = matches!(policy.destination(), Some(Destination::Lookup | Destination::Fenced));
+    [
+        (policy.destination().is_none(), "This is for a request that is safe to repeat. Any other, such as a POST, gets one attempt with all the time."),
+        (looks, "This is without a reconcile hook. With one, attempt_timeout caps the attempt and lookups follow."),
+        (policy.hedges() > 0, "Hedges are not drawn. They send some of these attempts sooner."),
+    ]
+    .into_iter()
+    .filter_map(|(applies, caveat)| applies.then_some(caveat))
 }
 
 fn row(policy: &Policy, segment: Segment) -> [String; 4] {

@@ -35,6 +35,16 @@ pub fn of_parts(parts: &[&[u8]]) -> Intent {
     Intent::new(digest.finalize().into(), VERSION)
 }
 
+/// The intent of a multipart body, whatever its boundary, which clients choose at random.
+pub fn multipart(bytes: &[u8], boundary: &str) -> Intent {
+    let (delimiter, mut digest, mut start) = (format!("--{boundary}"), Sha256::new(), 0);
+    for end in memchr::memmem::find_iter(bytes, &delimiter).chain([bytes.len()]) {
+        tagged(&mut digest, b'p', &bytes[start..end]);
+        start = end + delimiter.len();
+    }
+    Intent::new(digest.finalize().into(), VERSION)
+}
+
 /// The intent of a JSON document, whatever its spacing, escapes and order of keys.
 ///
 /// # Errors

@@ -184,7 +184,13 @@ impl FromStr for Move {
 }
 
 fn parse(words: &[&str]) -> Option<Move> {
-    let span = |words: &[&str]| words.join(" ").parse::<Span>().ok();
+    // A bare number would be read as milliseconds, and is usually meant as seconds.
+    let span = |words: &[&str]| {
+        Some(words.join(" "))
+            .filter(|text| text.ends_with(char::is_alphabetic))?
+            .parse::<Span>()
+            .ok()
+    };
     let (words, effect) = match words {
         [rest @ .., "effect", number] => {
             (rest, Some(number.parse::<usize>().ok()?.checked_sub(1)?))

@@ -5,6 +5,7 @@ use std::fmt;
 use policy_core::call::Suppression;
 use policy_core::evidence::{Reason, RetryAdvice, State, TerminalClass, Verdict};
 use policy_core::files::{File, FileError};
+use policy_core::policy::{Document, Node};
 use policy_core::serving::Rules;
 use policy_core::{Contract, Destination, Policy, Span, Time};
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,7 @@ pub struct Scenario {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<EffectSetup>,
     /// The steps that every ending shares.
+    #[serde(default)]
     pub steps: Vec<Step>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub endings: Vec<Ending>,
@@ -65,7 +67,7 @@ pub struct CallerSetup {
 #[serde(deny_unknown_fields)]
 pub struct EffectSetup {
     pub name: String,
-    /// Under a policy, this applies only if the policy declares none.
+    /// Under a policy that declares one, it must be the same.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub destination: Option<Destination>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -205,6 +207,17 @@ impl Scenario {
             None => {
                 return Err(ScenarioError::new("format", "a scenario starts with `format = 1`"));
             }
+        }
+        // Only the policy's own reader knows which of its settings is at fault.
+        if let Some(Ok(policy)) =
+            value.get("policy").filter(|policy| policy.is_object()).map(Node::deserialize)
+        {
+            Document::from_node(&policy).map_err(|error| {
+                ScenarioError::new(
+                    format!("policy.{}", error.path).trim_matches('.'),
+                    error.message,
+                )
+            })?;
         }
         serde_path_to_error::deserialize(value).map_err(|error| {
             let path = error.path().to_string().replace('[', ".").replace(']', "");

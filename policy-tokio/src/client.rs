@@ -91,6 +91,9 @@ impl Client {
     }
 
     /// Runs `work` once for each attempt. Await the result, or set its options first.
+    ///
+    /// `Ok` says that the effect committed. An HTTP client gives `Ok` for a 500 too, so send
+    /// requests through the tower layer or the wrapped reqwest client, which read the status.
     pub fn run<F, Fut, T, E>(&self, work: F) -> Run<'_, F, T>
     where
         F: FnMut(Attempt) -> Fut,

@@ -161,7 +161,10 @@ export interface OutcomeBase extends Explained {
   readonly key: string;
   /** What `indoubt explain` and the playground read. It holds no payload, address or key. */
   readonly trace: Trace;
-  /** The last response, if one came. On success it is absent if only the commit is known. */
+  /**
+   * The last response, if one came. On success it is absent if only the commit is known. Otherwise
+   * its body cannot be read if that never arrived whole.
+   */
   response?: Response;
   /** What the last attempt threw, its timeout, or the reason for the abort. */
   error?: unknown;

@@ -2,6 +2,16 @@ import type { Attempt, Decision } from "./api.js";
 import type { AttemptKind } from "./generated.js";
 import type { Identity } from "./identity.js";
 
+/** Getters of each attempt's own would do the same, and cost more than the rest of a quick call. */
+const AS_OWN_FIELDS: ProxyHandler<LiveAttempt> = {
+  get: (attempt: LiveAttempt, name: keyof Attempt) => attempt[name],
+  ownKeys: (attempt: LiveAttempt) => [...Reflect.ownKeys(attempt), "key", "signal"],
+  getOwnPropertyDescriptor: (attempt: LiveAttempt, name: keyof Attempt) =>
+    name === "key" || name === "signal"
+      ? { value: attempt[name], enumerable: true, configurable: true }
+      : Reflect.getOwnPropertyDescriptor(attempt, name),
+};
+
 /** An attempt in flight. Most work never reads its signal, which costs more than the whole call. */
 export class LiveAttempt implements Attempt {
   readonly attempt: number;
@@ -26,6 +36,11 @@ export class LiveAttempt implements Attempt {
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     return this.#controller.signal;
+  }
+
+  /** For the user's work, which may spread it, and must not lose the key if it does. */
+  static spreadable(attempt: LiveAttempt): Attempt {
+    return new Proxy(attempt, AS_OWN_FIELDS);
   }
 
   static isAborted(attempt: LiveAttempt): boolean {

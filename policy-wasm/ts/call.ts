@@ -47,7 +47,7 @@ export class Call {
     this.#setup = setup;
     this.#work = work;
     this.#resolve = resolve;
-    this.#slot = lane.machine.begin(this.#began, setup, this.#journal);
+    this.#slot = lane.machine.begin(this.#began, setup, !!setup.signal?.aborted, this.#journal);
   }
 
   start(): void {
@@ -88,16 +88,12 @@ export class Call {
   }
 
   emit(event: Decision | Sighting): void {
-    try {
-      const { onEvent } = this.#lane.options;
-      onEvent?.({
-        ...event,
-        key: this.#setup.identity.key,
-        elapsed_ms: performance.now() - this.#began,
-      });
-    } catch (error) {
-      console.error("indoubt: onEvent threw", error);
-    }
+    const { onEvent } = this.#lane.options;
+    const { key } = this.#setup.identity;
+    // It is async so that a listener that throws and one that rejects are caught alike.
+    const tell = async (): Promise<void> =>
+      onEvent?.({ ...event, key, elapsed_ms: performance.now() - this.#began });
+    tell().catch((error: unknown) => console.error("indoubt: onEvent threw", error));
   }
 
   #step(input: Input, of = 0, observation: Observation = NOTHING, now = performance.now()): void {

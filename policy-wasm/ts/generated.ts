@@ -258,7 +258,8 @@ export type BudgetFit = "fits" | "no_attempts_left" | "no_time_left" | "hint_too
  */
 export type CallOptions = {
 /**
- * The destination to assume if the policy declares none. Default `opaque`.
+ * What the request itself implies, for [`Policy::contract`](crate::Policy::contract). Default
+ * `opaque`.
  */
 assumed_destination: Destination,
 /**
@@ -541,7 +542,7 @@ export type KeyOrigin = "fresh" | "supplied";
 /**
  * A kind of finding. Its name is a stable code.
  */
-export type LintCode = "no_room_for_attempt" | "unsafe_hedge" | "effectively_once_unsupported" | "key_retention_too_short" | "attempts_never_fit" | "no_jitter" | "no_retry_budget" | "stacked_retries" | "at_most_once_in_browser" | "duplicates_accepted" | "hedge_never_fires" | "doubtful_refusal" | "attempt_timeout_ignored" | "backoff_never_grows" | "privacy_cuts_retention";
+export type LintCode = "no_room_for_attempt" | "unsafe_hedge" | "effectively_once_unsupported" | "key_retention_too_short" | "attempts_never_fit" | "no_jitter" | "no_retry_budget" | "stacked_retries" | "at_most_once_in_browser" | "duplicates_accepted" | "hedge_never_fires" | "doubtful_refusal" | "attempt_timeout_ignored" | "backoff_never_grows" | "privacy_cuts_retention" | "layer_repeats_blindly" | "settle_time_too_short";
 
 /**
  * What was true when a lookup was issued, as the party that issued it knew.

@@ -51,13 +51,14 @@ export class Machine {
   }
 
   /** Returns the call's slot, and starts the journal that its trace can be built from. */
-  begin(now: number, { flags, budgetMs, token, unixMs }: Terms, journal: number[]): number {
+  begin(now: number, terms: Terms, isAborted: boolean, journal: number[]): number {
+    const { flags, budgetMs, token, unixMs } = terms;
     if (!this.#isSeeded) {
       const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
       this.dependency.seed(high, low);
       this.#isSeeded = true;
     }
-    const slot = this.dependency.begin(now, flags, budgetMs, token, unixMs);
+    const slot = this.dependency.begin(now, flags, budgetMs, token, unixMs, isAborted);
     this.#refresh();
     journal.push(this.#at(0), this.#at(1));
     return slot;

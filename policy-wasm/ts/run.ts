@@ -1,7 +1,7 @@
 // Any async work, as attempts.
 
 import type { Attempt, Classifier } from "./api.js";
-import type { LiveAttempt } from "./attempt.js";
+import { LiveAttempt } from "./attempt.js";
 import type { Call, Work } from "./call.js";
 import { type Machine, NONE, type Observation, observation } from "./machine.js";
 import { isResponse } from "./outcome.js";
@@ -16,15 +16,16 @@ export function runWork(
 ): Work {
   let unread: Response | undefined;
   return async (attempt: LiveAttempt, call: Call): Promise<void> => {
-    if (unread) discard(unread);
     let result: unknown;
     try {
-      result = await work(attempt);
+      result = await work(LiveAttempt.spreadable(attempt));
     } catch (error) {
       // Work that throws before its first await is still inside the step that sent it.
       await undefined;
       return call.ended(attempt, observeError(machine, call, classify, error), { error });
     }
+    // The outcome holds the last response, so one is let go only when something replaces it.
+    if (unread && unread !== result && !call.isFinished) discard(unread);
     if (!isResponse(result)) return call.ended(attempt, observation("success"), { result });
     // A 503 resolves like any other response, and must not pass for a success.
     if (call.isFinished) discard(result);

@@ -210,3 +210,28 @@ test("an SDK's own keys can be vouched for, so that its 400 is a response", asyn
   await assert.rejects(client.asFetch()(url, init), IndeterminateError);
   assert.equal((await client.asFetch({ fresh: true })(url, init)).status, 400);
 });
+
+test("a keyed client sends a read as a read, and never takes one for the write it resumes", async (t) => {
+  const script = [{ status: 304 }, { status: 500 }, RESET];
+  const { client, url, truth } = await serve(t, script, { ...KEYED, max_attempts: 1 });
+  for (const status of [304, 500]) assert.equal((await client.asFetch()(url)).status, status);
+  assert.deepEqual(sent(truth, "idempotency-key"), [undefined, undefined]);
+  const { resume } = await client.fetch(url, POST);
+  assert.deepEqual(
+    [(await client.fetch(url, { resume })).kind, truth.requests.length],
+    ["indeterminate", 3],
+  );
+});
+
+test("an init's getters count, as they do for the platform", async (t) => {
+  const { client, url, truth } = await serve(t, [OK]);
+  await client.fetch(url, Object.create(POST));
+  assert.deepEqual([truth.requests[0].method, bodies(truth)], ["POST", ["one order"]]);
+});
+
+test("a write that could never be sent leaves no doubt", async (t) => {
+  const { client, url, truth } = await serve(t, [OK]);
+  await assert.rejects(client.fetch(url.replace("http", "ftp"), POST), /^TypeError: url: /);
+  const { kind } = await client.fetch(url, { ...POST, headers: { "transfer-encoding": "gzip" } });
+  assert.deepEqual([kind, truth.requests.length], ["failed", 0]);
+});

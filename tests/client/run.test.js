@@ -126,7 +126,8 @@ test("events tell the call's story, and a listener that throws changes nothing",
   const client = createClient(KEYED, { onEvent });
   const { kind } = await client.run(({ attempt }) => assert.equal(attempt, 2));
   assert.deepEqual(types, ["send", "ended", "sleep", "send", "ended", "finish"]);
-  assert.deepEqual([kind, logged.mock.callCount()], ["succeeded", 6]);
+  assert.equal(kind, "succeeded");
+  await until(() => logged.mock.callCount() === 6);
 });
 
 test("work and listeners can start calls on the same client", async () => {
@@ -170,7 +171,7 @@ test("a hedge that wins as the first attempt times out keeps its result", async 
 test("a response that nobody will see is released, whichever library made it", async (t) => {
   const destroy = t.mock.fn();
   const foreign = { [Symbol.toStringTag]: "Response", status: 429, headers: {}, body: { destroy } };
-  assert.equal((await createClient(KEYED).run(() => foreign)).kind, "failed");
+  assert.equal((await createClient(KEYED).run(() => ({ ...foreign }))).kind, "failed");
   assert.equal(destroy.mock.callCount(), 2);
 
   const cancel = t.mock.fn();
@@ -178,4 +179,32 @@ test("a response that nobody will see is released, whichever library made it", a
     sleep(60, new Response(new ReadableStream({ cancel }))),
   );
   await until(() => cancel.mock.callCount() === 1);
+});
+
+test("work that spreads its attempt keeps the key and the signal", async () => {
+  const { result, key } = await createClient(KEYED).run((attempt) => ({ ...attempt }));
+  assert.deepEqual([result.key, result.attempt, result.signal.aborted], [key, 1, false]);
+});
+
+test("the last response stays readable when later attempts only throw", async () => {
+  const work = ({ attempt }) =>
+    attempt > 1 ? Promise.reject() : new Response("busy", { status: 503 });
+  const { response, attempts } = await createClient(KEYED).run(work);
+  assert.deepEqual([await response.text(), attempts], ["busy", 3]);
+});
+
+test("a listener that rejects is logged, and does not end the process", async (t) => {
+  const logged = t.mock.method(console, "error", () => {});
+  const { kind } = await createClient({}, { onEvent: failing(new Error("down")) }).run(() => 1);
+  await until(() => logged.mock.callCount() === 3);
+  assert.equal(kind, "succeeded");
+});
+
+test("a call that succeeds at once has a trace, and gives back its place", async () => {
+  const client = createClient({ concurrency: { max_in_flight: 1 } });
+  const outcomes = await Promise.all([1, 2].map((value) => client.run(() => sleep(1, value))));
+  for (const { trace } of outcomes) assert.equal(replay(trace).outcome.verdict, "succeeded");
+  const { succeeded, in_flight, attempt_time } = client.metrics();
+  assert.deepEqual([succeeded, in_flight], [2, 0]);
+  assert.notEqual(attempt_time, "0s");
 });

@@ -39,3 +39,10 @@ test("routes on another origin get no credentials, and a deadline is not a cance
   await until(() => paths(routes.truth).some((path) => path.includes("/cancel?cause=deadline&")));
   assert.ok(!sent(routes.truth, "authorization").includes("secret"));
 });
+
+test("a run with a relative base is told what it lacks", async () => {
+  const errors = [];
+  const onEvent = ({ error }) => error && errors.push(error.message);
+  await createClient(ONCE, { ...statusRoutes(), onEvent }).run(() => Promise.reject());
+  assert.match(errors[0], /^base: /);
+});

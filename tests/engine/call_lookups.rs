@@ -106,3 +106,14 @@ fn looking_and_cancelling_are_charged_as_reconciliation_until_the_call_ends() {
     resumed.until(40).answer(Finding::Committed);
     assert_eq!((spent(&resumed), token.key()), ((ms(40), Span::ZERO), "key"));
 }
+
+#[test]
+fn under_a_key_a_lookup_that_cannot_say_gives_way_to_a_repeat() {
+    for (changes, sends) in [(KEYED, vec![0, 150]), ("destination = 'conditional_write'", vec![0])]
+    {
+        let mut driver = start_with_lookups(changes);
+        driver.until(100).end(1, Signal::ServerError).answer(Finding::InProgress);
+        driver.until(150).answer(Finding::Unknown).until(199);
+        assert_eq!(driver.sends(), sends);
+    }
+}

@@ -120,3 +120,21 @@ fn only_an_abort_cancels_the_work_of_an_earlier_call() {
     assert_eq!(resumed().feed(Event::Abort).cancels().len(), 1);
     assert_eq!(resumed().until(1_000).cancels(), []);
 }
+
+#[test]
+fn a_token_that_can_only_look_stops_polling_once_nothing_can_still_land() {
+    for (changes, lands_within) in
+        [("destination = 'lookup'; settle_time = '5s'", 5_000), ("destination = 'fenced'", HOUR)]
+    {
+        let advice = |age: u64, finding: Finding| {
+            let options =
+                options(|o| o.can_reconcile = true).resuming(&token(changes), FIRST_SEND + age);
+            let outcome = start_with(changes, options).play_out(None, Some(finding));
+            assert_eq!((outcome.verdict, outcome.attempts), (Verdict::Indeterminate, 0));
+            outcome.retry_advice
+        };
+        assert_eq!(advice(1_000 + lands_within, Finding::Absent), RetryAdvice::PollAfter);
+        assert_eq!(advice(1_001 + lands_within, Finding::Absent), RetryAdvice::ManualReview);
+        assert_eq!(advice(1_001 + lands_within, Finding::Unknown), RetryAdvice::PollAfter);
+    }
+}

@@ -144,3 +144,52 @@ fn a_search_that_is_cut_short_proves_nothing() {
         );
     }
 }
+
+#[test]
+fn a_client_that_starts_with_no_retries_is_checked_with_those_that_it_will_earn() {
+    let changes = "destination = 'opaque'; delivery = 'at_least_once'; retry_budget.initial = 0";
+    assert_breaks(checked(changes, |_| ()), Property::NoDuplicate);
+    assert_holds(&format!("{changes}; retry_budget.ratio = 0"));
+}
+
+#[test]
+fn a_hedge_that_has_only_a_percentile_is_explored() {
+    let states = |hedge: &str| {
+        let report =
+            checked(&format!("destination = 'read_only'; {hedge}"), |o| o.bounds.attempts = 2);
+        report.worlds[0].states
+    };
+    assert_eq!(
+        states("hedge = { percentile = 95, initial = 0 }"),
+        states("hedge = { after = 150, percentile = 95, initial = 1 }")
+    );
+    assert!(states("hedge.percentile = 95") > 2 * states(""));
+}
+
+#[test]
+fn calling_a_gateways_error_a_refusal_is_caught() {
+    for status in [500, 502, 504] {
+        let report =
+            checked(&format!("destination = 'opaque'; refusal_statuses = [429, {status}]"), |_| ());
+        assert_eq!(report.conclusion, Conclusion::Violated, "{status}");
+    }
+}
+
+#[test]
+fn a_hook_that_trusts_a_weaker_destination_is_caught() {
+    for (changes, actual) in [
+        ("destination = 'fenced'", Destination::Lookup),
+        ("destination = 'lookup'; settle_time = 100", Destination::Opaque),
+    ] {
+        let report = checked(changes, |options| options.actual_destination = Some(actual));
+        let broken = report.violated().unwrap();
+        assert!([Property::NoDuplicate, Property::NoFalseVerdict].contains(&broken), "{changes}");
+        assert_breaks(report, broken);
+    }
+}
+
+#[test]
+fn doubt_is_not_called_needless_only_because_nothing_is_ever_late() {
+    let report = assert_holds("destination = 'opaque'; settle_time = 0");
+    assert_eq!(report.properties[Property::NoNeedlessDoubt as usize].holds, None);
+}

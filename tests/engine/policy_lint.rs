@@ -26,7 +26,7 @@ fn each_finding_appears_just_past_its_bound() {
         (
             EffectivelyOnceUnsupported,
             "destination = 'lookup'; delivery = 'effectively_once'",
-            "destination = 'lookup'; delivery = 'effectively_once'; settle_time = 9",
+            "destination = 'lookup'; delivery = 'effectively_once'; settle_time = 900",
         ),
         (
             KeyRetentionTooShort,
@@ -38,8 +38,8 @@ fn each_finding_appears_just_past_its_bound() {
         (NoRetryBudget, "retry_budget = false", "retry_budget = false; max_attempts = 1"),
         (
             StackedRetries,
-            "layers = [{ attempts = 2 }]",
-            "layers = [{ attempts = 2 }]; max_attempts = 1",
+            "destination = 'idempotent'; layers = [{ attempts = 2 }]",
+            "destination = 'idempotent'; layers = [{ attempts = 2 }]; max_attempts = 1",
         ),
         (
             AtMostOnceInBrowser,
@@ -60,6 +60,12 @@ fn each_finding_appears_just_past_its_bound() {
             "retention = { duplicate_risk = 9, privacy_maximum = 8, identity_is_sensitive = true }",
             "retention = { duplicate_risk = 9, privacy_maximum = 8 }",
         ),
+        (
+            LayerRepeatsBlindly,
+            "layers = [{ attempts = 2 }]; max_attempts = 1",
+            "layers = [{ attempts = 1 }]; max_attempts = 1",
+        ),
+        (SettleTimeTooShort, "settle_time = 99", "settle_time = 100"),
     ];
     assert!(table.iter().map(|row| &row.0).eq(LintCode::ALL));
     for (code, bad, good) in table {

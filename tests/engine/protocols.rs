@@ -88,7 +88,7 @@ fn replay_and_should_retry_headers_refine_a_status() {
 fn a_reply_is_read_by_its_calls_destination_and_the_size_of_its_body() {
     let read = |reply: &mut Reply<'_>| reply.assumed_destination = Some(Destination::ReadOnly);
     assert_eq!(seen("", "POST", 202, read), Success);
-    assert_eq!(seen(KEYED, "POST", 202, read), Accepted);
+    assert_eq!(seen("destination = 'opaque'", "POST", 202, read), Accepted);
     assert_eq!(seen("", "POST", 200, |reply| reply.body_too_large = true), ResultUnavailable);
     assert_eq!(seen("", "POST", 400, |reply| reply.body_too_large = true), Rejected);
 }
@@ -298,4 +298,16 @@ fn any_header_text_is_survived() {
                 && received.attempt.is_none_or(|a| a.maximum <= 3)
         );
     });
+}
+
+#[test]
+fn a_read_stays_a_read_unless_the_declared_destination_applies_every_copy() {
+    use policy_core::Destination::{self, Fenced, Lookup, Opaque, ReadOnly};
+    for &declared in Destination::ALL {
+        let policy = policy_core::Policy::builder().destination(declared).build().unwrap();
+        let expected =
+            if [Fenced, Lookup, Opaque].contains(&declared) { declared } else { ReadOnly };
+        assert_eq!(policy.contract(ReadOnly).destination(), expected);
+        assert_eq!(policy.contract(Opaque).destination(), declared);
+    }
 }

@@ -53,3 +53,10 @@ fn a_scenario_can_save_a_trace_to_explain() {
     folder.indoubt("explain call.json", "").exits(0).prints("not_sent");
     folder.indoubt("run lost-response --trace none.json", "").refuses("there is no trace to save");
 }
+
+#[test]
+fn a_whole_saved_outcome_is_explained_by_its_trace() {
+    let trace = include_str!("../../../tests/fixtures/trace-v1.json");
+    let outcome = format!(r#"{{ "kind": "indeterminate", "trace": {trace} }}"#);
+    assert_eq!(indoubt("explain -", outcome).exits(0).out, indoubt("explain -", trace).out);
+}

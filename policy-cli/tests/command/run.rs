@@ -56,3 +56,32 @@ fn a_file_wins_over_a_built_in_name_and_a_slip_gets_a_suggestion() {
     indoubt("run lost-respons", "").refuses("did you mean `lost-response`?");
     indoubt("run missing.toml", "").refuses("missing.toml: error: cannot read it");
 }
+
+#[test]
+fn a_caller_that_crashed_has_no_verdict_of_failure() {
+    let scenario =
+        "format = 1\n[policy]\n[[steps]]\ndo = ['call', 'deliver request 1', 'caller crashes']";
+    indoubt("run -", scenario).exits(0).prints("Verdict: indeterminate");
+}
+
+#[test]
+fn a_setting_that_would_be_ignored_or_misread_is_refused_at_its_line() {
+    for (scenario, words) in [
+        (
+            "[policy]\ndestination = 'opaque'\n[[effects]]\nname = 'a'\ndestination = 'lookup'",
+            "behaves_as",
+        ),
+        ("[policy]\n[caller]\ndeadline = '1s'", "set the deadline there"),
+        ("[policy]\n[[steps]]\ndo = ['wait 2']", "`wait 2s`"),
+        ("[policy]\ndeadline = '1s'\nmax_atempts = 2", "max_atempts = 2"),
+    ] {
+        indoubt("run -", format!("format = 1\n{scenario}\n[[steps]]\ndo = ['call']"))
+            .refuses(words);
+    }
+}
+
+#[test]
+fn a_scenario_can_have_only_endings() {
+    let scenario = "format = 1\n[policy]\n[[endings]]\nid = 'a'\nsteps = [{ do = ['call'] }]";
+    indoubt("run -", scenario).exits(0).prints("attempt 1 sent");
+}

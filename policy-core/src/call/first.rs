@@ -33,7 +33,7 @@ pub struct FirstAttempt {
 impl FirstAttempt {
     /// Begins a call and its first attempt. Gives `None`, and changes nothing, if the call has
     /// more to do than send and wait.
-    #[inline(always)]
+    #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
     pub fn begin(
         policy: &Policy,
         shared: &mut Shared,
@@ -47,7 +47,7 @@ impl FirstAttempt {
         (fits && options.resumed.is_none() && policy.hedges() == 0 && shared.is_clear(policy, now))
             .then_some(())?;
 
-        let destination = policy.destination().unwrap_or(options.assumed_destination);
+        let destination = policy.contract(options.assumed_destination).destination();
         let timeout = attempt_timeout(policy, &timing, options, (destination, 1), budget);
         let seed = shared.begin_operation(policy);
         shared.refill(policy, now);
@@ -79,7 +79,7 @@ impl FirstAttempt {
     }
 
     /// Ends the call, for an attempt that ended with a plain [`Signal::Success`](crate::Signal::Success).
-    #[inline(always)]
+    #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
     pub fn succeed(self, policy: &Policy, shared: &mut Shared, now: Time) -> Outcome {
         let now = now.max(self.began);
         shared.metrics.attempt_time += now.since(self.began);

@@ -130,6 +130,10 @@ impl EffectView<'_> {
         self.has(Marks::FOUND)
     }
 
+    pub(crate) fn was_read_absent(&self) -> bool {
+        self.facet.absent_through.is_some()
+    }
+
     pub(crate) fn was_resumed(&self) -> bool {
         self.has(Marks::RESUMED)
     }

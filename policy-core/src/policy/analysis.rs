@@ -1,6 +1,6 @@
 //! What a policy can cost in the worst case.
 
-use super::{Layer, Policy, Setting};
+use super::{Layer, Policy, PolicyBuilder, Setting};
 use crate::names::named_enum;
 use crate::{BudgetFit, Destination, RetryHint, Room, Span};
 
@@ -110,6 +110,29 @@ impl Policy {
         self.layers()
             .map(Layer::amplification)
             .fold(self.max_attempts().into(), u64::saturating_mul)
+    }
+
+    /// A policy under which a new client can do what this one's can once it has been running: it
+    /// has earned retries and hedges, and has the samples for a percentile. For a model checker.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn warmed_up(&self) -> Self {
+        let earns = |setting: Setting| self.count(setting) > 0;
+        let mut warm = PolicyBuilder::from(self.clone());
+        if earns(Setting::RetryBudgetRatio) || earns(Setting::RetryBudgetPerSecond) {
+            let initial = self.count(Setting::RetryBudgetInitial);
+            let enough = self.max_attempts().min(self.count(Setting::RetryBudgetMax));
+            warm = warm.retry_budget_initial(initial.max(enough));
+        }
+        if self.hedges() > 0 && earns(Setting::HedgeRatio) {
+            warm = warm.hedge_initial(self.count(Setting::HedgeInitial).max(1));
+        }
+        let timeout = self.timing().attempt_timeout;
+        let is_in_time = self.maybe_span(Setting::HedgeAfter).is_some_and(|after| after < timeout);
+        if self.hedges() > 0 && earns(Setting::HedgePercentile) && !is_in_time {
+            warm = warm.hedge_after(timeout.divided_by(2));
+        }
+        warm.build().unwrap_or_else(|_| self.clone())
     }
 
     /// Whether an attempt that is in doubt can be followed by another without a lookup.

@@ -6,6 +6,9 @@ use super::{Delivery, Policy, Setting, Timing};
 use crate::names::{explained_enum, named_enum};
 use crate::{Destination, Jitter, Span};
 
+/// Below this, the number was probably meant as seconds.
+const SHORTEST_SETTLE_TIME: Span = Span::from_millis(100);
+
 named_enum! {
     /// How much a finding matters.
     pub enum Severity {
@@ -35,6 +38,8 @@ explained_enum! {
         AttemptTimeoutIgnored = "attempt_timeout_ignored" => "The attempt timeout is over the deadline or under min_attempt_time, so it never applies.",
         BackoffNeverGrows = "backoff_never_grows" => "The first delay is already over the bound on every delay.",
         PrivacyCutsRetention = "privacy_cuts_retention" => "The privacy limit deletes keys while a repeat can still do harm.",
+        LayerRepeatsBlindly = "layer_repeats_blindly" => "Another layer retries, and this destination applies every copy.",
+        SettleTimeTooShort = "settle_time_too_short" => "Hardly any request lands this soon, so an absence would be trusted too early.",
     }
 }
 
@@ -90,6 +95,12 @@ impl LintCode {
             Self::PrivacyCutsRetention => {
                 "Use keys that hold nothing sensitive, or stop redelivering before the privacy limit."
             }
+            Self::LayerRepeatsBlindly => {
+                "Give that layer one attempt, or use a destination that absorbs repeats."
+            }
+            Self::SettleTimeTooShort => {
+                "Raise settle_time. A bare number is milliseconds; for seconds, write \"2s\"."
+            }
         }
     }
 
@@ -105,7 +116,8 @@ impl LintCode {
             Self::AttemptsNeverFit => Setting::MaxAttempts,
             Self::NoJitter => Setting::BackoffJitter,
             Self::NoRetryBudget => Setting::RetryBudgetEnabled,
-            Self::StackedRetries => Setting::LayerAttempts,
+            Self::StackedRetries | Self::LayerRepeatsBlindly => Setting::LayerAttempts,
+            Self::SettleTimeTooShort => Setting::SettleTime,
             Self::DoubtfulRefusal => Setting::RefusalStatuses,
             Self::AttemptTimeoutIgnored => Setting::AttemptTimeout,
             Self::BackoffNeverGrows => Setting::BackoffBase,
@@ -266,6 +278,15 @@ impl Policy {
             LintCode::AttemptTimeoutIgnored => {
                 let Timing { deadline, attempt_timeout, min_attempt_time, .. } = self.timing();
                 !(min_attempt_time..=deadline).contains(&attempt_timeout)
+            }
+            LintCode::LayerRepeatsBlindly => {
+                let is_accepted = self.delivery() == Delivery::AtLeastOnce;
+                applies_every_copy
+                    && !is_accepted
+                    && self.layers().any(|layer| layer.amplification() > 1)
+            }
+            LintCode::SettleTimeTooShort => {
+                self.maybe_span(Setting::SettleTime).is_some_and(|time| time < SHORTEST_SETTLE_TIME)
             }
             LintCode::BackoffNeverGrows => self.backoff().base > self.backoff().max,
             LintCode::PrivacyCutsRetention => {

@@ -11,7 +11,7 @@ const CERTIFICATE_ERRORS: [&str; 7] = [
     "UNABLE_TO_VERIFY_LEAF_SIGNATURE",
 ];
 
-/// Whether an error's `code` and `syscall` prove that no connection was made, which is what
+/// Whether an error's `code` and `syscall` prove that nothing was written, which is what
 /// [`observe_failure`](super::http::observe_failure) asks. A reset or a closed socket looks the
 /// same before and after a commit, and a browser's errors have neither field.
 ///
@@ -23,6 +23,9 @@ const CERTIFICATE_ERRORS: [&str; 7] = [
 /// ```
 pub fn failed_to_connect(code: &str, syscall: &str) -> bool {
     matches!(syscall, "connect" | "getaddrinfo")
-        || code == "UND_ERR_CONNECT_TIMEOUT"
+        || matches!(
+            code,
+            "UND_ERR_CONNECT_TIMEOUT" | "UND_ERR_INVALID_ARG" | "UND_ERR_NOT_SUPPORTED"
+        )
         || CERTIFICATE_ERRORS.contains(&code)
 }

@@ -7,6 +7,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use mime::Mime;
 use policy_core::Span;
 use policy_core::protocol::{Key, KeyError, REQUEST_BUDGET, received_budget};
 
@@ -56,16 +57,20 @@ pub async fn read_body(body: Body, max_bytes: usize) -> Result<Bytes, Response> 
 }
 
 pub fn intent_of(query: &str, headers: &HeaderMap, body: &[u8]) -> Intent {
-    let media_type =
-        headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
-    let media_type = media_type.unwrap_or_default().trim().to_ascii_lowercase();
-    let is_json = media_type.ends_with("/json") || media_type.ends_with("+json");
-    // Malformed JSON is the handler's to reject.
-    let content = is_json
-        .then(|| fingerprint::json(body).ok())
-        .flatten()
-        .unwrap_or_else(|| fingerprint::raw(body));
+    let media_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.parse().ok());
+    let content = media_type.and_then(|media_type: Mime| structured(&media_type, body));
+    let content = content.unwrap_or_else(|| fingerprint::raw(body));
     fingerprint::of_parts(&[query.as_bytes(), content.fingerprint()])
+}
+
+/// The intent of a body that a client may spell otherwise when it builds the request again.
+fn structured(media_type: &Mime, body: &[u8]) -> Option<Intent> {
+    if media_type.type_() == mime::MULTIPART {
+        return Some(fingerprint::multipart(body, media_type.get_param(mime::BOUNDARY)?.as_str()));
+    }
+    let is_json = media_type.subtype() == mime::JSON || media_type.suffix() == Some(mime::JSON);
+    // Malformed JSON is the handler's to reject.
+    is_json.then(|| fingerprint::json(body).ok())?
 }
 
 /// The error says whether the body was too large, rather than broken.

@@ -46,6 +46,16 @@ fn replayed(mut response: Response) -> Response {
     response
 }
 
+/// Marks a 409 as the ledger's own, which says "not yet" where a handler's would say "never".
+#[derive(Clone)]
+pub struct NotYet;
+
+fn in_progress(detail: &str, status: Option<&Status>) -> Response {
+    let mut response = problem_about(StatusCode::CONFLICT, "in_progress", detail, status);
+    response.extensions_mut().insert(NotYet);
+    paced(response, status.and_then(|status| status.poll_after_ms))
+}
+
 fn needs_review(status: &Status) -> Response {
     let detail = format!("A person has to settle this operation. {}", status.reason.sentence());
     replayed(problem_about(
@@ -101,14 +111,11 @@ impl IntoResponse for Error {
         let plain = |status: StatusCode, code: &str| problem(status, code, &detail);
         match self {
             Self::Conflict => plain(StatusCode::UNPROCESSABLE_ENTITY, "key_reused"),
-            Self::Busy => paced(plain(StatusCode::CONFLICT, "in_progress"), None),
+            Self::Busy => in_progress(&detail, None),
             Self::Unfinished(status) if status.retry_advice == RetryAdvice::ManualReview => {
                 needs_review(&status)
             }
-            Self::Unfinished(status) => paced(
-                problem_about(StatusCode::CONFLICT, "in_progress", &detail, Some(&status)),
-                status.poll_after_ms,
-            ),
+            Self::Unfinished(status) => in_progress(&detail, Some(&status)),
             Self::Expired => plain(StatusCode::REQUEST_TIMEOUT, "no_time_left"),
             Self::NotFound => plain(StatusCode::NOT_FOUND, "not_found"),
             Self::Invalid(_) => plain(StatusCode::BAD_REQUEST, "invalid"),

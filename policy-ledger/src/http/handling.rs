@@ -13,7 +13,7 @@ use policy_core::protocol::http::{may_pass_on, served};
 use tokio::sync::Mutex;
 
 use super::admission::whole;
-use super::answers::{misconfigured, problem, replay, unsettled};
+use super::answers::{NotYet, misconfigured, problem, replay, unsettled};
 use super::extract::Lent;
 use super::stored;
 use crate::{Backend, BoxFuture, Ended, Error, Ledger, Refusal, Signal, Transaction, Worker};
@@ -31,10 +31,13 @@ impl Answered {
     async fn by(handler: Handler, request: Request, limit: usize) -> Result<Self, Response> {
         let broken =
             |detail: &str| problem(StatusCode::INTERNAL_SERVER_ERROR, "handler_failed", detail);
-        let response = AssertUnwindSafe(handler(request))
+        let mut response = AssertUnwindSafe(handler(request))
             .catch_unwind()
             .await
             .map_err(|_| broken("the handler panicked"))?;
+        if response.extensions().get::<NotYet>().is_some() {
+            response = unsettled(Error::Busy);
+        }
         let (head, body) = response.into_parts();
         let body = whole(body, limit).await.map_err(|is_too_large| match is_too_large {
             true => Error::ResultTooLarge(limit).into_response(),

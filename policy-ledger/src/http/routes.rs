@@ -1,8 +1,9 @@
 //! The routes that let a caller find out what happened, or ask for it to stop.
 
 use axum::body::Body;
-use axum::extract::{Path, Query, State};
+use axum::extract::{FromRequestParts, Path, Query, State};
 use axum::http::header::CACHE_CONTROL;
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -49,8 +50,6 @@ struct Document<'a> {
 /// Each takes `?operation=`, which is needed if the tenant has used the key for more than one.
 /// Another tenant's operation gets the same 404 as none.
 pub fn status_routes<DB: Backend, S>(ledger: Ledger<DB>) -> Router<S> {
-    // A cached 404 or "running" would outlive the truth.
-    let uncached = async |response: Response| ([(CACHE_CONTROL, "no-store")], response);
     Router::new()
         .route("/operations/{key}", get(status::<DB>).post(status_of_request::<DB>))
         .route("/operations/{key}/result", get(result::<DB>))
@@ -59,33 +58,55 @@ pub fn status_routes<DB: Backend, S>(ledger: Ledger<DB>) -> Router<S> {
         .with_state(ledger)
 }
 
+/// A cached 404 or "running" would outlive the truth.
+async fn uncached(response: Response) -> impl IntoResponse {
+    ([(CACHE_CONTROL, "no-store")], response)
+}
+
+/// The operation that a request is about.
+struct Target {
+    tenant: Tenant,
+    key: String,
+    which: Which,
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Target {
+    type Rejection = Response;
+
+    async fn from_request_parts(head: &mut Parts, state: &S) -> Result<Self, Response> {
+        let invalid = |detail: String| Error::Invalid(detail).into_response();
+        let tenant = Tenant::from_request_parts(head, state).await?;
+        let key = Path::from_request_parts(head, state).await;
+        let Path(key) = key.map_err(|rejection| invalid(rejection.body_text()))?;
+        let Query(which) =
+            Query::try_from_uri(&head.uri).map_err(|rejection| invalid(rejection.body_text()))?;
+        Ok(Self { tenant, key, which })
+    }
+}
+
 async fn status<DB: Backend>(
     State(ledger): State<Ledger<DB>>,
-    tenant: Tenant,
-    Path(key): Path<String>,
-    Query(which): Query<Which>,
+    target: Target,
 ) -> Result<Response, Error> {
-    Ok(document(&ledger, StatusCode::OK, &find(&ledger, &tenant, &key, which.operation).await?))
+    Ok(document(&ledger, StatusCode::OK, &find(&ledger, &target).await?))
 }
 
 /// The key may be bound to another request, whose success must not pass for this one's.
 async fn status_of_request<DB: Backend>(
     State(ledger): State<Ledger<DB>>,
-    tenant: Tenant,
-    Path(key): Path<String>,
-    Query(which): Query<Which>,
+    target: Target,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Response> {
-    let intent = intent_of(&which.query, &headers, &read_body(body, MAX_COMPARED_BYTES).await?);
-    let record =
-        find(&ledger, &tenant, &key, which.operation).await.map_err(IntoResponse::into_response)?;
+    let intent =
+        intent_of(&target.which.query, &headers, &read_body(body, MAX_COMPARED_BYTES).await?);
+    let record = find(&ledger, &target).await.map_err(IntoResponse::into_response)?;
     let (blank, rules) = (own_database(), ledger.0.settings.rules);
     let admission = admit(&rules, &blank, &Request::new(intent), Stored::Found(&record.operation));
     Ok(match admission.refusal_evidence(&blank, record.created_at) {
         None => document(&ledger, StatusCode::OK, &record),
         Some(refusal) => {
-            let status = refusal.status(key, intent.version(), rules.poll_after);
+            let status = refusal.status(target.key, intent.version(), rules.poll_after);
             Json(Document { operation: record.id().operation(), status }).into_response()
         }
     })
@@ -93,46 +114,35 @@ async fn status_of_request<DB: Backend>(
 
 async fn result<DB: Backend>(
     State(ledger): State<Ledger<DB>>,
-    tenant: Tenant,
-    Path(key): Path<String>,
-    Query(which): Query<Which>,
+    target: Target,
 ) -> Result<Response, Error> {
-    Ok(replay(&find(&ledger, &tenant, &key, which.operation).await?.ended(true)?))
+    Ok(replay(&find(&ledger, &target).await?.ended(true)?))
 }
 
 async fn cancel<DB: Backend>(
     State(ledger): State<Ledger<DB>>,
-    tenant: Tenant,
-    Path(key): Path<String>,
-    Query(which): Query<Which>,
+    target: Target,
 ) -> Result<Response, Error> {
-    let id = identify(&ledger, &tenant, &key, which.operation).await?;
-    let record = match which.cause {
+    let id = identify(&ledger, &target).await?;
+    let record = match target.which.cause {
         Cause::Explicit => ledger.request_cancel(&id).await?,
         Cause::Deadline => ledger.stop_waiting(&id).await?,
     };
     Ok(document(&ledger, StatusCode::ACCEPTED, &record))
 }
 
-async fn find<DB: Backend>(
-    ledger: &Ledger<DB>,
-    tenant: &Tenant,
-    key: &str,
-    operation: Option<String>,
-) -> Result<Record, Error> {
-    ledger.record(&identify(ledger, tenant, key, operation).await?).await
+async fn find<DB: Backend>(ledger: &Ledger<DB>, target: &Target) -> Result<Record, Error> {
+    ledger.record(&identify(ledger, target).await?).await
 }
 
 async fn identify<DB: Backend>(
     ledger: &Ledger<DB>,
-    tenant: &Tenant,
-    key: &str,
-    operation: Option<String>,
+    Target { tenant, key, which }: &Target,
 ) -> Result<OperationId, Error> {
     const OPERATIONS: &str =
         "SELECT operation FROM indoubt_operations WHERE tenant = $1 AND key = $2 LIMIT 2";
-    let id = OperationId::new(tenant.name(), operation.as_deref().unwrap_or("any"), key)?;
-    if operation.is_some() {
+    let id = OperationId::new(tenant.name(), which.operation.as_deref().unwrap_or("any"), key)?;
+    if which.operation.is_some() {
         return Ok(id);
     }
     match &ledger.fetch(OPERATIONS, &[Value::text(id.tenant()), Value::text(key)]).await?[..] {

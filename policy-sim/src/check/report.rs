@@ -49,7 +49,7 @@ pub struct WorldReport {
 pub struct PropertyResult {
     pub property: Property,
     pub promise: &'static str,
-    /// `None` if the search ended before it could say.
+    /// `None` if the search ended before it could say, or could not judge it.
     pub holds: Option<bool>,
 }
 
@@ -108,9 +108,12 @@ impl Report {
         self.worlds.push(world);
     }
 
-    pub(super) fn hold(&mut self) {
+    pub(super) fn hold(&mut self, judged_doubt: bool) {
         self.conclusion = Conclusion::Holds;
-        self.properties.iter_mut().for_each(|result| result.holds = Some(true));
+        for result in &mut self.properties {
+            result.holds =
+                (judged_doubt || result.property != Property::NoNeedlessDoubt).then_some(true);
+        }
     }
 
     pub(super) fn violate(&mut self, property: Property, counterexample: Scenario) {
@@ -142,6 +145,17 @@ fn assumptions(policy: &Policy, options: &Options) -> Vec<String> {
             "The policy allows {allowed} attempts, and is checked as if it allowed {bound}."
         ));
     }
+    if policy.layers().any(|layer| layer.amplification() > 1) {
+        assumptions.push("The policy's other retrying layers are not simulated.".to_owned());
+    }
+    if !super::can_judge_doubt(policy) {
+        assumptions.push(
+            "Needless doubt is not judged, because with a settle time of zero no request is ever late."
+                .to_owned(),
+        );
+    }
+    assumptions
+        .push("The client has been running, so it has earned its retries and hedges.".to_owned());
     assumptions.push("Nothing else on the path resends a request, unless the destination is keyed or idempotent; and a request is not refused after a copy of it has arrived.".to_owned());
     assumptions.push("Events happen when a timer fires or at once after another event, and each backoff is its shortest or its longest.".to_owned());
     assumptions

@@ -4,7 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use policy_core::call::{CallOptions, Event, KeyOrigin};
-use policy_core::evidence::{Evidence, Finding, Verdict};
+use policy_core::evidence::{Evidence, Fact, FactKind, Finding, Observer, Verdict};
+use policy_core::protocol::http::{Reply, observe};
 use policy_core::{Destination, Observation, Policy, RetryHint, Signal, Span, Time};
 
 use super::caller::Caller;
@@ -84,6 +85,20 @@ impl Direct {
                 ));
             }
         };
+        if effect
+            .destination
+            .zip(policy.destination())
+            .is_some_and(|(its, declared)| its != declared)
+        {
+            let message = "it differs from the policy's; for what the destination really does, use behaves_as";
+            return Err(ScenarioError::new("effects.0.destination", message));
+        }
+        if scenario.caller.deadline.is_some() {
+            return Err(ScenarioError::new(
+                "caller.deadline",
+                "with a [policy], set the deadline there",
+            ));
+        }
         let mut options = CallOptions::default();
         options.assumed_destination = effect.destination.unwrap_or(Destination::Opaque);
         options.can_reconcile = scenario.caller.reconciles;
@@ -93,15 +108,23 @@ impl Direct {
         Ok(Self {
             setup: Arc::new(Setup { policy: policy.clone(), options }),
             network: Network::new(),
-            store: Store::new(effect.actual(policy.contract(options.assumed_destination))),
+            store: Store::new(effect, policy.contract(options.assumed_destination)),
             caller: Caller::new(policy, scenario.seed.into()),
         })
     }
 
     pub(crate) fn evidence(&self) -> Evidence {
         let Setup { policy, options } = &*self.setup;
-        let blank = || Evidence::new(policy.contract(options.assumed_destination));
-        self.caller.call.as_ref().map_or_else(blank, |call| call.evidence().clone())
+        if let Some(call) = &self.caller.call {
+            return call.evidence().clone();
+        }
+        let mut evidence = Evidence::new(policy.contract(options.assumed_destination));
+        // A process that crashed left no evidence, which is not evidence that it did nothing.
+        if self.caller.calls > 0 && self.caller.verdict.is_none() {
+            let lost = Fact::new(Observer::Caller, self.network.now, FactKind::KeyMayBeReused);
+            evidence.record(lost).expect("a caller can report this");
+        }
+        evidence
     }
 
     /// The promises that the truth shows to be broken.
@@ -250,9 +273,10 @@ impl Direct {
             Fault::Cut => return self.hear(origin, Signal::PartialWrite.into(), log),
             Fault::Reset => return self.hear(origin, Signal::ConnectionLost.into(), log),
             Fault::TimeOut => {
-                log.truth(now, Party::Gateway, MarkKind::Timeout, "answers 504");
-                log.delivered_at_once(now, "504", Party::Gateway, Party::Caller);
-                return self.hear(origin, Signal::ServerError.into(), log);
+                let (status, observation) = self.gateway_error();
+                log.truth(now, Party::Gateway, MarkKind::Timeout, format_args!("answers {status}"));
+                log.delivered_at_once(now, status, Party::Gateway, Party::Caller);
+                return self.hear(origin, observation, log);
             }
             Fault::Hold => {
                 log.truth(now, Party::Destination, MarkKind::Step, "starts work");
@@ -277,6 +301,14 @@ impl Direct {
             self.network.respond(id, (from, Party::Caller), Body::Reply(origin, reply), log);
         }
         Ok(())
+    }
+
+    /// A gateway that gives up can send any of these, so it sends one that the policy misreads if
+    /// there is one.
+    fn gateway_error(&self) -> (&'static str, Observation) {
+        let read = |status: u16| observe(&self.setup.policy, &Reply::new("POST", status));
+        let errors = [("504", read(504)), ("502", read(502)), ("500", read(500))];
+        errors.into_iter().find(|(_, seen)| seen.signal() == Signal::Refused).unwrap_or(errors[0])
     }
 
     /// A keyed destination turns others away while it works on a request.

@@ -71,7 +71,7 @@ impl Served {
             stores: scenario
                 .effects
                 .iter()
-                .map(|effect| Store::new(effect.actual(effect.declared())))
+                .map(|effect| Store::new(effect, effect.declared()))
                 .collect(),
             workers: Default::default(),
             operation: None,

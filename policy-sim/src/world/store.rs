@@ -4,7 +4,7 @@ use policy_core::evidence::Finding;
 use policy_core::{Contract, Destination, Signal, Span, Time};
 
 use super::Log;
-use crate::{Health, MarkKind, Party};
+use crate::{EffectSetup, Health, MarkKind, Party};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Availability {
@@ -16,6 +16,8 @@ enum Availability {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Store {
     pub(crate) contract: Contract,
+    /// What a reconcile hook was written for, and so how it words what it sees.
+    declared: Destination,
     /// How many times the effect stands. For an idempotent write, this is the final state.
     pub(crate) applied: u32,
     /// When a keyed destination forgets the key that it has seen.
@@ -30,9 +32,10 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub(super) fn new(contract: Contract) -> Self {
+    pub(super) fn new(effect: &EffectSetup, declared: Contract) -> Self {
         Self {
-            contract,
+            contract: effect.actual(declared),
+            declared: declared.destination(),
             applied: 0,
             key_expires: None,
             key_was_rejected: false,
@@ -120,12 +123,16 @@ impl Store {
     /// Answers a lookup that speaks for every generation up to `generation`.
     pub(super) fn look(&mut self, generation: u32, now: Time) -> Finding {
         let forgotten = self.has_forgotten_key(now);
-        match self.contract.destination() {
+        let actual = self.contract.destination();
+        let shows_it = self.applied > 0 && !forgotten && actual != Destination::Opaque;
+        match self.declared {
             _ if self.availability != Availability::Up => Finding::Unknown,
             Destination::Opaque | Destination::ReadOnly => Finding::Unknown,
-            _ if self.applied > 0 && !forgotten => Finding::Committed,
+            _ if shows_it => Finding::Committed,
             Destination::Fenced => {
-                self.fence = self.fence.max(generation);
+                if actual == Destination::Fenced {
+                    self.fence = self.fence.max(generation);
+                }
                 Finding::AbsentBehindFence
             }
             _ => Finding::Absent,

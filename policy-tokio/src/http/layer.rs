@@ -93,8 +93,9 @@ impl PolicyLayer {
     ) -> Result<(Options, CallOptions, KeyHeader), KeyError> {
         let mut options = CallOptions::default();
         options.assumed_destination = protocol::assumed_destination(method.as_str());
-        let mut key_header = if self.is_read(&options) { KeyHeader::Leave } else { KeyHeader::Set };
         let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
+        let needs_key = given.key.is_some() || !self.is_read(&options);
+        let mut key_header = if needs_key { KeyHeader::Set } else { KeyHeader::Leave };
         if given.key.is_none()
             && let Some(header) = headers.get(&self.key_header)
         {
@@ -160,7 +161,7 @@ impl PolicyLayer {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum KeyHeader {
     Set,
-    /// The request is a read, or its key came from that header.
+    /// The request is a read with no key, or its key came from that header.
     Leave,
 }
 

@@ -113,7 +113,7 @@ struct Unsent<S, In> {
     request: Request<Body<In>>,
     /// The engine has been told that abandoning this attempt leaves no doubt.
     is_known_unsent: bool,
-    key_headery: bool,
+    is_ready: bool,
 }
 
 impl<S, In, Out> Work for Exchanges<S, In, Out>
@@ -144,7 +144,7 @@ where
                 service,
                 request,
                 is_known_unsent: false,
-                key_headery: false,
+                is_ready: false,
             }));
         }
         Exchange { unsent, sending, receiving: None }
@@ -182,9 +182,9 @@ where
 impl<S: Service<Request<Body<In>>, Error: Into<BoxError>>, In> Unsent<S, In> {
     /// Gives `None` once the request may be sent, and until then anything that the engine must hear.
     fn poll_ready<Out>(&mut self, cx: &mut Context<'_>) -> Poll<Option<Progress<Out>>> {
-        if !self.key_headery {
+        if !self.is_ready {
             match self.service.poll_ready(cx) {
-                Poll::Ready(Ok(())) => self.key_headery = true,
+                Poll::Ready(Ok(())) => self.is_ready = true,
                 Poll::Ready(Err(error)) => {
                     let cause = Cause::Transport(error.into());
                     return Poll::Ready(Some(Progress::Ended(Signal::Denied.into(), Err(cause))));
@@ -193,11 +193,9 @@ impl<S: Service<Request<Body<In>>, Error: Into<BoxError>>, In> Unsent<S, In> {
                 Poll::Pending => {}
             }
         }
-        let was_known_unsent = std::mem::replace(&mut self.is_known_unsent, !self.key_headery);
-        let signal = if self.key_headery { Signal::TimedOut } else { Signal::NotSent };
-        Poll::Ready(
-            (was_known_unsent || !self.key_headery).then(|| Progress::Status(signal.into())),
-        )
+        let was_known_unsent = std::mem::replace(&mut self.is_known_unsent, !self.is_ready);
+        let signal = if self.is_ready { Signal::TimedOut } else { Signal::NotSent };
+        Poll::Ready((was_known_unsent || !self.is_ready).then(|| Progress::Status(signal.into())))
     }
 }
 

@@ -43,6 +43,13 @@ async fn a_read_follows_any_redirect_and_a_write_only_one_that_repeats_it() {
 }
 
 #[tokio::test]
+async fn a_keyed_client_sends_a_read_as_a_read() {
+    let server = Destination::start(true, &[Answer(304)]).await;
+    let outcome = wrapped(client(&[KEYED])).get(&server.url).send_for_outcome().await.unwrap();
+    assert_eq!((kind(&outcome), server.sent("idempotency-key").len()), ("succeeded", 0));
+}
+
+#[tokio::test]
 async fn a_rejection_is_a_response_and_doubt_is_an_error() {
     let server = Destination::start(false, &[Answer(400), Answer(504)]).await;
     let http = wrapped(client(&[]));

@@ -3,10 +3,10 @@
 //! Names travel as their positions, times as milliseconds, and "none" as -1. `ts/machine.ts` reads
 //! the same layout.
 
-use policy_core::call::{Action, Event, Step};
+use policy_core::call::{Action, Event};
 use policy_core::evidence::Finding;
 use policy_core::shared::{BreakerState, Conditions, Slot};
-use policy_core::{Observation, RetryHint, Signal, Span};
+use policy_core::{Observation, RetryHint, Signal, Span, Time};
 use wasm_bindgen::prelude::*;
 
 const NONE: f64 = -1.0;
@@ -128,14 +128,21 @@ impl Output {
         fill(&mut self.header, pairs.as_flattened());
     }
 
-    pub fn write_step(&mut self, step: &Step, record: Record, [is_queued, can_advance]: [bool; 2]) {
-        let mut count = 0.0;
-        for (place, action) in self.actions.iter_mut().zip(step.actions.iter()) {
+    pub fn write_action(&mut self, index: usize, action: &Action) {
+        if let Some(place) = self.actions.get_mut(index) {
             write_action(place, action);
-            count += 1.0;
         }
-        let wake = millis(step.wake.map(|wake| wake.at.elapsed()));
-        fill(&mut self.header, &[wake, is_queued.into(), can_advance.into(), count]);
+    }
+
+    pub fn write_step(
+        &mut self,
+        wake: Option<Time>,
+        actions: usize,
+        record: Record,
+        [is_queued, can_advance]: [bool; 2],
+    ) {
+        let wake = millis(wake.map(Time::elapsed));
+        fill(&mut self.header, &[wake, is_queued.into(), can_advance.into(), actions as f64]);
         fill(&mut self.header[4..], &record.0);
     }
 }

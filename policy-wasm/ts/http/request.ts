@@ -9,6 +9,11 @@ const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
 /** More than any key has, even with every character escaped. */
 const OVERLONG_HEADER = 1024;
 
+const REQUEST_FIELDS =
+  "body cache credentials duplex headers integrity keepalive method mode redirect referrer referrerPolicy".split(
+    " ",
+  ) as (keyof RequestInit)[];
+
 type Body = string | Blob | ArrayBuffer | null;
 
 export interface Prepared {
@@ -27,6 +32,7 @@ export interface Prepared {
 export function prepare(lane: Lane, input: string | URL | Request, given: FetchInit): Prepared {
   const { key, fresh, resume, budgetMs, reconcile, cancel, stream, maxBodyBytes, signal, ...rest } =
     given;
+  if (!(given instanceof Request)) copyInherited(given, rest);
   const isBare = typeof input === "string" || input instanceof URL;
   const options = {
     key: key === false ? undefined : key,
@@ -49,6 +55,9 @@ export function prepare(lane: Lane, input: string | URL | Request, given: FetchI
   options.key = suppliedKey(options.key, headers.get(header));
   const setup = setUp(options, lane.options);
   const isRead = destination === "read_only";
+  if (!isRead && !lane.options.fetch && !/^https?:/.test(url)) {
+    throw new TypeError("url: a write needs http or https");
+  }
   if (key !== false && !headers.has(header) && !(isRead && key === undefined)) {
     headers.set(header, key_to_header(setup.identity.key));
   }
@@ -72,6 +81,13 @@ export function prepare(lane: Lane, input: string | URL | Request, given: FetchI
     stream: stream ?? lane.options.stream ?? false,
     maxBodyBytes: maxBodyBytes ?? lane.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
   };
+}
+
+/** The platform reads getters and prototypes too, as in another library's `Request`. */
+function copyInherited(given: FetchInit, copy: RequestInit): void {
+  for (const name of REQUEST_FIELDS) {
+    if (given[name] !== undefined) copy[name] = given[name] as never;
+  }
 }
 
 function suppliedKey(option: string | undefined, header: string | null): string | undefined {

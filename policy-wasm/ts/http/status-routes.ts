@@ -15,7 +15,7 @@ export interface StatusRouteOptions {
 }
 
 /**
- * Hooks that use the routes at `base`, which may be relative to each request's own URL.
+ * Hooks that use the routes at `base`, which may be relative to each `fetch`'s own URL.
  *
  * A `fetch` is looked up with its body, so one that is a stream cannot be. A `run` is looked up by
  * its key alone, so never give two different operations one key.
@@ -31,7 +31,9 @@ export function statusRoutes(
     const { key, request, signal } = context;
     if (key === "." || key === "..") throw new TypeError("key: a URL cannot spell it");
     const root = String(base).replace(/\/$/, "");
-    const url = new URL(`${root}/${encodeURIComponent(key)}${action}`, request?.url);
+    const from = request?.url ?? globalThis.location?.href;
+    if (!URL.canParse(`${root}/`, from)) throw new TypeError("base: run needs an absolute URL");
+    const url = new URL(`${root}/${encodeURIComponent(key)}${action}`, from);
     const target = request && new URL(request.url);
     const operation = options.operation ?? (target && `${request.method} ${target.pathname}`);
     if (operation) url.searchParams.set("operation", operation);
