@@ -25,7 +25,8 @@ use crate::work::Work;
 /// The service that [`PolicyLayer`] makes.
 ///
 /// A request body that is all in memory is repeated, and any other is sent once. The service's
-/// error is an [`Error`], or a `KeyError` or the inner service's own if the call never began.
+/// error is an [`Error`](super::Error), or a `KeyError` or the inner service's own if the call
+/// never began.
 #[derive(Clone)]
 pub struct PolicyService<S> {
     pub(super) inner: S,
