@@ -154,16 +154,14 @@ fn a_client_that_starts_with_no_retries_is_checked_with_those_that_it_will_earn(
 
 #[test]
 fn a_hedge_that_has_only_a_percentile_is_explored() {
-    let states = |hedge: &str| {
-        let report =
-            checked(&format!("destination = 'read_only'; {hedge}"), |o| o.bounds.attempts = 2);
-        report.worlds[0].states
-    };
-    assert_eq!(
-        states("hedge = { percentile = 95, initial = 0 }"),
-        states("hedge = { after = 150, percentile = 95, initial = 1 }")
+    // With no retries, only a hedge can make the second copy.
+    let changes = "destination = 'idempotent'; retry_budget = { initial = 0, ratio = 0 }; \
+        hedge = { percentile = 95, initial = 0 }";
+    let report = checked(changes, |options| options.actual_destination = Some(Destination::Opaque));
+    let counterexample = assert_breaks(report, Property::NoDuplicate);
+    assert!(
+        counterexample.run(None).unwrap().marks.iter().any(|mark| mark.label == "hedge 2 sent")
     );
-    assert!(states("hedge.percentile = 95") > 2 * states(""));
 }
 
 #[test]
