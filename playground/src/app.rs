@@ -32,6 +32,12 @@ pub fn App() -> Html {
     let on_pick = (*use_memo((), |()| act.reform(Action::OpenBuiltIn))).clone();
     use_drop_and_paste(act.clone());
     let is_too_large = address::use_address(&page, &act);
+    // What was opened starts at the top, wherever its button was.
+    use_effect_with(page.openings, |openings| {
+        if let Some(window) = web_sys::window().filter(|_| *openings > 0) {
+            window.scroll_to_with_x_and_y(0.0, 0.0);
+        }
+    });
     // Held here, so that work goes on while the reader looks at another view.
     let (check, storm) = (use_runner(), use_runner());
 
@@ -49,7 +55,7 @@ pub fn App() -> Html {
         }
         View::Storm => {
             let plan = Editor { value: page.plan.clone(), on_change: act.reform(Action::Plan) };
-            html! { <StormView {plan} runner={storm} /> }
+            html! { <StormView {plan} runner={storm} arrivals={page.openings + page.links_followed} /> }
         }
         View::Incident => incident_view(&page.incident, &act),
     };

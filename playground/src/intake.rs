@@ -2,7 +2,8 @@
 
 use js_sys::Uint8Array;
 use policy_core::call::MAX_TRACE_BYTES;
-use policy_core::policy::Document;
+use policy_core::policy::Setting;
+use policy_core::same_name;
 use serde_json::Value;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -29,14 +30,18 @@ impl Offer {
         let has = |key| document.get(key).is_some();
         if has("entries") || has("trace") {
             Some(View::Incident)
-        } else if has("steps") {
+        } else if has("steps") || has("endings") {
             Some(View::Scenarios)
         } else {
-            // Any comment is a valid policy, and must not replace the reader's.
-            let has_settings = document.as_object()?.keys().any(|key| key != "format");
-            (has_settings && Document::from_file(&file).is_ok()).then_some(View::Policy)
+            document.as_object()?.keys().any(|key| is_policy_key(key)).then_some(View::Policy)
         }
     }
+}
+
+fn is_policy_key(key: &str) -> bool {
+    let top_level = Setting::ALL.iter().filter_map(|setting| setting.name().split('.').next());
+    // Any kind of document may have a version.
+    top_level.chain(["classes"]).any(|name| name != "version" && same_name(name, key))
 }
 
 pub fn open_text(text: String) -> Action {

@@ -75,6 +75,9 @@ pub struct Page {
     pub chooser: Option<Chooser>,
     /// Why the last thing asked for was not done.
     pub problem: Option<String>,
+    /// How often something has replaced a view's contents. Back undoes each.
+    pub openings: u32,
+    pub links_followed: u32,
 }
 
 impl Page {
@@ -88,6 +91,8 @@ impl Page {
             incident: Incident::example(),
             chooser: None,
             problem: None,
+            openings: 0,
+            links_followed: 0,
         }
     }
 
@@ -105,11 +110,12 @@ impl Page {
             Action::Hide(_) => {}
             Action::Follow(fragment) => {
                 let view = link::restore(&fragment, self)?;
+                self.links_followed += 1;
                 self.show(view);
             }
             Action::OpenBuiltIn(name) => {
                 self.player = Player::new(Story::built_in(name)?);
-                self.show(View::Scenarios);
+                self.show_opened(View::Scenarios);
             }
             Action::Open(offer) => self.open(&offer)?,
             Action::Play(command) => self.player.obey(command)?,
@@ -119,7 +125,7 @@ impl Page {
             Action::Plan(plan) => self.plan = plan.into(),
             Action::Storm(policy) => {
                 Rc::make_mut(&mut self.plan).lead_with(policy)?;
-                self.show(View::Storm);
+                self.show_opened(View::Storm);
             }
             Action::Complain(problem) => return Err(problem),
             Action::DismissProblem => self.problem = None,
@@ -146,8 +152,13 @@ impl Page {
                 self.player = Player::new(Story::from_bytes(&offer.name, &offer.bytes)?);
             }
         }
-        self.show(view);
+        self.show_opened(view);
         Ok(())
+    }
+
+    fn show_opened(&mut self, view: View) {
+        self.openings += 1;
+        self.show(view);
     }
 
     fn show(&mut self, view: View) {

@@ -18,8 +18,6 @@ pub struct Settings {
     pub(crate) wait: Duration,
     pub(crate) max_result_bytes: usize,
     pub(crate) reconciler: Option<Reconciler>,
-    /// So it has no hook that must run as a connection is acquired.
-    pub(crate) made_the_pool: bool,
 }
 
 impl Default for Settings {
@@ -30,7 +28,6 @@ impl Default for Settings {
             wait: Duration::from_secs(2),
             max_result_bytes: 1024 * 1024,
             reconciler: None,
-            made_the_pool: false,
         }
     }
 }
@@ -98,8 +95,9 @@ impl Settings {
             // Keys are scattered over their index, so fewer checkpoints write far fewer pages.
             .pragma("wal_autocheckpoint", "10000")
             .busy_timeout(self.wait);
-        let pool = self.pool_options().connect_lazy_with(options);
-        Self { made_the_pool: true, ..self }.open(pool).await
+        // A connection to a file does not go stale, and a ping costs as much as a statement.
+        let pool = self.pool_options().test_before_acquire(false).connect_lazy_with(options);
+        self.open(pool).await
     }
 
     /// Connects to Postgres. For TLS, turn on one of sqlx's TLS features.
@@ -113,7 +111,7 @@ impl Settings {
         // A pool would report a refused connection only as a timeout.
         sqlx::PgConnection::connect_with(&options).await?.close().await?;
         let pool = self.pool_options().connect_lazy_with(options);
-        Self { made_the_pool: true, ..self }.open(pool).await
+        self.open(pool).await
     }
 
     #[cfg(any(feature = "sqlite", feature = "postgres"))]

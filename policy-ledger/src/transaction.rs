@@ -10,7 +10,7 @@ use std::time::Duration;
 use policy_core::serving::{Admission, Request, Stored, admit};
 use policy_core::{Span, Time};
 use tokio::sync::OwnedMutexGuard;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
 use crate::record::own_database;
 use crate::store::{self, Read};
@@ -105,24 +105,10 @@ impl<DB: Backend> Ledger<DB> {
     /// `None` if SQLite's one writer did not come free in time.
     async fn open_transaction(&self) -> Result<Option<Locked<DB>>, Error> {
         let Ok(turn) = self.turn_to_write().await else { return Ok(None) };
-        match self.begin_without_ping().await {
+        match self.0.pool.begin_with(DB::BEGIN).await {
             Err(error) if store::is_busy(&error) => Ok(None),
             begun => Ok(Some(Locked { inner: begun?, _turn: turn })),
         }
-    }
-
-    /// `BEGIN` tests an idle connection as well as a ping does, and is as safe to repeat.
-    async fn begin_without_ping(&self) -> sqlx::Result<sqlx::Transaction<'static, DB>> {
-        let pool = &self.0.pool;
-        if self.0.settings.made_the_pool {
-            let patience = self.0.settings.wait + pool.options().get_acquire_timeout();
-            match timeout(patience, pool.try_begin_with(DB::BEGIN)).await {
-                Ok(Ok(Some(begun))) => return Ok(begun),
-                Ok(Err(error)) if store::is_busy(&error) => return Err(error),
-                _ => {}
-            }
-        }
-        pool.begin_with(DB::BEGIN).await
     }
 
     /// Answers from the record that got there first.

@@ -163,7 +163,7 @@ export interface OutcomeBase extends Explained {
   readonly trace: Trace;
   /**
    * The last response, if one came. On success it is absent if only the commit is known. Otherwise
-   * its body cannot be read if that never arrived whole.
+   * its body cannot be read if that never arrived whole, or if `run` has made another attempt since.
    */
   response?: Response;
   /** What the last attempt threw, its timeout, or the reason for the abort. */

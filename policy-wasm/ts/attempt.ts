@@ -5,12 +5,16 @@ import type { Identity } from "./identity.js";
 /** Getters of each attempt's own would do the same, and cost more than the rest of a quick call. */
 const AS_OWN_FIELDS: ProxyHandler<LiveAttempt> = {
   get: (attempt: LiveAttempt, name: keyof Attempt) => attempt[name],
-  ownKeys: (attempt: LiveAttempt) => [...Reflect.ownKeys(attempt), "key", "signal"],
-  getOwnPropertyDescriptor: (attempt: LiveAttempt, name: keyof Attempt) =>
-    name === "key" || name === "signal"
-      ? { value: attempt[name], enumerable: true, configurable: true }
-      : Reflect.getOwnPropertyDescriptor(attempt, name),
+  ownKeys: (attempt: LiveAttempt) => Reflect.ownKeys(filledIn(attempt)),
+  preventExtensions: (attempt: LiveAttempt) => Reflect.preventExtensions(filledIn(attempt)),
 };
+
+function filledIn(attempt: LiveAttempt): LiveAttempt {
+  for (const name of ["key", "signal"] as const) {
+    Object.defineProperty(attempt, name, { value: attempt[name], enumerable: true });
+  }
+  return attempt;
+}
 
 /** An attempt in flight. Most work never reads its signal, which costs more than the whole call. */
 export class LiveAttempt implements Attempt {

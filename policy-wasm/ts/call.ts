@@ -26,7 +26,7 @@ export class Call {
   /** By number less one, until each ends. */
   readonly #attempts: (LiveAttempt | undefined)[] = [];
   #unended = 0;
-  #slot: number;
+  #slot: number = NONE;
   #isFinished = false;
 
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -47,7 +47,6 @@ export class Call {
     this.#setup = setup;
     this.#work = work;
     this.#resolve = resolve;
-    this.#slot = lane.machine.begin(this.#began, setup, !!setup.signal?.aborted, this.#journal);
   }
 
   start(): void {
@@ -57,6 +56,8 @@ export class Call {
       const abort = (): void => queueMicrotask(() => this.#step(Input.Abort));
       this.#stopWatching = watchAbort(signal, abort);
     }
+    const { machine } = this.#lane;
+    this.#slot = machine.begin(this.#began, this.#setup, !!signal?.aborted, this.#journal);
     this.#step(Input.Wake, 0, NOTHING, this.#began);
   }
 

@@ -37,9 +37,14 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
   const { machine, options: defaults } = lane;
   const { dependency } = machine;
 
-  const call = (send: Send, input: string | URL | Request, init?: FetchInit): Promise<Outcome> =>
+  const call = (
+    send: Send,
+    input: string | URL | Request,
+    init?: FetchInit,
+    fresh?: boolean,
+  ): Promise<Outcome> =>
     new Promise((resolve: (outcome: Outcome) => void) => {
-      const prepared = prepare(lane, input, init ?? {});
+      const prepared = prepare(lane, input, init ?? {}, fresh);
       new Call(lane, prepared.setup, fetchWork(lane, prepared, send), resolve).start();
     });
 
@@ -59,9 +64,7 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
       // Taken now, because the adapter may be about to replace the global.
       const send = defaults.fetch ?? fetch;
       return (input: string | URL | Request, init?: RequestInit) =>
-        call(send, input, fresh && !(init instanceof Request) ? { fresh, ...init } : init).then(
-          responseOf,
-        );
+        call(send, input, init, fresh).then(responseOf);
     },
     forClass(given: string): Client {
       const name = dependency.class_name(String(given).slice(0, MAX_CLASS_NAME_LENGTH));

@@ -13,6 +13,8 @@ const ACTION_LENGTH = 10;
 /** A signal's position, and the server's hint in milliseconds. */
 export type Observation = readonly [signal: number, hint: number];
 
+export type Asked = readonly [method: string, flags: number];
+
 export interface ReplyObservations {
   whole: Observation;
   bodyLost: Observation;
@@ -92,7 +94,7 @@ export class Machine {
   }
 
   observeReply(
-    method: string,
+    [method, flags]: Asked,
     status: number,
     headers: HeaderSource,
     redirected: boolean,
@@ -100,7 +102,7 @@ export class Machine {
     // Wasm calls this back, so it is given a copy that cannot run the user's code.
     const copy = copyHeaders(headers);
     const header = (name: string): string | undefined => copy.get(name);
-    this.dependency.observe_reply(method, status, redirected, header, Date.now());
+    this.dependency.observe_reply(method, flags, status, redirected, header, Date.now());
     this.#refresh();
     const pair = (at: number): Observation => [this.#at(at), this.#at(at + 1)];
     return { whole: pair(0), bodyLost: pair(2), tooLarge: pair(4) };

@@ -3,11 +3,11 @@
 import type { Attempt, Classifier } from "./api.js";
 import { LiveAttempt } from "./attempt.js";
 import type { Call, Work } from "./call.js";
-import { type Machine, NONE, type Observation, observation } from "./machine.js";
+import { type Asked, type Machine, NONE, type Observation, observation } from "./machine.js";
 import { isResponse } from "./outcome.js";
 
 /** Arbitrary work has no method to go by, so its statuses are read as those of a write. */
-const METHOD = "POST";
+const A_WRITE: Asked = ["POST", 0];
 
 export function runWork(
   machine: Machine,
@@ -16,6 +16,8 @@ export function runWork(
 ): Work {
   let unread: Response | undefined;
   return async (attempt: LiveAttempt, call: Call): Promise<void> => {
+    // It may hold the only connection that this attempt could use.
+    if (unread) discard(unread);
     let result: unknown;
     try {
       result = await work(LiveAttempt.spreadable(attempt));
@@ -24,14 +26,12 @@ export function runWork(
       await undefined;
       return call.ended(attempt, observeError(machine, call, classify, error), { error });
     }
-    // The outcome holds the last response, so one is let go only when something replaces it.
-    if (unread && unread !== result && !call.isFinished) discard(unread);
     if (!isResponse(result)) return call.ended(attempt, observation("success"), { result });
     // A 503 resolves like any other response, and must not pass for a success.
     if (call.isFinished) discard(result);
     else unread = result;
     const { whole } = machine.observeReply(
-      METHOD,
+      A_WRITE,
       result.status,
       result.headers,
       result.redirected,
@@ -60,7 +60,7 @@ function observeError(
     const said = classify?.(thrown) ?? "unrecognised";
     const ending = typeof said === "string" ? { signal: said } : said;
     if ("status" in ending && isStatus(ending.status)) {
-      return machine.observeReply(METHOD, ending.status, ending.headers ?? {}, false).whole;
+      return machine.observeReply(A_WRITE, ending.status, ending.headers ?? {}, false).whole;
     }
     if ("signal" in ending && machine.names.signals.includes(ending.signal)) {
       const hint = "retry_after_ms" in ending ? ending.retry_after_ms : undefined;

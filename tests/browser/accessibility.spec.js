@@ -22,7 +22,7 @@ const BUSY = {
     await expect(playground.button("Open the counterexample")).toBeVisible();
   },
   async Storm(playground) {
-    await playground.press("Cancel", "Spike", "Add a policy");
+    await playground.press("Spike", "Add a policy");
     await playground.field("Policy 2").fill('backoff.jitter = "none"');
     await playground.press("Run the storm");
     await expect(playground.page.getByRole("group", { name: "Totals" })).toBeVisible();
@@ -48,7 +48,7 @@ async function expectSound(page) {
 
 for (const [view, fill] of Object.entries(BUSY)) {
   test(`the ${view} view fits a phone, and axe finds nothing`, async ({ page, playground }) => {
-    await playground.go(view);
+    await playground.goIdle(view);
     await fill(playground);
     await expectSound(page);
   });

@@ -109,3 +109,26 @@ test("the longest trace is listed a page at a time", async ({ page, playground }
   await playground.expectPosition(2000);
   await expect(page.locator(".ledger ol li")).toHaveCount(8);
 });
+
+test("a replacement is explained by the absence that permitted it", async ({
+  page,
+  playground,
+}) => {
+  const client = createClient(
+    { destination: "lookup", settle_time: "3s" },
+    { reconcile: () => ({ effect: "absent" }) },
+  );
+  const { trace } = await client.run(({ attempt }) => attempt === 2 || Promise.reject(), {
+    key: "k",
+  });
+  await playground.drop({ "trace.json": JSON.stringify(trace) });
+  await expect(page.locator(".origin")).toContainText("a supplied key");
+  await expect(page.getByTestId("status")).not.toContainText("operation_id");
+  const current = page.locator(".ledger [aria-current]");
+  const steps = await playground.walk(undefined, () => current.textContent());
+  expect(steps.find((step) => step.includes("Lookup 1 finds"))).toContain("not yet safe absence");
+  expect(steps.find((step) => step.includes("Send attempt 2"))).toContain(
+    "proven not to have committed",
+  );
+  expect(steps.join()).not.toContain("manual_review");
+});

@@ -36,7 +36,7 @@ const WORK = {
     await playground.field("The destination really behaves as").selectOption("lookup");
   },
   async Storm(playground) {
-    await playground.press("Cancel", "Spike");
+    await playground.press("Spike");
     await playground.field("Seed").fill("9");
     await playground.press("Run the storm");
     await expect(playground.page.getByRole("group", { name: "Totals" })).toBeVisible();
@@ -48,7 +48,7 @@ const WORK = {
 
 for (const [view, work] of Object.entries(WORK)) {
   test(`the address restores the ${view} view in a new page`, async ({ page, playground }) => {
-    await playground.go(view);
+    await playground.goIdle(view);
     await work(playground);
     const address = await playground.copy("Copy link");
     expect(address).toContain(`#v1/${view.toLowerCase()}/`);
@@ -107,4 +107,29 @@ test("what is too large for a link says so, and is kept", async ({ page, playgro
   await playground.go("Evidence");
   await page.goBack();
   await expect(playground.field("The policy's text")).toHaveValue(text);
+});
+
+test("Back returns to the edits that a file replaced", async ({ page, playground }) => {
+  await playground.writePolicy("max_attempts = 9");
+  const edited = await playground.copy("Copy link");
+  await expect(page).toHaveURL(edited);
+  await playground.drop({ "other.toml": "max_attempts = 2" });
+  await expect(page).not.toHaveURL(edited);
+  await page.goBack();
+  await expect(playground.field("The policy's text")).toHaveValue("max_attempts = 9");
+});
+
+test("a storm's link runs it, even in a page that is showing another", async ({
+  page,
+  playground,
+}) => {
+  await playground.goIdle("Storm");
+  await playground.press("Spike");
+  const address = await playground.copy("Copy link");
+  await playground.press("Steady");
+  await expect(page).not.toHaveURL(address);
+  await expect(page.getByText("The settings have changed")).toBeVisible();
+  await page.goto(address);
+  await expect(page.getByRole("group", { name: "Totals" })).toBeVisible({ timeout: 0 });
+  await expect(page.getByText("The settings have changed")).toHaveCount(0);
 });

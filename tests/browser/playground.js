@@ -61,10 +61,14 @@ class Playground {
     return clipboard();
   }
 
-  /** The view starts a storm as it opens, which would only take time from the test. */
-  async openStorm() {
-    await this.go("Storm");
+  /** Storm starts a storm as it opens, which would only take time from the test. */
+  async goIdle(view) {
+    if (view !== "Storm") return this.go(view);
+    // Without its engine, the storm cannot end before it is cancelled.
+    await this.page.context().route("**/worker_bg.wasm", () => {});
+    await this.go(view);
     await this.page.locator(".runner").getByRole("button", { name: "Cancel" }).click();
+    await this.page.context().unroute("**/worker_bg.wasm");
   }
 
   async writePolicy(text) {

@@ -101,6 +101,7 @@ test("a counterexample opens in the timeline, and Back returns", async ({ page, 
   await playground.press("Open the counterexample", "Go there");
   await expect(page.getByTestId("violation")).toContainText("no_duplicate");
   await expect(playground.trueEffects).toHaveText("2");
+  await expect(page.getByText("really behaves as opaque")).toBeVisible();
   await expect(page).toHaveURL(/#v1\/scenarios\//);
   await page.goBack();
   await expect(page.getByTestId("conclusion")).toContainText("an effect happened twice");
@@ -121,4 +122,33 @@ test("a check goes on behind another view, and can be cancelled", async ({ page,
   await expect(playground.button("Check this policy")).toBeFocused();
   await expect.poll(() => page.workers().length).toBe(0);
   await expect(page.getByTestId("conclusion")).toBeEmpty();
+});
+
+test("another class's findings show, and a check says which class it covers", async ({
+  page,
+  playground,
+}) => {
+  await playground.writePolicy(
+    'destination = "read_only"\n[classes.mail]\ndestination = "opaque"\ndelivery = "at_least_once"',
+  );
+  await expect(page.locator(".note")).toContainText(
+    "Line 4: In class mail: This destination does not",
+  );
+  await playground.press("Check this policy");
+  await expect(page.getByTestId("conclusion")).toContainText("for the top level alone");
+  await playground.field("Operation class").selectOption("mail");
+  await playground.press("Try it in a storm");
+  await expect(playground.field("Policy 1")).toHaveValue(/^\{.*"delivery": "at_least_once"/s);
+});
+
+test("a pasted comment or a policy with a mistake replaces nothing, and says why", async ({
+  page,
+  playground,
+}) => {
+  await playground.drop({ "p.toml": 'deadline = "1s"\nmax_atempts = 2' });
+  await expect(page.getByRole("alert")).toContainText("max_attempts");
+  await playground.writePolicy("max_attempts = 9");
+  await playground.drop({ "note.toml": "# just a comment" });
+  await expect(page.getByRole("alert")).toContainText("it has no settings");
+  await expect(playground.field("The policy's text")).toHaveValue("max_attempts = 9");
 });

@@ -10,7 +10,7 @@ const cells = (run) => TOTALS.map((total) => run.totals[total].toLocaleString("e
 
 test("a storm gives the figures that it gives natively", async ({ page, playground }) => {
   const [first, second] = ['deadline = "9s"', 'deadline = "4s"\nmax_attempts = 5'];
-  await playground.openStorm();
+  await playground.goIdle("Storm");
   await playground.press("Spike", "Add a policy");
   await playground.field("Clients").fill("20");
   await playground.field("Outage").selectOption("errors");
@@ -38,7 +38,7 @@ test("a storm gives the figures that it gives natively", async ({ page, playgrou
 });
 
 test("a bad setting is marked, and cannot be run", async ({ page, playground }) => {
-  await playground.openStorm();
+  await playground.goIdle("Storm");
   await playground.field("Duration").fill("60");
   await expect(playground.field("Duration")).toHaveAccessibleDescription(/a time with a unit/);
   await playground.field("Duration").fill("60s");
@@ -51,7 +51,7 @@ test("a bad setting is marked, and cannot be run", async ({ page, playground }) 
 });
 
 test("a long storm is drawn as it runs, and can be cancelled", async ({ page, playground }) => {
-  await playground.openStorm();
+  await playground.goIdle("Storm");
   await playground.field("Duration").fill("24h");
   await playground.field("Window").fill("300s");
   await playground.press("Run the storm");

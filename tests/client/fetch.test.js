@@ -148,7 +148,10 @@ test("a read has not succeeded without its body, unless it is streamed", async (
   const { client, url } = await serve(t, [{ status: 200, ending: "stall" }], { deadline: 1500 });
   assert.equal((await client.fetch(url)).kind, "failed");
   const controller = new AbortController();
-  const { kind, response } = await client.fetch(url, { stream: true, signal: controller.signal });
+  const { kind, response } = await createClient().fetch(url, {
+    stream: true,
+    signal: controller.signal,
+  });
   assert.equal(kind, "succeeded");
   const text = response.text();
   controller.abort();
@@ -226,7 +229,18 @@ test("a keyed client sends a read as a read, and never takes one for the write i
 test("an init's getters count, as they do for the platform", async (t) => {
   const { client, url, truth } = await serve(t, [OK]);
   await client.fetch(url, Object.create(POST));
-  assert.deepEqual([truth.requests[0].method, bodies(truth)], ["POST", ["one order"]]);
+  await client.asFetch({ fresh: true })(url, Object.create(POST));
+  assert.deepEqual(
+    truth.requests.map(({ method, body }) => method + body),
+    Array(2).fill("POSTone order"),
+  );
+});
+
+test("a read that is given a key is a write", async (t) => {
+  for (const step of [RESET, { status: 202 }]) {
+    const { client, url } = await serve(t, [step], KEYED);
+    assert.equal((await client.fetch(url, { key: "order-7" })).kind, "indeterminate");
+  }
 });
 
 test("a write that could never be sent leaves no doubt", async (t) => {

@@ -182,15 +182,17 @@ test("a response that nobody will see is released, whichever library made it", a
 });
 
 test("work that spreads its attempt keeps the key and the signal", async () => {
-  const { result, key } = await createClient(KEYED).run((attempt) => ({ ...attempt }));
-  assert.deepEqual([result.key, result.attempt, result.signal.aborted], [key, 1, false]);
+  for (const prepare of [(attempt) => attempt, Object.freeze]) {
+    const { result, key } = await createClient(KEYED).run((attempt) => ({ ...prepare(attempt) }));
+    assert.deepEqual([result.key, result.attempt, result.signal.aborted], [key, 1, false]);
+  }
 });
 
-test("the last response stays readable when later attempts only throw", async () => {
-  const work = ({ attempt }) =>
-    attempt > 1 ? Promise.reject() : new Response("busy", { status: 503 });
-  const { response, attempts } = await createClient(KEYED).run(work);
-  assert.deepEqual([await response.text(), attempts], ["busy", 3]);
+test("an unread response is released before the next attempt needs its connection", async (t) => {
+  const cancel = t.mock.fn();
+  const busy = new Response(new ReadableStream({ cancel }), { status: 503 });
+  const work = ({ attempt }) => (attempt === 1 ? busy : cancel.mock.callCount());
+  assert.equal((await createClient(KEYED).run(work)).result, 1);
 });
 
 test("a listener that rejects is logged, and does not end the process", async (t) => {

@@ -117,3 +117,12 @@ fn under_a_key_a_lookup_that_cannot_say_gives_way_to_a_repeat() {
         assert_eq!(driver.sends(), sends);
     }
 }
+
+#[test]
+fn a_call_that_is_still_looking_does_not_ask_for_a_person() {
+    let mut driver = start_with_lookups("destination = 'lookup'; settle_time = 100");
+    driver.end(1, Signal::ConnectionLost);
+    assert_eq!(driver.call.evidence().assess().reason, Reason::Reconciling);
+    driver.answer(Finding::Absent);
+    assert_eq!(driver.call.evidence().assess().reason, Reason::Reconciling);
+}

@@ -191,12 +191,12 @@ fn step_14_a_matching_effect_is_adopted_and_a_contradiction_quarantined() {
 }
 
 #[test]
-fn a_person_settles_a_contradiction_until_a_later_report_contradicts_them() {
+fn a_person_settles_a_contradiction_and_only_a_later_commit_reopens_it() {
     use TerminalClass::{Failed, Indeterminate, Succeeded};
     let result = |operation: &Operation| operation.result().map(|r| (r.class, r.version));
-    for (resolution, settled, later) in [
-        (Resolution::Committed, Succeeded, Finding::Absent),
-        (Resolution::Absent, Failed, Finding::Committed),
+    for (resolution, settled, later, then) in [
+        (Resolution::Committed, Succeeded, Finding::Absent, (Succeeded, 3)),
+        (Resolution::Absent, Failed, Finding::Committed, (Indeterminate, 4)),
     ] {
         let mut operation = sent(ConditionalWrite);
         look(&mut operation, Finding::Committed, 1);
@@ -206,11 +206,21 @@ fn a_person_settles_a_contradiction_until_a_later_report_contradicts_them() {
         assert_eq!((result(&operation), operation.duty()), (Some((settled, 3)), Duty::Done));
         assert_eq!(operation.resolve(0, resolution, at(LEASE_END)), Err(Refusal::Finished));
         look(&mut operation, later, LEASE_END);
-        assert_eq!(
-            (result(&operation), operation.duty()),
-            (Some((Indeterminate, 4)), Duty::Review)
-        );
+        assert_eq!(result(&operation), Some(then));
     }
+}
+
+#[test]
+fn upholding_a_commit_does_not_reopen_the_attempts_before_it() {
+    let mut operation = running(&[Opaque.into()]);
+    operation.release(1, at(0)).unwrap();
+    operation.claim(at(0)).unwrap();
+    operation.dispatch(2, 0, at(0)).unwrap();
+    operation.report(2, 0, Signal::Rejected, at(0)).unwrap();
+    operation.fail(2, at(0)).unwrap();
+    operation.report(2, 0, Signal::Success, at(0)).unwrap_err();
+    operation.resolve(0, Resolution::Committed, at(0)).unwrap();
+    assert!(operation.status(()).effects.iter().all(|effect| effect.may_still_land == 0));
 }
 
 #[test]

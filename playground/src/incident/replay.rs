@@ -107,6 +107,17 @@ impl Incident {
 }
 
 impl Replay {
+    /// Why the call was in doubt before it sent anything, if it was.
+    pub fn inherited_doubt(&self) -> Option<&'static str> {
+        let options = self.document.get("options")?;
+        if options.get("resumed").is_some_and(Value::is_object) {
+            Some("resumed from a token")
+        } else {
+            (options.get("key")? == "supplied")
+                .then_some("under a supplied key, which may have been sent before")
+        }
+    }
+
     /// After a divergence the replayed evidence is not the recorded call's, so it proves nothing.
     pub fn trusted_frame(&self, step: usize) -> Option<&Frame> {
         self.frames.get(step).filter(|_| self.divergence.is_none_or(|at| step < at.entry))

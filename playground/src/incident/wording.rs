@@ -1,6 +1,8 @@
 //! A trace's events and decisions in words, each with the engine's own sentence for why.
 
 use policy_core::call::{Abandoned, Action, Attempt, AttemptKind, Entry, Event};
+use policy_core::evidence::{EffectState, Finding};
+use policy_core::policy::Delivery;
 use policy_core::{AttemptEffect, Observation, Policy, RetryHint};
 use policy_sim::Frame;
 
@@ -16,7 +18,7 @@ fn line(what: impl Into<String>, why: impl Into<String>) -> Line {
     Line { what: what.into(), why: why.into() }
 }
 
-pub fn seen(entry: &Entry, is_first: bool) -> Line {
+pub fn seen(entry: &Entry, is_first: bool, frame: &Frame) -> Line {
     match entry.event {
         Event::Wake if is_first => line("The call starts", ""),
         Event::Wake => line("Time passes", ""),
@@ -28,7 +30,18 @@ pub fn seen(entry: &Entry, is_first: bool) -> Line {
             format!("If its body never comes, it ends as {}.", observation.signal()),
         ),
         Event::Answered { lookup, finding } => {
-            line(format!("Lookup {lookup} finds: {finding}"), finding.sentence())
+            let has_sent = entry.actions.iter().any(|action| matches!(action, Action::Send(_)));
+            let is_open = frame.status.effect_state == EffectState::InFlight && !has_sent;
+            let caveat = match finding {
+                Finding::Absent if is_open => {
+                    " The request may still land, so this is not yet safe absence."
+                }
+                _ => "",
+            };
+            line(
+                format!("Lookup {lookup} finds: {finding}"),
+                format!("{}{caveat}", finding.sentence()),
+            )
         }
         Event::CancelReturned => line("The cancel hook returns", "That proves nothing."),
         Event::Abort => line("The caller gives up", ""),
@@ -98,6 +111,13 @@ fn grounds_to_send(attempt: Attempt, policy: &Policy, frame: &Frame) -> String {
         (AttemptKind::Hedge, _) => "This is a hedge, because the last attempt is slow.",
         (_, Some(signal)) if signal.effect() == AttemptEffect::Absent => {
             "The last attempt provably had no effect."
+        }
+        _ if !effect.destination.absorbs_repeats()
+            && policy.delivery() != Delivery::AtLeastOnce =>
+        {
+            return format!(
+                "The last attempt is proven not to have committed, and can no longer land. {left}"
+            );
         }
         _ => "The last attempt gave no result.",
     };

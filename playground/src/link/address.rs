@@ -29,19 +29,17 @@ pub fn use_address(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> boo
         }
     });
     let is_too_large = use_state_eq(|| false);
-    let written = use_mut_ref(|| (0.0, page.view));
+    let written = use_mut_ref(|| (0.0, page.openings));
     let (page, report) = (page.clone(), is_too_large.setter());
     // After every render, because following a link can change the address and not the page.
     use_effect(move || {
         let wait = written.borrow().0 + SHORTEST_GAP_MS - js_sys::Date::now();
         let timer = Timeout::new(wait.clamp(0.0, SHORTEST_GAP_MS) as u32, move || {
             let link = super::write(&page);
-            let (_, last_view) = written.replace((js_sys::Date::now(), page.view));
+            let (_, openings) = written.replace((js_sys::Date::now(), page.openings));
             report.set(link.is_none());
-            let bare = super::to_view(page.view);
-            // A button or a file changed the view, and Back should undo that as it would a link.
-            let is_new_place = last_view != page.view && !fragment().starts_with(&bare);
-            set_address(&link.unwrap_or(bare), is_new_place, page.view.name());
+            let link = link.unwrap_or_else(|| super::to_view(page.view));
+            set_address(&link, openings != page.openings, page.view.name());
         });
         move || drop(timer)
     });

@@ -11,8 +11,8 @@ const STORED: &str = include_str!("../../../tests/fixtures/links-v1.txt");
 
 fn opened(link: &str) -> Result<Page, String> {
     let mut page = Page::new();
-    page.view = restore(link, &mut page)?;
-    Ok(page)
+    page.obey(Action::Follow(link.to_owned()));
+    page.problem.take().map_or(Ok(page), Err)
 }
 
 fn state_of(link: &str) -> Value {

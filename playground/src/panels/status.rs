@@ -10,9 +10,11 @@ struct Field {
     value: String,
 }
 
-pub fn status(frame: &Frame, previous: Option<&Frame>) -> Html {
+/// A real trace holds no key, so its operation is not `is_named`.
+pub fn status(frame: &Frame, previous: Option<&Frame>, is_named: bool) -> Html {
     let before = previous.map(fields);
-    let rows = fields(frame).into_iter().map(|field| {
+    let shown = fields(frame).into_iter().filter(|field| is_named || field.name != "operation_id");
+    let rows = shown.map(|field| {
         let changed = before.as_ref().is_some_and(|before| !before.contains(&field));
         html! {
             <div class={classes!(changed.then_some("changed"))}>

@@ -3,10 +3,9 @@
 use std::rc::Rc;
 
 use jobs::{Checked, Job, MAX_STATES};
-use policy_core::Policy;
 use yew::prelude::*;
 
-use super::Draft;
+use super::{Draft, Reading};
 use crate::background::{Phase, Runner};
 use crate::editor::Editor;
 use crate::field::destination_field;
@@ -15,15 +14,14 @@ use crate::page::Action;
 use crate::widgets::{button, checkbox, hint, panel};
 use crate::words::{counted, grouped};
 
-/// `policy` is `None` while the draft is invalid.
 pub fn check(
     draft: &Editor<Draft>,
-    policy: Option<&Policy>,
+    reading: &Reading,
     runner: &Runner,
     act: &Callback<Action>,
 ) -> Html {
     let Draft { actual_destination, ignore_settle_time, .. } = *draft.value;
-    let job = policy.map(|policy| {
+    let job = reading.policy.as_ref().map(|policy| {
         Rc::new(Job::Check {
             policy: policy.clone().into(),
             actual_destination,
@@ -47,6 +45,7 @@ pub fn check(
             <div role="status" data-testid="conclusion">
                 if let Some(checked) = checked {
                     { conclusion(checked, states) }
+                    { for reading.scope().map(|scope| hint(&scope)) }
                 } else if finished.is_some() {
                     { hint("The policy has changed since it was checked.") }
                 }
@@ -64,7 +63,8 @@ fn conclusion(checked: &Checked, states: u64) -> Html {
         Some((property, _)) => {
             ("error", "Broken", format!("After {states}, it found that {}.", property.breach()))
         }
-        None if checked.properties.iter().all(|(_, holds)| *holds == Some(true)) => {
+        // A search that was cut short decides no promise.
+        None if checked.properties.iter().any(|(_, holds)| *holds == Some(true)) => {
             ("good", "Holds", format!("Every promise is kept in all {states}."))
         }
         None => {

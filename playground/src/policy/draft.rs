@@ -77,6 +77,10 @@ impl Draft {
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, String> {
         let file = File::decode(bytes, MAX_POLICY_BYTES).map_err(|why| refusal(name, &why))?;
         Document::from_file(&file).map_err(|why| refusal(name, &why))?;
+        // Any comment is a valid policy.
+        if matches!(file.parse(), Ok(Node::Table(settings)) if settings.is_empty()) {
+            return Err(refusal(name, &"it has no settings"));
+        }
         Ok(Self { as_text: true, ..Self::of(file.text()) })
     }
 
@@ -104,8 +108,18 @@ impl Draft {
 impl Reading {
     /// Where a setting is written, given the class being looked at.
     pub fn path_to(&self, setting: &str) -> Vec<String> {
-        let class = self.class.iter().flat_map(|class| ["classes", class]);
-        class.chain(setting.split('.')).map(str::to_owned).collect()
+        path_in(self.class.as_deref(), setting)
+    }
+
+    /// What a check leaves out, if the text has classes.
+    pub fn scope(&self) -> Option<String> {
+        let checked = self
+            .class
+            .as_ref()
+            .map_or("the top level".to_owned(), |class| format!("class {}", shortened(class, 64)));
+        let caveat =
+            format!("This is for {checked} alone. Choose each operation class to check it.");
+        (!self.classes.is_empty()).then_some(caveat)
     }
 
     pub fn node_at(&self, path: &[String]) -> Option<&Node> {
@@ -126,12 +140,22 @@ impl Reading {
             Ok(document) => {
                 let chosen = self.class.as_ref().and_then(|class| document.class(class));
                 let policy = chosen.unwrap_or(document.policy());
-                for lint in policy.lint() {
-                    let code = lint.code();
-                    let is_error = code.severity() == Severity::Error;
-                    let note = Note { is_error, text: format!("{lint} {} ({code})", code.fix()) };
-                    self.findings
-                        .push(finding(self.path_to(code.setting().name()).join("."), note));
+                let classes = document.classes().map(|(name, policy)| (Some(name), policy));
+                let everything = [(self.class.as_deref(), policy), (None, document.policy())];
+                let mut seen = Vec::new();
+                for (class, policy) in everything.into_iter().chain(classes) {
+                    // A class inherits the top level's findings, and one mention of each is enough.
+                    for lint in policy.lint() {
+                        if seen.contains(&lint) {
+                            continue;
+                        }
+                        seen.push(lint);
+                        let (code, place) = (lint.code(), place_of(class, self.class.as_deref()));
+                        let text = format!("{place}{lint} {} ({code})", code.fix());
+                        let note = Note { is_error: code.severity() == Severity::Error, text };
+                        self.findings
+                            .push(finding(path_in(class, code.setting().name()).join("."), note));
+                    }
                 }
                 self.policy = Some(policy.clone());
             }
@@ -149,6 +173,19 @@ impl Finding {
     pub fn with_line(&self) -> Note {
         let place = self.line.map(|line| format!("Line {line}: ")).unwrap_or_default();
         Note { text: format!("{place}{}", self.note.text), ..self.note }
+    }
+}
+
+fn path_in(class: Option<&str>, setting: &str) -> Vec<String> {
+    let class = class.into_iter().flat_map(|class| ["classes", class]);
+    class.chain(setting.split('.')).map(str::to_owned).collect()
+}
+
+fn place_of(class: Option<&str>, chosen: Option<&str>) -> String {
+    match class {
+        _ if class == chosen => String::new(),
+        Some(class) => format!("In class {class}: "),
+        None => "At the top level: ".to_owned(),
     }
 }
 

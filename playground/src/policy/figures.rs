@@ -25,8 +25,14 @@ pub fn deadline(policy: &Policy) -> Html {
     });
     let parts: Vec<_> = parts.collect();
     let attempts = parts.iter().filter(|part| part.kind == "attempts").count();
+    let assumed = match policy.destination() {
+        None => {
+            " With no destination, this is for a request that is safe to repeat. A POST gets one attempt."
+        }
+        Some(_) => "",
+    };
     let caption = format!(
-        "If each attempt times out and each delay is its longest, it makes {} of {}. Queueing, hedges and lookups would come out of the same time.",
+        "If each attempt times out and each delay is its longest, it makes {} of {}. Queueing, hedges and lookups would come out of the same time.{assumed}",
         attempts,
         counted(policy.max_attempts().into(), "attempt"),
     );

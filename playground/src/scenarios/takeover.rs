@@ -5,6 +5,7 @@ use policy_sim::{Fault, Move, Plain, WorkerMove};
 use yew::prelude::*;
 
 use super::{Command, Player};
+use crate::advice_badge::badge;
 use crate::field::Note;
 use crate::widgets::{fleeting_button, hint, panel};
 use crate::words::{brief, capitalised};
@@ -40,6 +41,10 @@ pub fn takeover(player: &Player, on_command: &Callback<Command>) -> Html {
             } else {
                 { hint("A move forks the run from here. This run is kept.") }
             }
+            if !player.shows_truth() {
+                { hint("You act for the network too, so these moves show more than the caller knows.") }
+            }
+            <p class="advice-here">{ "Advice now " }{ badge(player.frame().assessment.retry_advice) }</p>
             { for rows }
             if player.ending().fork.is_some() {
                 <div class="buttons">

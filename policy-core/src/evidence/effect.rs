@@ -20,9 +20,9 @@ explained_enum! {
 }
 
 flags! {
-    struct Marks(u8) {
+    struct Marks(u16) {
         FOUND, ABSENT_AFTER_COMMIT, BARRED, UNINFORMATIVE,
-        KEY_MAY_BE_REUSED, KEY_CHECKED, KEY_EXPIRED, RESUMED,
+        KEY_MAY_BE_REUSED, KEY_CHECKED, KEY_EXPIRED, RESUMED, COMMIT_UPHELD,
     }
 }
 
@@ -84,12 +84,13 @@ impl EffectFacet {
         self.settled_through = self.settled_through.max(Some(generation));
     }
 
-    /// Forgets the reports that a person has ruled against. Nothing else ever shrinks a facet.
+    /// Sets aside the reports that a person has ruled against. Nothing else ever shrinks a facet.
     pub(super) fn overrule(&mut self, is_committed: bool) {
-        let kept = Marks::UNINFORMATIVE | Marks::KEY_EXPIRED;
-        let marks = Marks(self.marks.0 & kept.0);
-        let committed = if is_committed { self.committed } else { Generations::default() };
-        *self = Self { sent: self.sent, committed, marks, ..Self::default() };
+        if is_committed {
+            self.marks |= Marks::COMMIT_UPHELD;
+        } else {
+            *self = Self { sent: self.sent, ..Self::default() };
+        }
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -256,6 +257,7 @@ impl EffectView<'_> {
         let denied = self.has(Marks::ABSENT_AFTER_COMMIT | Marks::BARRED);
         self.destination() != Destination::ReadOnly
             && self.is_committed()
+            && !self.has(Marks::COMMIT_UPHELD)
             && (replied_yet_absent || no_possible_author || denied)
     }
 

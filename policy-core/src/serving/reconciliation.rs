@@ -36,7 +36,7 @@ impl Operation {
     }
 
     /// Records what a person established about an effect that the evidence left open, or about
-    /// which it contradicts itself. A later report can still contradict the person.
+    /// which it contradicts itself. A later report of a commit still contradicts their "absent".
     ///
     /// # Errors
     /// A running attempt, or an effect whose outcome is already proven, cannot be overruled.

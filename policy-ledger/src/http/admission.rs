@@ -7,7 +7,6 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use mime::Mime;
 use policy_core::Span;
 use policy_core::protocol::{Key, KeyError, REQUEST_BUDGET, received_budget};
 
@@ -57,18 +56,25 @@ pub async fn read_body(body: Body, max_bytes: usize) -> Result<Bytes, Response> 
 }
 
 pub fn intent_of(query: &str, headers: &HeaderMap, body: &[u8]) -> Intent {
-    let media_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.parse().ok());
-    let content = media_type.and_then(|media_type: Mime| structured(&media_type, body));
+    let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let content = structured(content_type.unwrap_or_default(), body);
     let content = content.unwrap_or_else(|| fingerprint::raw(body));
     fingerprint::of_parts(&[query.as_bytes(), content.fingerprint()])
 }
 
 /// The intent of a body that a client may spell otherwise when it builds the request again.
-fn structured(media_type: &Mime, body: &[u8]) -> Option<Intent> {
-    if media_type.type_() == mime::MULTIPART {
-        return Some(fingerprint::multipart(body, media_type.get_param(mime::BOUNDARY)?.as_str()));
+///
+/// The `mime` crate is not used, because it refuses headers that handlers accept.
+fn structured(content_type: &str, body: &[u8]) -> Option<Intent> {
+    let mut parts = content_type.split(';').map(str::trim);
+    let media_type = parts.next()?.to_ascii_lowercase();
+    if media_type.starts_with("multipart/") {
+        let mut parameters = parts.filter_map(|parameter| parameter.split_once('='));
+        let (_, boundary) =
+            parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("boundary"))?;
+        return Some(fingerprint::multipart(body, boundary.trim().trim_matches('"')));
     }
-    let is_json = media_type.subtype() == mime::JSON || media_type.suffix() == Some(mime::JSON);
+    let is_json = media_type.ends_with("/json") || media_type.ends_with("+json");
     // Malformed JSON is the handler's to reject.
     is_json.then(|| fingerprint::json(body).ok())?
 }

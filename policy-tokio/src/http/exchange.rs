@@ -7,7 +7,7 @@ use http::header::RETRY_AFTER;
 use http::{Method, Response};
 use policy_core::evidence::Verdict;
 use policy_core::protocol::http::{Reply, observe};
-use policy_core::{Observation, Signal};
+use policy_core::{Destination, Observation, Signal};
 
 use super::body::{Reader, Unread};
 use super::cause::observe_transport;
@@ -21,6 +21,14 @@ pub type Progress<B> = work::Progress<Response<Body<B>>, Cause>;
 /// A response whose body is still arriving.
 pub type Receiving<B> = Response<Reader<B>>;
 
+/// What a response is judged against.
+#[derive(Clone, Copy)]
+pub struct Asked<'a> {
+    pub layer: &'a PolicyLayer,
+    pub method: &'a Method,
+    pub assumed: Destination,
+}
+
 pub fn broken<B>(error: BoxError) -> Progress<B> {
     Progress::Ended(observe_transport(&error), Err(Cause::Transport(error)))
 }
@@ -30,22 +38,22 @@ pub fn broken<B>(error: BoxError) -> Progress<B> {
 pub fn receive<B>(
     place: &mut Option<Box<Receiving<B>>>,
     response: Response<B>,
-    (layer, method): (&PolicyLayer, &Method),
+    asked: Asked<'_>,
     cx: &mut Context<'_>,
 ) -> Progress<B>
 where
     B: http_body::Body<Error: Into<BoxError>> + Unpin,
 {
-    let mut seen = Seen::of(&response, layer, method);
+    let mut seen = Seen::of(&response, asked);
     if response.body().is_end_stream() {
         return Progress::Ended(seen.observe(), Ok(response.map(|_| Bytes::new().into())));
     }
     // Only a result is streamed. Anything else is drained, or it would hold its connection.
-    if layer.stream && seen.observe().signal() == Signal::Success {
+    if asked.layer.stream && seen.observe().signal() == Signal::Success {
         return Progress::Ended(seen.observe(), Ok(response.map(Body::streaming)));
     }
     let mut receiving = response.map(Reader::new);
-    match receiving.body_mut().poll_to_end(layer.max_body_bytes, cx) {
+    match receiving.body_mut().poll_to_end(asked.layer.max_body_bytes, cx) {
         Poll::Ready(read) => seen.end(receiving, read),
         Poll::Pending => {
             *place = Some(Box::new(receiving));
@@ -58,18 +66,18 @@ where
 /// Goes on with the response in `place`, or gives `None` if there is none yet.
 pub fn poll_body<B>(
     place: &mut Option<Box<Receiving<B>>>,
-    (layer, method): (&PolicyLayer, &Method),
+    asked: Asked<'_>,
     cx: &mut Context<'_>,
 ) -> Option<Poll<Progress<B>>>
 where
     B: http_body::Body<Error: Into<BoxError>> + Unpin,
 {
     let reader = place.as_mut()?.body_mut();
-    let Poll::Ready(read) = reader.poll_to_end(layer.max_body_bytes, cx) else {
+    let Poll::Ready(read) = reader.poll_to_end(asked.layer.max_body_bytes, cx) else {
         return Some(Poll::Pending);
     };
     let receiving = *place.take()?;
-    Some(Poll::Ready(Seen::of(&receiving, layer, method).end(receiving, read)))
+    Some(Poll::Ready(Seen::of(&receiving, asked).end(receiving, read)))
 }
 
 /// What a response's head says.
@@ -80,9 +88,10 @@ struct Seen<'a> {
 
 impl<'a> Seen<'a> {
     #[inline]
-    fn of<B>(response: &Response<B>, layer: &'a PolicyLayer, method: &'a Method) -> Self {
+    fn of<B>(response: &Response<B>, Asked { layer, method, assumed }: Asked<'a>) -> Self {
         let headers = response.headers();
         let mut reply = Reply::new(method.as_str(), response.status().as_u16());
+        reply.assumed_destination = Some(assumed);
         if !headers.is_empty() {
             // Only a hint needs the wall clock, which is slow to read.
             let now = if headers.contains_key(RETRY_AFTER) { unix_ms() } else { 0 };

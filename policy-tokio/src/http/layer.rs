@@ -91,19 +91,19 @@ impl PolicyLayer {
         headers: &HeaderMap,
         extensions: &Extensions,
     ) -> Result<(Options, CallOptions, KeyHeader), KeyError> {
-        let mut options = CallOptions::default();
-        options.assumed_destination = protocol::assumed_destination(method.as_str());
         let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
-        let needs_key = given.key.is_some() || !self.is_read(&options);
-        let mut key_header = if needs_key { KeyHeader::Set } else { KeyHeader::Leave };
+        let mut is_in_header = false;
         if given.key.is_none()
             && let Some(header) = headers.get(&self.key_header)
         {
             given.key = Some((key_in(header)?.into(), KeyOrigin::Supplied));
-            if given.resume.is_none() {
-                key_header = KeyHeader::Leave;
-            }
+            is_in_header = given.resume.is_none();
         }
+        let (mut options, has_key) = (CallOptions::default(), given.key.is_some());
+        options.assumed_destination =
+            protocol::assumed_for(self.client.policy(), method.as_str(), has_key);
+        let is_needed = !is_in_header && (has_key || !self.is_read(&options));
+        let key_header = if is_needed { KeyHeader::Set } else { KeyHeader::Leave };
         Ok((given, options, key_header))
     }
 

@@ -9,12 +9,12 @@ use bytes::Bytes;
 use http::request::Parts;
 use http::{Request, Response};
 use pin_project_lite::pin_project;
-use policy_core::Signal;
 use policy_core::call::Attempt;
+use policy_core::{Destination, Signal};
 use tower_service::Service;
 
 use super::body::{Reader, Unread};
-use super::exchange::{self, Progress, Receiving};
+use super::exchange::{self, Asked, Progress, Receiving};
 use super::layer::KeyHeader;
 use super::{Body, BoxError, Cause, PolicyLayer};
 use crate::Client;
@@ -65,9 +65,16 @@ where
         options.replayable = body.as_bytes().is_some();
         let hooks =
             self.layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
-        let layer = self.layer.clone();
-        let work =
-            Exchanges { service, layer, key_header, head, body: Some(body), response: PhantomData };
+        let (layer, assumed) = (self.layer.clone(), options.assumed_destination);
+        let work = Exchanges {
+            service,
+            layer,
+            assumed,
+            key_header,
+            head,
+            body: Some(body),
+            response: PhantomData,
+        };
         ResponseFuture::Running { driver: Driver::new(work, given, options, hooks) }
     }
 }
@@ -94,6 +101,7 @@ fn in_memory<B: http_body::Body<Error: Into<BoxError>> + Unpin>(
 pub struct Exchanges<S, In, Out> {
     service: S,
     layer: Arc<PolicyLayer>,
+    assumed: Destination,
     key_header: KeyHeader,
     head: Parts,
     body: Option<Body<In>>,
@@ -166,7 +174,7 @@ where
         if let Some(mut unsent) = flight.unsent.take() {
             flight.sending.set(Some(unsent.service.call(unsent.request)));
         }
-        let asked = (&*self.layer, &self.head.method);
+        let asked = Asked { layer: &self.layer, method: &self.head.method, assumed: self.assumed };
         if let Some(progress) = exchange::poll_body(flight.receiving, asked, cx) {
             return progress;
         }

@@ -6,15 +6,15 @@ use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use http::{Extensions, Method};
-use policy_core::Signal;
 use policy_core::call::Attempt;
+use policy_core::{Destination, Signal};
 use reqwest::{Request, Response, ResponseBuilderExt};
 use reqwest_middleware::{Error, Next};
 
 use crate::Client;
 use crate::driver::Driver;
 use crate::hooks::BoxFuture;
-use crate::http::exchange::{self, Progress, Receiving};
+use crate::http::exchange::{self, Asked, Progress, Receiving};
 use crate::http::{Body, Cause, KeyHeader, Original, PolicyLayer};
 use crate::identity::Identity;
 use crate::work::Work;
@@ -43,11 +43,12 @@ impl reqwest_middleware::Middleware for Middleware {
         let (given, mut options, key_header) = terms.map_err(Error::middleware)?;
         options.replayable = request.body().is_none_or(|body| body.as_bytes().is_some());
         let hooks = layer.hooks(|| original(&request));
-        let is_read = layer.is_read(&options);
+        let (is_read, assumed) = (layer.is_read(&options), options.assumed_destination);
         let work = Exchanges {
             layer,
             next,
             is_read,
+            assumed,
             key_header,
             method,
             request: Some(request),
@@ -85,6 +86,7 @@ struct Exchanges<'a> {
     layer: &'a PolicyLayer,
     next: Next<'a>,
     is_read: bool,
+    assumed: Destination,
     key_header: KeyHeader,
     method: Method,
     request: Option<Request>,
@@ -121,7 +123,7 @@ impl<'a> Work for Exchanges<'a> {
         mut flight: Pin<&mut Exchange<'a>>,
         cx: &mut Context<'_>,
     ) -> Poll<Progress<reqwest::Body>> {
-        let asked = (self.layer, &self.method);
+        let asked = Asked { layer: self.layer, method: &self.method, assumed: self.assumed };
         if let Some(progress) = exchange::poll_body(&mut flight.receiving, asked, cx) {
             return progress;
         }

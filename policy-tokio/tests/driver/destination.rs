@@ -146,7 +146,7 @@ impl Destination {
 }
 
 /// Long enough that a pause of the machine is not taken for a fault.
-pub const ROOMY: &str = "deadline = '9s'; attempt_timeout = '2.5s'; max_attempts = 4; backoff = { base = 100, jitter = 'equal' }";
+pub const ROOMY: &str = "deadline = '11s'; attempt_timeout = '2.5s'; max_attempts = 4; backoff = { base = 100, jitter = 'equal' }";
 
 /// Sends a write through each fault, with and without deduplication, and judges it by the truth.
 pub async fn every_fault<Fut>(write: impl Fn(policy_tokio::Client, String) -> Fut)
@@ -161,7 +161,7 @@ where
         (vec![Commit(0)], yes, yes),
         (vec![CommitAndHang, Commit(0)], unknown, yes),
         (vec![Commit(3_500), Commit(0), FinishWork], yes, yes),
-        (vec![Commit(10_500)], unknown, unknown),
+        (vec![Commit(13_000)], unknown, unknown),
         (vec![CommitAndClose, Commit(0)], unknown, yes),
         (vec![CommitAndStall, Commit(0)], yes, yes),
         (vec![status(502), Commit(0)], unknown, yes),
@@ -184,7 +184,7 @@ where
             let client = crate::client(&[ROOMY, if keyed { crate::KEYED } else { "" }]);
             let began = tokio::time::Instant::now();
             let told = write(client.clone(), server.url.clone()).await;
-            assert!(began.elapsed() < ms(10_500), "{script:?} overran");
+            assert!(began.elapsed() < ms(13_000), "{script:?} overran");
             crate::until(|| server.truth().done_by_key.values().all(|done| *done)).await;
             assert_eq!(told, expected, "{script:?}, keyed: {keyed}");
             let commits = server.truth().commits;

@@ -50,6 +50,13 @@ async fn a_keyed_client_sends_a_read_as_a_read() {
 }
 
 #[tokio::test]
+async fn a_read_that_is_given_a_key_is_a_write() {
+    let server = Destination::start(true, &[Answer(202)]).await;
+    let request = wrapped(client(&[KEYED])).get(&server.url).header("idempotency-key", "order-7");
+    assert_eq!(kind(&request.send_for_outcome().await.unwrap()), "indeterminate");
+}
+
+#[tokio::test]
 async fn a_rejection_is_a_response_and_doubt_is_an_error() {
     let server = Destination::start(false, &[Answer(400), Answer(504)]).await;
     let http = wrapped(client(&[]));

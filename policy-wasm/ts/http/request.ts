@@ -3,7 +3,7 @@
 import type { FetchInit } from "../api.js";
 import type { Lane } from "../lane.js";
 import { checkOptions, FETCH_OPTIONS, type Setup, setUp } from "../options.js";
-import { Flag, key_from_header, key_to_header, method_flags } from "../wasm/client.js";
+import { Flag, key_from_header, key_to_header } from "../wasm/client.js";
 
 const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
 /** More than any key has, even with every character escaped. */
@@ -29,9 +29,24 @@ export interface Prepared {
   maxBodyBytes: number;
 }
 
-export function prepare(lane: Lane, input: string | URL | Request, given: FetchInit): Prepared {
-  const { key, fresh, resume, budgetMs, reconcile, cancel, stream, maxBodyBytes, signal, ...rest } =
-    given;
+export function prepare(
+  lane: Lane,
+  input: string | URL | Request,
+  given: FetchInit,
+  isFresh?: boolean,
+): Prepared {
+  const {
+    key,
+    fresh = isFresh,
+    resume,
+    budgetMs,
+    reconcile,
+    cancel,
+    stream,
+    maxBodyBytes,
+    signal,
+    ...rest
+  } = given;
   if (!(given instanceof Request)) copyInherited(given, rest);
   const isBare = typeof input === "string" || input instanceof URL;
   const options = {
@@ -51,8 +66,10 @@ export function prepare(lane: Lane, input: string | URL | Request, given: FetchI
   const { method, headers, url, redirect } = request;
 
   const { dependency } = lane.machine;
-  const [header, destination] = [dependency.key_header(), dependency.destination(method)];
+  const header = dependency.key_header();
   options.key = suppliedKey(options.key, headers.get(header));
+  const flags = dependency.request_flags(method, options.key !== undefined);
+  const destination = dependency.destination(flags);
   const setup = setUp(options, lane.options);
   const isRead = destination === "read_only";
   if (!isRead && !lane.options.fetch && !/^https?:/.test(url)) {
@@ -69,7 +86,7 @@ export function prepare(lane: Lane, input: string | URL | Request, given: FetchI
   const body = replayableBody(request, given.body, isPlain);
   // A failure is reported by the attempt that waits for it, if one is ever made.
   if (body instanceof Promise) body.catch(() => {});
-  setup.flags |= method_flags(method) | (body === undefined ? Flag.SentOnce : 0);
+  setup.flags |= flags | (body === undefined ? Flag.SentOnce : 0);
   setup.request = { method, url, headers, credentials: request.credentials, body };
   return {
     setup,

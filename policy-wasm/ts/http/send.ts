@@ -57,13 +57,13 @@ async function exchange(
 
 async function receive(
   { machine }: Lane,
-  { init, stream, maxBodyBytes }: Prepared,
+  { init, setup, stream, maxBodyBytes }: Prepared,
   response: Response,
   onStatus: (seen: Observation) => void,
 ): Promise<Ending> {
   const { headers, redirected, body } = response;
   const status = response.type === "opaqueredirect" ? 302 : response.status;
-  const seen = machine.observeReply(init.method, status, headers, redirected);
+  const seen = machine.observeReply([init.method, setup.flags], status, headers, redirected);
   // Only a result is streamed. Anything else is drained, or it would hold its connection.
   if (!body || (stream && machine.names.signals[seen.whole[0]] === "success")) {
     return [seen.whole, { response }];

@@ -31,6 +31,8 @@ export async function openControl(pageScript = "") {
     response.setHeader("content-type", isScript ? "text/javascript" : "text/html");
     response.end(isScript ? pageScript : PAGE);
   });
+  // A socket that closed as it was reused would lose a POST.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${server.address().port}`,

@@ -6,7 +6,7 @@ import { DEADLINE_MS, FAULTS } from "./faults.js";
 import { MODES } from "./trials.js";
 
 /** For a busy machine. The engine's own clock is held to the deadline in its tests. */
-const SLACK_MS = 1500;
+const SLACK_MS = 2000;
 
 function expectedKind({ mode, truth }, fault, hasErrorCodes) {
   if (fault.needsErrorCodes && !hasErrorCodes) return "indeterminate";
