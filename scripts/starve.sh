@@ -8,18 +8,18 @@ pause_now_and_then() {
   done
 }
 
-starved() {
-  local helpers=() status=0 tests
+# A subshell, so that its trap also clears up after an interrupt, which background jobs ignore.
+starved() (
+  helpers=()
   setsid "$@" &
   tests=$!
+  trap 'kill "${helpers[@]}"; pkill -KILL --session "$tests" || true' EXIT
+  trap 'exit 130' INT TERM
   pause_now_and_then "$tests" &
   helpers+=($!)
   for _ in $(seq $((2 * $(nproc)))); do
     yes >/dev/null &
     helpers+=($!)
   done
-  wait "$tests" || status=$?
-  kill "${helpers[@]}"
-  pkill -CONT --session "$tests" || true
-  return "$status"
-}
+  wait "$tests"
+)

@@ -100,7 +100,7 @@ impl<'a, W: Work> Driver<'a, W> {
             Poll::Ready(Progress::Ended(seen, result)) if seen == Signal::Success.into() => {
                 this.flight.set(None);
                 let client = &this.work.client().0;
-                // The clock costs more than the rest of the call, so it is read once in a poll.
+                // The clock is much of a quick call's cost, so it is read once in a poll.
                 let now = if is_first_poll { began } else { client.now() };
                 let report = Quick::succeed(this.quick, client, now);
                 return Poll::Ready(answer(Ending { report, latest: Some(result), resume: None }));

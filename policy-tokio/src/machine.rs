@@ -39,19 +39,7 @@ impl Machine {
         let (inner, began) = (&client.0, Time::ZERO + now.into());
         let call = Call::new(&inner.policy, &mut inner.lock().shared, options, began);
         let identity = Identity::new(key, inner, call.seed(), now);
-        let (client, telemetry) = (client.clone(), Telemetry::begin(inner));
-        let (wake, journal) = (None, Vec::new());
-        Box::new(Self {
-            client,
-            call,
-            options,
-            identity,
-            began,
-            wake,
-            ticket: None,
-            journal,
-            telemetry,
-        })
+        Self::unstarted(client, call, options, identity, began, Telemetry::begin(inner))
     }
 
     /// Takes over from the short cut.
@@ -61,18 +49,31 @@ impl Machine {
         Quick { first, identity, telemetry }: Quick,
         options: CallOptions,
     ) -> Box<Self> {
-        let (began, wake) = (first.began(), Some(first.wake()));
-        let (client, call) = (client.clone(), first.into_call(client.policy(), options));
-        let journal = vec![(Span::ZERO, Event::Wake, Conditions::default())];
+        let (began, wake) = (first.began(), first.wake());
+        let call = first.into_call(client.policy(), options);
+        let mut machine = Self::unstarted(client, call, options, identity, began, telemetry);
+        machine.wake = Some(wake);
+        machine.journal.push((Span::ZERO, Event::Wake, Conditions::default()));
+        machine
+    }
+
+    fn unstarted(
+        client: &Client,
+        call: Call,
+        options: CallOptions,
+        identity: Identity,
+        began: Time,
+        telemetry: Telemetry,
+    ) -> Box<Self> {
         Box::new(Self {
-            client,
+            client: client.clone(),
             call,
             options,
             identity,
             began,
-            wake,
+            wake: None,
             ticket: None,
-            journal,
+            journal: Vec::new(),
             telemetry,
         })
     }
