@@ -178,6 +178,17 @@ test("a 307 is followed with the body and key, and without credentials", async (
   assert.deepEqual(sent(moved.truth, "authorization"), [undefined]);
 });
 
+test("a response that a 307 led to says so, as the platform's does", async (t) => {
+  for (const stream of [false, true]) {
+    const moved = await serve(t, [OK, OK]);
+    const { client, url } = await serve(t, [{ status: 307, headers: { location: moved.url } }]);
+    const { kind, response } = await client.fetch(url, { ...POST, stream });
+    assert.deepEqual([kind, response.url], ["succeeded", new URL(moved.url).href]);
+    assert.deepEqual([response.redirected, response.clone().redirected], [true, true]);
+    assert.equal((await client.fetch(moved.url, POST)).response.redirected, false);
+  }
+});
+
 test("a pooled connection that resets as it is reused costs one send", async (t) => {
   const { client, url, truth } = await serve(t, [{ status: 200 }, RESET, OK]);
   await client.fetch(url);

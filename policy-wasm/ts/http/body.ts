@@ -16,13 +16,14 @@ export async function buffered(
   return keeping(copy, { status, statusText, url, redirected, type });
 }
 
-function keeping(response: Response, fields: Partial<Response>): Response {
+/** Overrides fields of `response`, and of its clones. */
+export function keeping(response: Response, fields: Partial<Response>): Response {
   for (const [name, value] of Object.entries(fields)) {
     if (response[name as keyof Response] !== value)
       Object.defineProperty(response, name, { value });
   }
   const clone = (): Response => keeping(Response.prototype.clone.call(response), fields);
-  return Object.defineProperty(response, "clone", { value: clone });
+  return Object.defineProperty(response, "clone", { value: clone, configurable: true });
 }
 
 async function readUpTo(

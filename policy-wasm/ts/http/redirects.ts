@@ -2,11 +2,22 @@
 // like a request that was never sent, so the redirects of a write are followed here or not at all.
 
 import { moves_request } from "../wasm/client.js";
+import { keeping } from "./body.js";
 
 const MAX_REDIRECTS = 20;
 const CREDENTIAL_HEADERS: string[] = ["authorization", "cookie", "host", "proxy-authorization"];
 
 export type Send = (target: string | Request, init: RequestInit) => Promise<Response>;
+
+export interface Reply {
+  response: Response;
+  /** The platform followed a redirect, so its status was never seen. */
+  followedBlindly: boolean;
+}
+
+export function replyOf(response: Response): Reply {
+  return { response, followedBlindly: response.redirected };
+}
 
 /** A browser hides a redirect that it does not follow. */
 export function canInspectRedirects(): boolean {
@@ -19,11 +30,12 @@ export async function sendTracked(
   target: string | Request,
   firstUrl: string,
   init: RequestInit & { headers: Headers },
-): Promise<Response> {
+): Promise<Reply> {
   let [url, headers] = [firstUrl, init.headers];
   let response = await send(target, { ...init, redirect: "manual" });
+  let hops = 0;
   // A stream has been used up.
-  for (let hops = 0; hops < MAX_REDIRECTS && init.body !== undefined; hops++) {
+  for (; hops < MAX_REDIRECTS && init.body !== undefined; hops++) {
     const next = sameRequestAt(response, url);
     if (!next) break;
     response.body?.cancel().catch(() => {});
@@ -34,7 +46,9 @@ export async function sendTracked(
     url = next.href;
     response = await send(url, { ...init, headers, redirect: "manual" });
   }
-  return response;
+  const reply = replyOf(response);
+  if (hops > 0 && !response.redirected) keeping(response, { redirected: true });
+  return reply;
 }
 
 function sameRequestAt({ status, headers }: Response, base: string): URL | undefined {

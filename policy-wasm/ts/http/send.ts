@@ -7,7 +7,7 @@ import { NONE, type Observation, observation } from "../machine.js";
 import type { Yield } from "../outcome.js";
 import { failed_to_connect, observe_failure } from "../wasm/client.js";
 import { buffered } from "./body.js";
-import { canInspectRedirects, type Send, sendTracked } from "./redirects.js";
+import { canInspectRedirects, type Reply, replyOf, type Send, sendTracked } from "./redirects.js";
 import type { Prepared } from "./request.js";
 import { withoutResends } from "./resends.js";
 
@@ -43,27 +43,29 @@ async function exchange(
   const asked = { ...prepared.init, headers, body: body as BodyInit, signal };
   const init = isRead ? asked : withoutResends(asked);
   const isTracked = init.redirect === "follow" && !isRead && canInspectRedirects();
-  let response: Response;
+  let reply: Reply;
   try {
-    response = await (isTracked ? sendTracked(send, target, url, init) : send(target, init));
+    reply = isTracked
+      ? await sendTracked(send, target, url, init)
+      : replyOf(await send(target, init));
   } catch (error) {
     const mayHaveRedirected = init.redirect === "follow" && !isTracked;
     return [[observe_failure(neverConnected(error), mayHaveRedirected), NONE], { error }];
   }
-  return receive(lane, prepared, response, (seen: Observation) =>
-    call.statusSeen(attempt, seen, response),
+  return receive(lane, prepared, reply, (seen: Observation) =>
+    call.statusSeen(attempt, seen, reply.response),
   );
 }
 
 async function receive(
   { machine }: Lane,
   { init, setup, stream, maxBodyBytes }: Prepared,
-  response: Response,
+  { response, followedBlindly }: Reply,
   onStatus: (seen: Observation) => void,
 ): Promise<Ending> {
-  const { headers, redirected, body } = response;
+  const { headers, body } = response;
   const status = response.type === "opaqueredirect" ? 302 : response.status;
-  const seen = machine.observeReply([init.method, setup.flags], status, headers, redirected);
+  const seen = machine.observeReply([init.method, setup.flags], status, headers, followedBlindly);
   // Only a result is streamed. Anything else is drained, or it would hold its connection.
   if (!body || (stream && machine.names.signals[seen.whole[0]] === "success")) {
     return [seen.whole, { response }];
