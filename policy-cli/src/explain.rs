@@ -146,15 +146,15 @@ fn action(action: &Action) -> String {
                 attempt.number, attempt.kind, attempt.timeout
             )
         }
-        Action::Abandon { attempt, why } => format!("abandon attempt {attempt}: {why}"),
+        Action::Abandon { attempt, why, .. } => format!("abandon attempt {attempt}: {why}"),
         Action::Queue => "queue for the concurrency limit".to_owned(),
         Action::Sleep(delay) => format!("wait {delay}"),
         Action::Reconcile { lookup, timeout, .. } => {
             format!("send lookup {lookup}, for up to {timeout}")
         }
-        Action::AbandonLookup { lookup } => format!("abandon lookup {lookup}"),
+        Action::AbandonLookup { lookup, .. } => format!("abandon lookup {lookup}"),
         Action::RequestCancel { .. } => "ask the far side to stop".to_owned(),
-        Action::Suppress { kind, reason } => format!("withhold a send ({kind}): {reason}"),
+        Action::Suppress { kind, reason, .. } => format!("withhold a send ({kind}): {reason}"),
         Action::Finish(outcome) => format!("finish: {}", outcome.verdict),
         newer => format!("{newer:?}"),
     }

@@ -213,7 +213,7 @@ impl<W: Work> Parts<'_, '_, W> {
                     self.hedges.push(Box::pin(flight));
                 }
             }
-            (Action::Abandon { attempt, why }, _) => {
+            (Action::Abandon { attempt, why, .. }, _) => {
                 let has_result = machine.has_result();
                 self.drop_flight(attempt);
                 if why != Abandoned::Superseded && !has_result {
@@ -221,12 +221,12 @@ impl<W: Work> Parts<'_, '_, W> {
                     *self.latest = None;
                 }
             }
-            (Action::Reconcile { lookup, attempt, timeout }, Some(hooks)) => {
+            (Action::Reconcile { lookup, attempt, timeout, .. }, Some(hooks)) => {
                 let (key, timeout) = (machine.identity.key(), timeout.into());
                 hooks.look(lookup, Lookup { key, attempt, timeout });
             }
             (Action::AbandonLookup { .. }, Some(hooks)) => hooks.looking = None,
-            (Action::RequestCancel { timeout, explicit }, Some(hooks)) => {
+            (Action::RequestCancel { timeout, explicit, .. }, Some(hooks)) => {
                 let (key, timeout) = (machine.identity.key(), timeout.into());
                 hooks.request_cancel(CancelRequest { key, explicit, timeout });
             }

@@ -87,13 +87,13 @@ mod spans {
         }
         for action in actions {
             match *action {
-                Action::Abandon { attempt, why } => {
+                Action::Abandon { attempt, why, .. } => {
                     debug!(parent: span, attempt, why = why.name(), "abandon")
                 }
                 Action::Sleep(delay) => {
                     debug!(parent: span, backoff_ms = delay.as_millis_f64(), "sleep")
                 }
-                Action::Suppress { kind, reason } => {
+                Action::Suppress { kind, reason, .. } => {
                     debug!(parent: span, kind = kind.name(), reason = reason.name(), "suppress");
                 }
                 Action::Finish(outcome) => {

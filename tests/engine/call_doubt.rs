@@ -241,7 +241,7 @@ fn it_looks_before_repeating_and_adopts_what_it_finds() {
 fn a_lookup_that_hangs_leaves_time_for_a_safe_repeat() {
     let mut driver = start_with_lookups(&format!("{KEYED}; reconcile.timeout = '1h'"));
     assert_eq!(driver.until(600).sends(), [0, 600]);
-    assert!(driver.did(Action::AbandonLookup { lookup: 1 }));
+    assert!(driver.did(|action| matches!(action, Action::AbandonLookup { lookup: 1, .. })));
     assert_eq!(driver.answer(Finding::Committed).outcome().verdict, Succeeded);
 }
 
@@ -323,7 +323,7 @@ fn only_work_that_may_be_running_is_cancelled() {
     assert_eq!(refused.cancels(), []);
     let mut aborted = cancelling();
     assert_eq!(aborted.feed(Event::Abort).outcome().verdict, Indeterminate);
-    assert!(aborted.did(Action::RequestCancel { timeout: ms(100), explicit: true }));
+    assert!(aborted.did(|action| matches!(action, Action::RequestCancel { timeout, explicit: true, .. } if timeout == ms(100))));
     let mut lost = cancelling();
     assert_eq!(
         lost.end(1, Signal::ConnectionLost).feed(Event::CancelReturned).outcome().verdict,

@@ -13,7 +13,10 @@ fn review_09_a_hedge_owns_its_loser_and_its_late_result() {
     let outcome = driver.until(120).end(2, Signal::Success).outcome();
     assert_eq!((driver.sends(), driver.attempts()[1].kind), (vec![0, 100], AttemptKind::Hedge));
     assert_eq!((outcome.result_from, outcome.may_still_land), (Some(2), 1));
-    assert!(driver.did(Action::Abandon { attempt: 1, why: Abandoned::Superseded }));
+    assert!(driver.did(|action| matches!(
+        action,
+        Action::Abandon { attempt: 1, why: Abandoned::Superseded, .. }
+    )));
     let metrics = *driver.end(1, Signal::Success).shared.metrics();
     assert_eq!(
         [metrics.hedges_issued, metrics.hedges_won, metrics.losers_canceled, metrics.late_results],

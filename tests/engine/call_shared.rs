@@ -1,7 +1,7 @@
 //! The retry budget, the breaker and the concurrency limit.
 
 use policy_core::Signal;
-use policy_core::call::{Action, Event, Suppression};
+use policy_core::call::{Action, AttemptKind, Event, Suppression};
 use policy_core::evidence::Verdict;
 use policy_core::shared::BreakerState;
 
@@ -108,7 +108,10 @@ fn a_queued_call_spends_its_deadline_and_is_not_overtaken() {
     let mut first = start("concurrency = { max_in_flight = 1, max_queue = 1 }");
     let mut second = first.next_call(0);
     assert!(second.call.is_queued() && !first.call.is_queued());
-    assert!(second.did(Action::Queue) && !second.shared.queue_can_advance(&second.policy));
+    assert!(
+        second.did(|action| action == Action::Queue)
+            && !second.shared.queue_can_advance(&second.policy)
+    );
 
     first.shared = second.shared;
     second.shared = first.until(310).end(1, Signal::Success).shared.clone();
@@ -134,7 +137,9 @@ fn a_call_that_never_gets_a_place_fails_cleanly() {
 fn a_first_send_that_is_withheld_is_no_retry_and_earns_no_refund() {
     let mut queued = start("concurrency.max_in_flight = 1").next_call(0);
     queued.silence();
-    let kind = policy_core::call::AttemptKind::First;
-    assert!(queued.did(Action::Suppress { kind, reason: Suppression::ConcurrencyLimit }));
+    assert!(queued.did(|action| matches!(
+        action,
+        Action::Suppress { kind: AttemptKind::First, reason: Suppression::ConcurrencyLimit, .. }
+    )));
     assert_eq!(queued.shared.retries_in_hand(), 10);
 }

@@ -36,7 +36,10 @@ fn review_02_attempts_leave_the_reserve_for_cleanup() {
         [ms(300), ms(300), ms(150)]
     );
     assert_eq!((driver.now, outcome.stopped_by), (at(900), Some(Suppression::AttemptsExhausted)));
-    assert!(driver.did(Action::Abandon { attempt: 3, why: Abandoned::TimedOut }));
+    assert!(driver.did(|action| matches!(
+        action,
+        Action::Abandon { attempt: 3, why: Abandoned::TimedOut, .. }
+    )));
 }
 
 #[test]
@@ -69,7 +72,7 @@ fn review_06_backoff_is_capped_jittered_observable_and_charged() {
     let mut driver = start("max_attempts = 5; backoff.max = 120");
     driver.always(Signal::NotSent);
     assert_eq!(driver.sends(), [0, 50, 150, 270, 390]);
-    assert!(driver.did(Action::Sleep(ms(120))));
+    assert!(driver.did(|action| action == Action::Sleep(ms(120))));
     assert_eq!(driver.shared.metrics().backoff_time, ms(390));
 }
 

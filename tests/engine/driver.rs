@@ -167,8 +167,8 @@ impl Driver {
         )
     }
 
-    pub fn did(&self, action: Action) -> bool {
-        self.log.iter().any(|(_, done)| *done == action)
+    pub fn did(&self, is_it: impl Fn(Action) -> bool) -> bool {
+        self.log.iter().any(|(_, done)| is_it(*done))
     }
 
     fn pick<T>(&self, pick: impl Fn(u64, Action) -> Option<T>) -> Vec<T> {

@@ -65,7 +65,7 @@ pub fn decided(action: &Action, policy: &Policy, frame: &Frame) -> Line {
             format!("Send attempt {}, for up to {}", attempt.number, brief(attempt.timeout)),
             grounds_to_send(attempt, policy, frame),
         ),
-        Action::Abandon { attempt, why } => {
+        Action::Abandon { attempt, why, .. } => {
             let why = match why {
                 Abandoned::TimedOut => "Its timeout passed.",
                 Abandoned::Superseded => "Other evidence settled the call.",
@@ -85,14 +85,14 @@ pub fn decided(action: &Action, policy: &Policy, frame: &Frame) -> Line {
             format!("Send lookup {lookup}, for up to {}", brief(timeout)),
             "An attempt is in doubt, and the destination may know what became of it.",
         ),
-        Action::AbandonLookup { lookup } => {
+        Action::AbandonLookup { lookup, .. } => {
             line(format!("Stop waiting for lookup {lookup}"), "No answer proves nothing.")
         }
         Action::RequestCancel { explicit, .. } => {
             let why = if explicit { "The caller gave up." } else { "The call is out of budget." };
             line("Ask the far side to stop", why)
         }
-        Action::Suppress { kind, reason } => {
+        Action::Suppress { kind, reason, .. } => {
             let kind = if kind == AttemptKind::First { "attempt" } else { kind.name() };
             line(format!("No {kind}: {reason}"), reason.sentence())
         }

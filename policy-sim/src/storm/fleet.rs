@@ -279,7 +279,7 @@ impl Storm {
                 self.send(id, Request::Lookup { lookup, latest_attempt: attempt });
             }
             Action::Abandon { attempt, .. } => operation.attempts_abandoned_through = attempt,
-            Action::AbandonLookup { lookup } => operation.lookups_abandoned_through = lookup,
+            Action::AbandonLookup { lookup, .. } => operation.lookups_abandoned_through = lookup,
             Action::Queue => {
                 let queue = &mut self.clients[operation.client].queue;
                 operation.place_in_queue = queue.last_key_value().map_or(0, |(last, _)| last + 1);

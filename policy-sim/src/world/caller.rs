@@ -228,7 +228,7 @@ impl Direct {
                 };
                 self.network.send(MessageKind::Request, ROUTE, request, log);
             }
-            Action::Abandon { attempt, why } => {
+            Action::Abandon { attempt, why, .. } => {
                 let (kind, how) = if why == Abandoned::TimedOut {
                     (Timeout, "times out")
                 } else {
@@ -252,7 +252,7 @@ impl Direct {
             Action::RequestCancel { .. } => {
                 _ = self.network.send(MessageKind::Cancel, ROUTE, Body::Cancel { call }, log)
             }
-            Action::Suppress { kind, reason } => {
+            Action::Suppress { kind, reason, .. } => {
                 note(Refusal, format_args!("no {kind}: {reason}"));
                 caller.latest.may_have_drawn_jitter = true;
                 if kind != AttemptKind::Hedge {

@@ -158,19 +158,19 @@ fn write_action([tag, fields @ ..]: &mut [f64; ACTION], action: &Action) {
             Tag::Send,
             &[number(sent.number), number(sent.kind as u32), ms(sent.timeout), ms(sent.budget)],
         ),
-        Action::Abandon { attempt, why } => {
+        Action::Abandon { attempt, why, .. } => {
             write(Tag::Abandon, &[number(attempt), number(why as u32)])
         }
         Action::Queue => write(Tag::Queue, &[]),
         Action::Sleep(delay) => write(Tag::Sleep, &[ms(delay)]),
-        Action::Reconcile { lookup, attempt, timeout } => {
+        Action::Reconcile { lookup, attempt, timeout, .. } => {
             write(Tag::Reconcile, &[number(lookup), number(attempt), ms(timeout)]);
         }
-        Action::AbandonLookup { lookup } => write(Tag::AbandonLookup, &[number(lookup)]),
-        Action::RequestCancel { timeout, explicit } => {
+        Action::AbandonLookup { lookup, .. } => write(Tag::AbandonLookup, &[number(lookup)]),
+        Action::RequestCancel { timeout, explicit, .. } => {
             write(Tag::RequestCancel, &[ms(timeout), explicit.into()]);
         }
-        Action::Suppress { kind, reason } => {
+        Action::Suppress { kind, reason, .. } => {
             write(Tag::Suppress, &[number(kind as u32), number(reason as u32)]);
         }
         Action::Finish(outcome) => write(
