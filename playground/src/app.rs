@@ -16,7 +16,7 @@ use crate::page::{Action, Chooser, Page, View};
 use crate::policy::PolicyView;
 use crate::scenarios::{Picker, ScenarioView};
 use crate::storm::StormView;
-use crate::widgets::button;
+use crate::widgets::{button, scroll_to_top};
 use crate::words::capitalised;
 
 #[component]
@@ -34,8 +34,8 @@ pub fn App() -> Html {
     let is_too_large = address::use_address(&page, &act);
     // What was opened starts at the top, wherever its button was.
     use_effect_with(page.openings, |openings| {
-        if let Some(window) = web_sys::window().filter(|_| *openings > 0) {
-            window.scroll_to_with_x_and_y(0.0, 0.0);
+        if *openings > 0 {
+            scroll_to_top();
         }
     });
     // Held here, so that work goes on while the reader looks at another view.

@@ -50,3 +50,9 @@ pub fn panel(title: &'static str, class: &'static str, content: Html) -> Html {
 pub fn hint(text: &str) -> Html {
     html! { <p class="hint">{ text }</p> }
 }
+
+pub fn scroll_to_top() {
+    if let Some(window) = web_sys::window() {
+        window.scroll_to_with_x_and_y(0.0, 0.0);
+    }
+}

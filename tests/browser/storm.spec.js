@@ -64,6 +64,17 @@ test("a long storm is drawn as it runs, and can be cancelled", async ({ page, pl
   await expect(page.getByRole("group", { name: "Totals" })).toHaveCount(0);
 });
 
+test("on a phone, running a storm brings its charts into view", async ({ page, playground }) => {
+  await page.setViewportSize({ width: 375, height: 740 });
+  await playground.goIdle("Storm");
+  await playground.press("Steady");
+  await playground.field("Policy 1").fill('deadline = "7s"');
+  const goodput = page.getByRole("img", { name: /^Goodput/ });
+  await expect(goodput).not.toBeInViewport();
+  await playground.press("Run the storm");
+  await expect(goodput).toBeInViewport();
+});
+
 test("a policy is carried over from its own view", async ({ playground }) => {
   await playground.writePolicy('deadline = "7s"');
   await playground.press("Try it in a storm");
