@@ -246,6 +246,21 @@ fn a_lookup_that_hangs_leaves_time_for_a_safe_repeat() {
 }
 
 #[test]
+fn an_abort_during_a_lookup_advises_a_repeat_where_that_can_find_out() {
+    for (destination, advice) in [
+        ("idempotent", RecoverSameOperation),
+        ("idempotency_key", RecoverSameOperation),
+        ("conditional_write", RecoverSameOperation),
+        ("fenced", PollAfter),
+        ("lookup", PollAfter),
+    ] {
+        let mut driver = start_with_lookups(&format!("destination = '{destination}'"));
+        assert_eq!(driver.end(1, Signal::ConnectionLost).until(60).lookups().len(), 1);
+        assert_eq!(driver.feed(Event::Abort).outcome().retry_advice, advice, "{destination}");
+    }
+}
+
+#[test]
 fn not_there_is_not_safe_absence_until_the_request_has_settled() {
     let mut unbounded = start_with_lookups("destination = 'lookup'");
     let outcome = unbounded.play_out(None, Some(Finding::Absent));
