@@ -189,6 +189,18 @@ test("a response that a 307 led to says so, as the platform's does", async (t) =
   }
 });
 
+test("another library's response can still be cloned after a 307", async (t) => {
+  const foreign = (response) => {
+    const { status, headers, url, redirected, body } = response;
+    return { status, headers, url, redirected, body, clone: () => foreign(response.clone()) };
+  };
+  const moved = await serve(t, [OK]);
+  const { url } = await serve(t, [{ status: 307, headers: { location: moved.url } }]);
+  const client = createClient({}, { fetch: (...given) => fetch(...given).then(foreign) });
+  const copy = (await client.fetch(url, { ...POST, stream: true })).response.clone();
+  assert.deepEqual([copy.status, copy.redirected], [201, true]);
+});
+
 test("a pooled connection that resets as it is reused costs one send", async (t) => {
   const { client, url, truth } = await serve(t, [{ status: 200 }, RESET, OK]);
   await client.fetch(url);

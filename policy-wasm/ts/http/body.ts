@@ -22,7 +22,9 @@ export function keeping(response: Response, fields: Partial<Response>): Response
     if (response[name as keyof Response] !== value)
       Object.defineProperty(response, name, { value });
   }
-  const clone = (): Response => keeping(Response.prototype.clone.call(response), fields);
+  // It may be another library's, which the platform's method would refuse.
+  const ownClone = response.clone;
+  const clone = (): Response => keeping(ownClone.call(response), fields);
   return Object.defineProperty(response, "clone", { value: clone, configurable: true });
 }
 
