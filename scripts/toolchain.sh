@@ -14,7 +14,7 @@ DENO=2.8.0
 BUN=1.3.11
 # The generator and the library must be the same version, so the lock file decides.
 WASM_BINDGEN=$(grep -A1 '^name = "wasm-bindgen"$' "$root/Cargo.lock" | sed -n 's/^version = "\([0-9.]*\)".*/\1/p')
-ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver postgres)
+ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver postgres nginx)
 
 pins=$(echo "$RUST $TRUNK $WASM_PACK $BINARYEN $NODE $FIREFOX $GECKODRIVER $WASM_BINDGEN" | cksum | cut -d' ' -f1)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/indoubt/tools-$pins
@@ -34,6 +34,7 @@ have() {
     wasm-bindgen) [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $WASM_BINDGEN" ] ;;
     node) on_path node && at_least "$(node --version | tr -d v)" 20 ;;
     postgres) on_path initdb || compgen -G "/usr/lib/postgresql/*/bin/initdb" >/dev/null ;;
+    nginx) on_path nginx || [ -x /usr/sbin/nginx ] ;;
     *) on_path "$1" ;;
   esac
 }
@@ -46,6 +47,7 @@ conda_packages() {
     wasm-opt) echo "binaryen=$BINARYEN" ;;
     node) echo "nodejs=$NODE" ;;
     postgres) echo "postgresql=$POSTGRES" ;;
+    nginx) echo nginx ;;
     firefox) echo "firefox=$FIREFOX" ;;
     geckodriver) echo "geckodriver=$GECKODRIVER" ;;
   esac

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use policy_core::call::{Action, Call, Entry, Event, MAX_TRACE_BYTES, Trace};
 use policy_core::evidence::{Assessment, Change};
 use policy_core::files::FileError;
-use policy_core::{Observation, RetryHint};
+use policy_core::{Observation, Policy, RetryHint};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -38,7 +38,7 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
     let source = Source::read(&arguments.trace, MAX_TRACE_BYTES)?;
     let trace = parse(&source)?;
     let (mut steps, mut call) = (Vec::new(), None);
-    let replayed = trace.replay(|entry, after| {
+    let replayed = trace.explain(|entry, after| {
         steps.push(Step { entry: entry.clone(), assessment: after.evidence().assess() });
         call = Some(after.clone());
     });
@@ -46,18 +46,23 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
         call.ok_or_else(|| source.failure(FileError::new("the trace has no steps", None)))?;
     let assessment = call.evidence().assess();
     let would_change: Vec<Change> = call.evidence().what_would_change().collect();
+    let changed = replayed.as_ref().ok().and_then(|(_, changed)| *changed);
     let divergence = replayed.err();
 
-    let mut text = heading(&trace, &call) + &timeline(&steps);
+    let mut text = heading(&trace, &call) + &timeline(trace.policy(), &steps);
     // After a divergence the replayed evidence is not the recorded call's, so it proves nothing.
     text += &match divergence {
         Some(divergence) => hanging("Diverged: ", &divergence.to_string()),
         None => conclusion(assessment, &would_change) + &ending(&call),
     };
+    text.extend(
+        changed.map(|changed| hanging("Note:     ", &changed.under_other_rules().to_string())),
+    );
     let json = match divergence {
         Some(divergence) => json!({ "diverges_at_step": divergence.entry + 1, "steps": steps }),
         None => json!({
             "diverges_at_step": null,
+            "rules_differ_at_step": changed.map(|changed| changed.entry + 1),
             "steps": steps,
             "outcome": call.outcome(),
             "assessment": assessment,
@@ -93,13 +98,13 @@ fn heading(trace: &Trace, call: &Call) -> String {
         + "\n"
 }
 
-fn timeline(steps: &[Step]) -> String {
+fn timeline(policy: &Policy, steps: &[Step]) -> String {
     let mut timeline = Timeline::new("What the caller saw", "What the engine decided");
     for (index, Step { entry, assessment }) in steps.iter().enumerate() {
         let seen = if index == 0 && entry.event == Event::Wake {
             "the call starts".to_owned()
         } else {
-            event(entry.event)
+            event(policy, entry.event)
         };
         let mut decisions = entry.actions.iter().map(action);
         let first = decisions.next().unwrap_or_default();
@@ -111,11 +116,11 @@ fn timeline(steps: &[Step]) -> String {
     timeline.into_text()
 }
 
-fn event(event: Event) -> String {
+fn event(policy: &Policy, event: Event) -> String {
     match event {
         Event::Wake => "time passes".to_owned(),
         Event::Ended { attempt, observation } => {
-            format!("attempt {attempt} ends: {}", observed(observation))
+            format!("attempt {attempt} ends: {}", observed(policy, observation))
         }
         Event::StatusSeen { attempt, observation } => {
             format!("attempt {attempt} has a status; without its body: {}", observation.signal())
@@ -129,13 +134,14 @@ fn event(event: Event) -> String {
     }
 }
 
-fn observed(observation: Observation) -> String {
+fn observed(policy: &Policy, observation: Observation) -> String {
     let hint = match observation.hint() {
         RetryHint::Absent => String::new(),
         RetryHint::After(delay) => format!(" The server asks for a wait of {delay}."),
         RetryHint::Stop => " The server asks not to be retried.".to_owned(),
     };
-    format!("{}. {}{hint}", observation.signal(), observation.signal().sentence())
+    let source = policy.source_of(observation).map(|it| format!(" ({it})")).unwrap_or_default();
+    format!("{}{source}. {}{hint}", observation.signal(), observation.signal().sentence())
 }
 
 fn action(action: &Action) -> String {

@@ -46,7 +46,7 @@ pub fn findings(policies: &PolicyFile) -> Vec<Finding> {
                 continue;
             }
             let code = lint.code();
-            let position = locate(&policies.source.file, subject.class.as_deref(), code);
+            let position = locate(&policies.source.file, subject.class.as_deref(), lint);
             findings.push(Finding {
                 code,
                 severity: code.severity(),
@@ -66,14 +66,14 @@ pub fn errors(policies: &PolicyFile) -> Vec<Finding> {
 }
 
 /// For each likely cause, the class's own line or else the top level's.
-fn locate(file: &File, class: Option<&str>, code: LintCode) -> Option<Position> {
+fn locate(file: &File, class: Option<&str>, lint: Lint) -> Option<Position> {
     let heading = class.and_then(|class| file.locate(&format!("classes.{class}")));
     // A path that is not set is located at its nearest parent.
     let in_class = |setting: &str| {
         file.locate(&format!("classes.{}.{setting}", class?)).filter(|at| Some(*at) != heading)
     };
-    std::iter::once(&code.setting().name())
-        .chain(other_causes(code))
+    std::iter::once(&lint.path().to_string().as_str())
+        .chain(other_causes(lint.code()))
         .find_map(|setting| in_class(setting).or_else(|| file.locate(setting)))
         .or(heading)
 }
@@ -87,6 +87,6 @@ fn other_causes(code: LintCode) -> &'static [&'static str] {
         }
         LintCode::AttemptsNeverFit => &["backoff", "min_attempt_time", "deadline"],
         LintCode::AtMostOnceInBrowser => &["browser"],
-        _ => &["destination"],
+        _ => &["destination", "api"],
     }
 }

@@ -54,13 +54,18 @@ impl<T, const N: usize> List<T, N> {
         let _ = self.try_push(item);
     }
 
+    pub(crate) fn get(&self, index: usize) -> Option<&T> {
+        self.0.get(index)?.as_ref()
+    }
+
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.0.iter_mut().map_while(Option::as_mut)
     }
 
     /// Removes the first item that matches, keeping the others in order.
     pub(crate) fn take(&mut self, matches: impl Fn(&T) -> bool) -> Option<T> {
-        let mut slots = self.0.iter_mut().skip_while(|slot| !slot.as_ref().is_some_and(&matches));
+        let index = self.iter().position(matches)?;
+        let mut slots = self.0.get_mut(index..)?.iter_mut();
         let mut gap = slots.next()?;
         let taken = gap.take();
         for slot in slots {

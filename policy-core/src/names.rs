@@ -14,6 +14,18 @@ pub(crate) fn letters(name: &str) -> impl Iterator<Item = u8> + '_ {
     name.bytes().filter(|b| !matches!(b, b'_' | b'-' | b' ')).map(|b| b.to_ascii_lowercase())
 }
 
+// These two are not generic, so that every enum shares one copy of them and one table in wasm.
+pub(crate) fn position(names: &[&str], name: &str) -> Option<usize> {
+    names.iter().position(|known| same_name(known, name))
+}
+
+pub(crate) const fn nth(names: &[&'static str], index: usize) -> &'static str {
+    match names.split_at_checked(index) {
+        Some((_, [name, ..])) => name,
+        _ => "",
+    }
+}
+
 /// Defines an enum with `ALL`, `name`, `from_name`, `Display` and serde support.
 macro_rules! named_enum {
     (
@@ -31,16 +43,20 @@ macro_rules! named_enum {
             /// Every variant, in declaration order.
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];
             /// Every variant's name, in the order of [`Self::ALL`].
-            pub const NAMES: &'static [&'static str] = &[$($name),+];
+            pub const NAMES: &'static [&'static str] = {
+                // A plain constant would be copied into every crate that uses it.
+                static NAMES: [&str; $enum::ALL.len()] = [$($name),+];
+                &NAMES
+            };
 
             /// The stable snake_case name used in data.
             pub const fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)+ }
+                $crate::names::nth(Self::NAMES, self as usize)
             }
 
             /// Finds a variant by name, ignoring case and separators.
             pub fn from_name(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| $crate::same_name(variant.name(), name))
+                Self::ALL.get($crate::names::position(Self::NAMES, name)?).copied()
             }
         }
 
@@ -82,8 +98,11 @@ macro_rules! explained_enum {
         impl $enum {
             /// What this means, in plain words. The wording may change; the name will not.
             pub const fn sentence(self) -> &'static str {
-                match self { $(Self::$variant => $sentence,)+ }
+                $crate::names::nth(Self::SENTENCES, self as usize)
             }
+
+            #[doc(hidden)]
+            pub const SENTENCES: &'static [&'static str] = &[$($sentence),+];
         }
     };
 }
@@ -103,7 +122,6 @@ impl serde::de::Visitor<'_> for NameVisitor {
     }
 
     fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<usize, E> {
-        let index = self.0.iter().position(|name| same_name(name, text));
-        index.ok_or_else(|| E::unknown_variant(text, self.0))
+        position(self.0, text).ok_or_else(|| E::unknown_variant(text, self.0))
     }
 }

@@ -25,10 +25,10 @@ explained_enum! {
         Denied = "denied" => "The request was turned away before its key was looked at.",
         PreconditionFailed = "precondition_failed" => "The write's condition did not hold.",
         AlreadyGone = "already_gone" => "The thing to delete is not there.",
-        IdentityConflict = "identity_conflict" => "The key is bound to a different intent.",
+        IdentityConflict = "identity_conflict" => "The server has this key on record for a different request, which may have taken effect.",
         ReplayedRejection = "replayed_rejection" => "The server replayed the rejection that it stored under this key.",
         ReplayedError = "replayed_error" => "The server replayed an error that it stored under this key, and will keep doing so.",
-        Unrecognised = "unrecognised" => "The attempt ended with an error that nothing recognised.",
+        Unrecognised = "unrecognised" => "The attempt ended with an error or a reply that does not show what was done.",
     }
 }
 
@@ -120,12 +120,25 @@ pub struct Observation {
     pub(crate) scope: Option<Scope>,
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
     pub(crate) multiplexed: bool,
+    /// The reply's HTTP status.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(crate) status: u16,
+    /// The reply rule that decided, counted from 1 through `replies` and then `api_replies`.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(crate) rule: u8,
 }
 
 impl Observation {
     /// An observation with no hint, on a connection of its own.
     pub const fn new(signal: Signal) -> Self {
-        Self { signal, hint: RetryHint::Absent, scope: None, multiplexed: false }
+        Self {
+            signal,
+            hint: RetryHint::Absent,
+            scope: None,
+            multiplexed: false,
+            status: 0,
+            rule: 0,
+        }
     }
 
     /// A transport error or timeout, judged by how much had been written.
@@ -159,6 +172,24 @@ impl Observation {
     pub const fn multiplexed(mut self) -> Self {
         self.multiplexed = true;
         self
+    }
+
+    /// Notes for the trace which HTTP status and which reply rule it came from, or 0 for none.
+    /// Neither changes a decision.
+    #[must_use]
+    pub const fn with_source(mut self, status: u16, rule: u8) -> Self {
+        (self.status, self.rule) = (status, rule);
+        self
+    }
+
+    /// The reply's HTTP status, if one was noted.
+    pub fn status(&self) -> Option<u16> {
+        Some(self.status).filter(|status| *status > 0)
+    }
+
+    /// The reply rule that decided, counted from 1 through the policy's and then its profile's.
+    pub fn rule(&self) -> Option<u8> {
+        Some(self.rule).filter(|rule| *rule > 0)
     }
 
     /// How the attempt ended.

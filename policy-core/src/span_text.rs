@@ -45,7 +45,7 @@ impl FromStr for Span {
         match rest {
             [] => return Err(SpanError::Empty),
             [b'-', ..] => return Err(SpanError::Negative),
-            _ if rest.contains(&b',') => return Err(SpanError::Comma),
+            _ if rest.iter().any(|byte| matches!(byte, b',')) => return Err(SpanError::Comma),
             _ => {}
         }
         let mut total = Self::ZERO;

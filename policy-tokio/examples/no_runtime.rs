@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::net::UdpSocket;
 use std::time::{Duration, Instant};
 
-use policy_core::call::{Action, Call, CallOptions, Event, Outcome};
+use policy_core::call::{Action, Call, CallOptions, Event, KeyOrigin, Outcome};
 use policy_core::{Destination, Policy, Shared, Signal, Span, Time};
 
 /// A datagram is the attempt's number and then the key. A reply is the attempt's number.
@@ -14,11 +14,15 @@ fn call(socket: &UdpSocket, key: &str) -> Result<Outcome, Box<dyn Error>> {
     let policy = Policy::builder()
         .attempt_timeout(Span::from_millis(300))
         .destination(Destination::IdempotencyKey)
+        .key_retention(Span::from_hours(24))
         .build()?;
     let mut shared = Shared::new(&policy, RandomState::new().hash_one(()));
     let origin = Instant::now();
     let now = || Time::ZERO + origin.elapsed().into();
-    let mut call = Call::new(&policy, &mut shared, CallOptions::default(), now());
+    let mut options = CallOptions::default();
+    // An earlier run may have sent this key, so a refusal alone must not be reported as failed.
+    options.key = KeyOrigin::Supplied;
+    let mut call = Call::new(&policy, &mut shared, options, now());
 
     let mut event = Event::Wake;
     loop {

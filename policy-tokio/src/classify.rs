@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use policy_core::{Observation, Signal};
+use policy_core::{Observation, Policy, Signal};
 
 /// Says how an attempt that returned this error ended. The default proves nothing, so an empty
 /// `impl` is always safe.
@@ -30,6 +30,12 @@ pub trait Classify {
     fn classify(&self) -> Observation {
         Signal::Unrecognised.into()
     }
+
+    /// How the attempt ended, for an error whose meaning depends on the destination, as a 409's
+    /// does. This is what a call asks. An error that wraps another should pass it on.
+    fn classify_under(&self, _policy: &Policy) -> Observation {
+        self.classify()
+    }
 }
 
 impl Classify for Infallible {}
@@ -56,43 +62,24 @@ impl Classify for std::io::Error {
     }
 }
 
-/// The work must be one transaction or one statement. A broken connection is doubt, because the
-/// error does not say whether `COMMIT` had been sent.
-#[cfg(feature = "sqlx")]
-impl Classify for sqlx::Error {
-    fn classify(&self) -> Observation {
-        use policy_core::protocol::{postgres, sqlite};
-        match self {
-            Self::Database(error) => match error.code() {
-                Some(code) if code.len() < 5 => sqlite::observe(code.parse().unwrap_or_default()),
-                code => postgres::observe(code.as_deref(), postgres::Phase::Committing),
-            },
-            Self::Io(error) => error.into(),
-            Self::PoolTimedOut => Signal::NotSent.into(),
-            Self::PoolClosed | Self::Configuration(_) => Signal::Denied.into(),
-            _ => Signal::Unrecognised.into(),
-        }
-    }
-}
-
 /// The classifier that a [`Run`](crate::Run) starts with: the error's own [`Classify`].
 #[derive(Clone, Copy, Debug)]
 pub struct ByTrait;
 
 pub trait Classifier<E> {
-    fn observe(&mut self, error: &E) -> Observation;
+    fn observe(&mut self, policy: &Policy, error: &E) -> Observation;
 }
 
 impl<E: Classify> Classifier<E> for ByTrait {
-    fn observe(&mut self, error: &E) -> Observation {
-        error.classify()
+    fn observe(&mut self, policy: &Policy, error: &E) -> Observation {
+        error.classify_under(policy)
     }
 }
 
 pub struct ByFunction<F>(pub F);
 
 impl<E, F: FnMut(&E) -> O, O: Into<Observation>> Classifier<E> for ByFunction<F> {
-    fn observe(&mut self, error: &E) -> Observation {
+    fn observe(&mut self, _: &Policy, error: &E) -> Observation {
         (self.0)(error).into()
     }
 }

@@ -92,8 +92,9 @@ impl Client {
 
     /// Runs `work` once for each attempt. Await the result, or set its options first.
     ///
-    /// `Ok` says that the effect committed. An HTTP client gives `Ok` for a 500 too, so send
-    /// requests through the tower layer or the wrapped reqwest client, which read the status.
+    /// `Ok` says that the effect committed, unless [`Run::classify_result`] says otherwise. An HTTP
+    /// client gives `Ok` for a 500 too, so send requests through the tower layer or the wrapped
+    /// reqwest client, which read the status.
     pub fn run<F, Fut, T, E>(&self, work: F) -> Run<'_, F, T>
     where
         F: FnMut(Attempt) -> Fut,
@@ -141,7 +142,7 @@ impl ClientBuilder {
     }
 
     /// Calls `listener` after every step of every call, including the last step of one that is
-    /// dropped.
+    /// dropped. If it panics, the call goes on.
     pub fn on_event(mut self, listener: impl Fn(&CallEvent<'_>) + Send + Sync + 'static) -> Self {
         self.on_event = Some(Box::new(listener));
         self

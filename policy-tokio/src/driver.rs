@@ -7,9 +7,9 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
+use policy_core::Time;
 use policy_core::call::{Abandoned, Action, CallOptions, Event, ResumeToken};
 use policy_core::evidence::Verdict;
-use policy_core::{Signal, Time};
 use tokio::time::{Instant, Sleep};
 
 use crate::hooks::Hooks;
@@ -97,7 +97,9 @@ impl<'a, W: Work> Driver<'a, W> {
         };
         let (began, wake) = (quick.first.began(), quick.first.wake());
         let event = match flight.poll(this.work, cx) {
-            Poll::Ready(Progress::Ended(seen, result)) if seen == Signal::Success.into() => {
+            Poll::Ready(Progress::Ended(seen, result))
+                if Event::ended(1, seen).is_first_success() =>
+            {
                 this.flight.set(None);
                 let client = &this.work.client().0;
                 // The clock is much of a quick call's cost, so it is read once in a poll.
@@ -118,7 +120,7 @@ impl<W: Work> Parts<'_, '_, W> {
     #[inline]
     fn begin(&mut self) {
         let (client, now) = (self.work.client(), Instant::now());
-        let mut key = self.given.apply(self.options, now);
+        let mut key = self.given.apply(client.policy(), self.options, now);
         let now = now.saturating_duration_since(client.0.origin);
         let can_abort = self.hooks.as_ref().is_some_and(|hooks| hooks.abort.is_some());
         if !can_abort && let Some(quick) = Quick::begin(&client.0, &mut key, self.options, now) {

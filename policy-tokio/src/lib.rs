@@ -5,6 +5,7 @@
 //! ```
 //! use policy_tokio::{Client, Destination, Outcome, Policy};
 //! use std::io::{Error, ErrorKind};
+//! use std::time::Duration;
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -16,7 +17,8 @@
 //! assert!(matches!(outcome, Outcome::Indeterminate { .. }));
 //!
 //! // This one deduplicates, and every attempt has the same `attempt.key()`.
-//! let payments = Client::new(Policy::builder().destination(Destination::IdempotencyKey).build()?)?;
+//! let keyed = Policy::builder().destination(Destination::IdempotencyKey);
+//! let payments = Client::new(keyed.key_retention(Duration::from_secs(3_600)).build()?)?;
 //! let charge = |attempt: policy_tokio::Attempt| async move {
 //!     if attempt.number() == 1 { Err(reset()) } else { Ok("charged") }
 //! };
@@ -29,7 +31,7 @@
 //! | `tower` | The `http` module: a client layer, and a server layer that passes the deadline on |
 //! | `hyper` | That, and recognises a hyper client's failure to connect |
 //! | `reqwest` | The `reqwest` module, and [`Classify`] for its errors |
-//! | `sqlx` | [`Classify`] for its errors |
+//! | `sqlx` | The `sqlx` module, and [`Classify`] for its errors |
 //! | `tracing`, `metrics` | Spans, events and counters |
 
 #![deny(missing_docs)]
@@ -52,6 +54,8 @@ mod report;
 #[cfg(feature = "reqwest")]
 pub mod reqwest;
 mod run;
+#[cfg(feature = "sqlx")]
+pub mod sqlx;
 mod telemetry;
 mod work;
 

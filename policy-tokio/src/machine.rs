@@ -1,5 +1,6 @@
 //! One call's side of the engine: the clock, the lock, the queue and the journal.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
@@ -129,12 +130,10 @@ impl Machine {
         self.journal.push((at, seen, step.conditions));
         self.telemetry.step(&self.client.0, seen, step.actions.iter());
         if let Some(listener) = &self.client.0.on_event {
-            listener(&CallEvent {
-                machine: self,
-                seen,
-                actions: &step.actions,
-                elapsed: at.into(),
-            });
+            let event =
+                CallEvent { machine: self, seen, actions: &step.actions, elapsed: at.into() };
+            // A fault in logging must not lose the outcome. The panic hook has already reported it.
+            let _ = catch_unwind(AssertUnwindSafe(|| listener(&event)));
         }
     }
 }

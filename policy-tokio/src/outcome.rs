@@ -25,6 +25,8 @@ pub enum Outcome<T, E> {
     Failed {
         /// The last attempt's error, unless it timed out or none was made.
         error: Option<E>,
+        /// What the work last returned, if `classify_result` said that it was no success.
+        returned: Option<T>,
         /// The advice and its reasons.
         report: Report,
     },
@@ -35,6 +37,8 @@ pub enum Outcome<T, E> {
         error: Option<E>,
         /// Save this, and pass it as `resume` with the same work later.
         resume: ResumeToken,
+        /// What the work last returned, if `classify_result` said that it was no success.
+        returned: Option<T>,
         /// The advice and its reasons.
         report: Report,
     },
@@ -46,10 +50,13 @@ impl<T, E> Outcome<T, E> {
         if report.outcome.verdict == Verdict::Succeeded {
             return Self::Succeeded { value: latest.and_then(Result::ok), report };
         }
-        let error = latest.and_then(Result::err);
+        let (returned, error) = match latest {
+            Some(Ok(value)) => (Some(value), None),
+            latest => (None, latest.and_then(Result::err)),
+        };
         match resume {
-            Some(resume) => Self::Indeterminate { error, resume, report },
-            None => Self::Failed { error, report },
+            Some(resume) => Self::Indeterminate { error, resume, returned, report },
+            None => Self::Failed { error, returned, report },
         }
     }
 
@@ -70,8 +77,8 @@ impl<T, E> Outcome<T, E> {
         Err(match self {
             Self::Succeeded { value: Some(value), .. } => return Ok(value),
             Self::Succeeded { report, .. } => Error::ResultLost { report: report.into() },
-            Self::Failed { error, report } => Error::Failed { error, report: report.into() },
-            Self::Indeterminate { error, resume, report } => {
+            Self::Failed { error, report, .. } => Error::Failed { error, report: report.into() },
+            Self::Indeterminate { error, resume, report, .. } => {
                 Error::Indeterminate { error, resume, report: report.into() }
             }
         })
@@ -119,9 +126,11 @@ impl<E> Error<E> {
     /// The outcome that this came from.
     pub fn into_outcome<T>(self) -> Outcome<T, E> {
         match self {
-            Self::Failed { error, report } => Outcome::Failed { error, report: *report },
+            Self::Failed { error, report } => {
+                Outcome::Failed { error, returned: None, report: *report }
+            }
             Self::Indeterminate { error, resume, report } => {
-                Outcome::Indeterminate { error, resume, report: *report }
+                Outcome::Indeterminate { error, resume, returned: None, report: *report }
             }
             Self::ResultLost { report } => Outcome::Succeeded { value: None, report: *report },
         }

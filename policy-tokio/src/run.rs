@@ -19,14 +19,14 @@ use crate::{Answer, Attempt, CancelRequest, Client, Lookup, Options, Outcome};
 /// A call that has not begun. Its deadline starts when it is first polled.
 #[must_use = "a call does nothing until it is awaited"]
 pub struct Run<'a, F, T, C = ByTrait> {
-    closure: Closure<'a, F, C>,
+    closure: Closure<'a, F, T, C>,
     options: Options,
     hooks: Option<Box<Hooks<'a, T>>>,
 }
 
 impl<'a, F, T> Run<'a, F, T> {
     pub(crate) fn new(client: &'a Client, work: F) -> Self {
-        let closure = Closure { client, work, classifier: ByTrait };
+        let closure = Closure { client, work, classifier: ByTrait, classify_result: None };
         Self { closure, options: Options::new(), hooks: None }
     }
 
@@ -43,12 +43,37 @@ impl<'a, F, T> Run<'a, F, T> {
             client: self.closure.client,
             work: self.closure.work,
             classifier: ByFunction(classify),
+            classify_result: self.closure.classify_result,
         };
         Run { closure, options: self.options, hooks: self.hooks }
     }
 }
 
 impl<'a, F, T, C> Run<'a, F, T, C> {
+    /// Classifies what the work returns as `Ok`, for an API that reports a failure that way. `None`
+    /// means that it committed.
+    ///
+    /// ```
+    /// use policy_tokio::{Client, Outcome, Policy, Signal};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let client = Client::new(Policy::default())?;
+    /// let charge = client.run(|_| async { Ok::<_, String>("Refused") });
+    /// let outcome =
+    ///     charge.classify_result(|code| (*code == "Refused").then_some(Signal::Rejected)).await;
+    /// assert!(matches!(outcome, Outcome::Failed { returned: Some("Refused"), .. }));
+    /// # Ok(()) }
+    /// ```
+    pub fn classify_result<O: Into<Observation>>(
+        mut self,
+        mut classify: impl FnMut(&T) -> Option<O> + Send + 'a,
+    ) -> Self {
+        self.closure.classify_result =
+            Some(Box::new(move |value: &T| classify(value).map(Into::into)));
+        self
+    }
+
     /// See [`Options::key`].
     pub fn key(self, key: Key) -> Self {
         Self { options: self.options.key(key), ..self }
@@ -104,7 +129,7 @@ where
     C: Classifier<E>,
 {
     type Output = Outcome<T, E>;
-    type IntoFuture = RunFuture<'a, Closure<'a, F, C>>;
+    type IntoFuture = RunFuture<'a, Closure<'a, F, T, C>>;
 
     #[inline]
     fn into_future(self) -> Self::IntoFuture {
@@ -131,13 +156,16 @@ impl<W: Work> Future for RunFuture<'_, W> {
     }
 }
 
-pub struct Closure<'a, F, C> {
+pub struct Closure<'a, F, T, C> {
     client: &'a Client,
     work: F,
     classifier: C,
+    classify_result: Option<ResultClassifier<'a, T>>,
 }
 
-impl<F, Fut, T, E, C> Work for Closure<'_, F, C>
+type ResultClassifier<'a, T> = Box<dyn FnMut(&T) -> Option<Observation> + Send + 'a>;
+
+impl<F, Fut, T, E, C> Work for Closure<'_, F, T, C>
 where
     F: FnMut(Attempt) -> Fut,
     Fut: Future<Output = Result<T, E>>,
@@ -158,9 +186,12 @@ where
 
     #[inline]
     fn poll(&mut self, flight: Pin<&mut Fut>, cx: &mut Context<'_>) -> Poll<Progress<T, E>> {
-        flight.poll(cx).map(|result| match &result {
-            Ok(_) => Progress::Ended(Signal::Success.into(), result),
-            Err(error) => Progress::Ended(self.classifier.observe(error), result),
+        flight.poll(cx).map(|result| {
+            let seen = match &result {
+                Ok(value) => self.classify_result.as_mut().and_then(|classify| classify(value)),
+                Err(error) => Some(self.classifier.observe(self.client.policy(), error)),
+            };
+            Progress::Ended(seen.unwrap_or(Signal::Success.into()), result)
         })
     }
 }

@@ -13,8 +13,8 @@ mkdir -p "$dist/wasm"
 flags="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}/registry/src="
 flags+=$'\x1f'"-Clink-arg=-zstack-size=262144"
 # Inlining costs bytes, but the result compresses better.
-shrink=(-Oz --converge --traps-never-happen --zero-filled-memory --one-caller-inline-max-function-size 20
-  --reorder-functions-by-name --strip-target-features)
+shrink=(-Oz --converge --traps-never-happen --zero-filled-memory --one-caller-inline-max-function-size 30
+  --low-memory-unused --gufa -Oz --reorder-functions-by-name --strip-target-features)
 
 for module in client engine; do
   CARGO_ENCODED_RUSTFLAGS=$flags cargo build --locked --profile small --target wasm32-unknown-unknown \

@@ -1,6 +1,8 @@
 //! Bad input, as a `TypeError` that names the field.
 
-use std::fmt::{self, Display};
+use alloc::format;
+use alloc::string::{String, ToString};
+use core::fmt::{self, Display};
 
 use policy_core::policy::DocumentError;
 use serde::de::{Expected, Unexpected};
@@ -34,7 +36,7 @@ impl Display for Fault {
     }
 }
 
-impl std::error::Error for Fault {}
+impl core::error::Error for Fault {}
 
 impl serde::de::Error for Fault {
     fn custom<T: Display>(message: T) -> Self {
@@ -59,6 +61,6 @@ impl From<DocumentError> for Fault {
 
 impl From<Fault> for JsValue {
     fn from(fault: Fault) -> Self {
-        js_sys::TypeError::new(&fault.to_string()).into()
+        crate::js::type_error(&fault.to_string())
     }
 }

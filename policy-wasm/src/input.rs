@@ -2,11 +2,13 @@
 //!
 //! serde-wasm-bindgen would skip a misspelt key, and overflow the stack on a cycle.
 
-use js_sys::{Array, JsString, Reflect};
+use alloc::string::String;
+use alloc::vec::Vec;
+
 use policy_core::policy::{Document, Node};
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::Fault;
+use crate::{Fault, js};
 
 const MAX_DEPTH: u8 = 10;
 const MAX_KEYS: u32 = 1_024;
@@ -52,29 +54,27 @@ impl Copier {
         let not_data = |_: JsValue| {
             Fault::new("expected text, a number, true or false, an array or a plain object")
         };
-        let get = |key: &JsValue| Reflect::get(value, key).map_err(not_data);
-        let prototype = Reflect::get_prototype_of(value).map_err(not_data)?;
-        if Array::is_array(value) {
+        let get = |key: &JsValue| js::get(value, key).map_err(not_data);
+        let prototype = js::prototype_of(value).map_err(not_data)?;
+        if js::is_array(value) {
             let length = get(&"length".into())?.as_f64().unwrap_or(0.0) as u32;
             let mut items = Vec::new();
             for index in 0..length {
                 let item = get(&index.into()).and_then(|item| self.copy(&item, depth_left));
-                items.push(item.map_err(|fault| fault.within(&index))?);
+                items.push(item.map_err(|fault| fault.within(&u64::from(index)))?);
             }
             return Ok(Node::List(items));
         }
         // A Map or a class's getters would read as empty, and so as every default.
-        if !prototype.is_null()
-            && !Reflect::get_prototype_of(&prototype).map_err(not_data)?.is_null()
-        {
+        if !prototype.is_null() && !js::prototype_of(&prototype).map_err(not_data)?.is_null() {
             return Err(not_data(JsValue::UNDEFINED));
         }
-        let keys = Reflect::own_keys(value).map_err(not_data)?;
+        let keys = js::own_keys(value).map_err(not_data)?;
         if keys.length() > MAX_KEYS {
             return Err(Fault::new("an object has more than 1024 keys"));
         }
         let mut entries = Vec::new();
-        for key in keys.iter().filter(JsValue::is_string) {
+        for key in (0..keys.length()).map(|index| keys.at(index)).filter(JsValue::is_string) {
             let name = text(&key)?;
             let entry = get(&key).and_then(|entry| self.copy(&entry, depth_left));
             let entry = entry.map_err(|fault| fault.within(&name))?;
@@ -85,7 +85,7 @@ impl Copier {
 }
 
 fn text(value: &JsValue) -> Result<String, Fault> {
-    let is_short = value.unchecked_ref::<JsString>().length() <= MAX_TEXT;
+    let is_short = value.unchecked_ref::<js::Sequence>().length() <= MAX_TEXT;
     let text = is_short.then(|| value.as_string()).flatten();
     text.ok_or_else(|| Fault::new("text has more than 1024 characters"))
 }

@@ -2,17 +2,28 @@
 //!
 //! This API is internal: the TypeScript in `ts/` is its only caller.
 
+// Without std, the client's module can stop at a panic and carry no code to format one.
+#![cfg_attr(all(target_arch = "wasm32", not(feature = "engine")), no_std)]
+
+extern crate alloc;
+
 #[cfg(feature = "client")]
 mod client;
 #[cfg(feature = "engine")]
 mod engine;
 mod fault;
 mod input;
-mod typed;
+mod js;
 
 use fault::Fault;
 
-/// A third of the size of the default.
+/// A quarter of the size of the default.
 #[cfg(target_arch = "wasm32")]
 #[global_allocator]
-static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();
+
+#[cfg(all(target_arch = "wasm32", not(feature = "engine")))]
+#[panic_handler]
+fn stop(_: &core::panic::PanicInfo<'_>) -> ! {
+    core::arch::wasm32::unreachable()
+}

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use policy_core::call::{ResumeToken, Trace};
 use policy_core::evidence::{Assessment, Change, Fact, Status};
-use policy_core::policy::{Kind, LintCode, Segment, Setting, Severity};
+use policy_core::policy::{Api, Kind, LintCode, Segment, Setting, Severity};
 use policy_core::protocol::postgres::Phase;
 use policy_core::shared::Metrics;
 use policy_core::{Classification, Jitter, policy::Delivery};
@@ -39,12 +39,17 @@ fn type_of(setting: Setting) -> String {
         (Setting::Destination, _) => "Destination",
         (Setting::Delivery, _) => "Delivery",
         (Setting::BackoffJitter, _) => "Jitter",
+        (Setting::Api, _) => "Api",
+        (Setting::ReplyMeans, _) => "Signal",
+        (Setting::ReplyStatus, _) => "OneOrMore<number | string>",
+        (Setting::ReplyEquals, _) => "OneOrMore<string | number | boolean>",
+        (Setting::ReplyMethod | Setting::ReplyContains, _) => "OneOrMore<string>",
         (_, Kind::Duration(..)) => "Span",
         (_, Kind::Count(..)) => "number",
         (_, Kind::Ratio(..)) => "number | `${number}%`",
         (_, Kind::Flag) => "boolean",
         (_, Kind::Statuses(..)) => "readonly number[]",
-        (_, Kind::Text) => "string",
+        (_, Kind::Text | Kind::Form(_)) => "string",
         (_, kind) => panic!("{setting} takes {kind}, which has no TypeScript type"),
     };
     let can_be_unset = setting.is_optional() && plain != "Span";
@@ -56,7 +61,11 @@ fn fields(table: &str, indent: &str) -> String {
     for &setting in Setting::ALL.iter().filter(|setting| setting.table_and_key().0 == table) {
         let (sentence, key, kind) =
             (setting.sentence(), setting.table_and_key().1, type_of(setting));
-        writeln!(text, "{indent}/** {sentence} */\n{indent}{key}?: {kind} | undefined;").unwrap();
+        let field = match setting {
+            Setting::ReplyMeans => format!("{key}: {kind}"),
+            _ => format!("{key}?: {kind} | undefined"),
+        };
+        writeln!(text, "{indent}/** {sentence} */\n{indent}{field};").unwrap();
     }
     text
 }
@@ -65,12 +74,23 @@ fn policy() -> String {
     let mut tables: Vec<&str> = Setting::ALL.iter().map(|name| name.table_and_key().0).collect();
     tables.dedup();
     let mut text = format!("export interface Policy {{\n{}", fields("", "  "));
-    for table in tables.into_iter().filter(|table| !table.is_empty()) {
+    for table in tables.into_iter().filter(|table| !["", "replies"].contains(table)) {
         let (before, after) = if table == "layers" { ("readonly ", "[]") } else { ("", "") };
         let fields = fields(table, "    ");
         writeln!(text, "  {table}?: {before}{{\n{fields}  }}{after} | undefined;").unwrap();
     }
-    text + "}
+    text += "  /** What the API's replies mean. The first rule that matches decides. */
+  replies?: readonly ReplyRule[] | undefined;
+  /** Replaces the profile's rules. A trace records them here. */
+  api_replies?: readonly ReplyRule[] | undefined;
+}
+
+export type OneOrMore<Value> = Value | readonly Value[];
+
+export interface ReplyRule {
+";
+    text + &fields("replies", "  ")
+        + "}
 
 export interface PolicyDocument extends Policy {
   format?: 1 | undefined;
@@ -86,7 +106,7 @@ fn generate() -> String {
         ($($root:ty),+) => { $(all.visit::<$root>();)+ };
     }
     visit!(Assessment, Change, Classification, Delivery, Fact, Jitter, LintCode, Metrics, Phase);
-    visit!(ResumeToken, Segment, Setting, Severity, Status<String>, Trace);
+    visit!(Api, ResumeToken, Segment, Setting, Severity, Status<String>, Trace);
     let declarations = all.1.into_values().collect::<Vec<_>>().join("\n");
     let lines: Vec<&str> = declarations.lines().map(str::trim_end).collect();
     format!("{HEADER}\n{}\n{}\n", policy(), lines.join("\n"))

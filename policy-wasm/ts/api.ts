@@ -53,7 +53,9 @@ export interface ClientOptions<Found = unknown> extends Hooks<Found> {
   onEvent?: ((event: CallEvent) => void) | undefined;
   /** The default for `run`. */
   classify?: Classifier | undefined;
-  /** Replaces the platform's `fetch`. It must send each request once. */
+  /** The default for `run`, `fetch` and `asFetch`. */
+  classifyResult?: ResultClassifier | undefined;
+  /** Replaces the platform's `fetch`. It must send each request once, unless `layers` says so. */
   fetch?: ((input: string | Request, init: RequestInit) => Promise<Response>) | undefined;
   /** The largest response body that is read within the deadline. The default is 16 MiB. */
   maxBodyBytes?: number | undefined;
@@ -75,6 +77,7 @@ export interface CallOptions<Found> extends Hooks<Found> {
 
 export interface RunOptions<Found> extends CallOptions<Found> {
   classify?: Classifier | undefined;
+  classifyResult?: ResultClassifier<Found> | undefined;
 }
 
 export interface FetchInit<Found = unknown>
@@ -82,7 +85,9 @@ export interface FetchInit<Found = unknown>
     Omit<CallOptions<Found>, "key"> {
   /** `false` sends no key header, for a cross-origin server that does not allow it. */
   key?: string | false | undefined;
-  /** Returns a success at its headers. The deadline then does not cover its body. */
+  /** It is given a copy of the response, with its whole body. */
+  classifyResult?: ResultClassifier<Response> | undefined;
+  /** Returns a success at its headers, unless a rule or `classifyResult` must read its body. */
   stream?: boolean | undefined;
   maxBodyBytes?: number | undefined;
   duplex?: "half" | undefined;
@@ -102,14 +107,21 @@ export interface Attempt {
   readonly budget_ms: number;
 }
 
-/** Says how an attempt that threw ended: a signal, or an HTTP status. `undefined` leaves doubt. */
-export type Classifier = (
-  error: unknown,
-) =>
+/** A signal, or an HTTP reply for the policy's rules to judge. `body` is text or parsed JSON. */
+export type Classified =
   | Signal
   | { signal: Signal; retry_after_ms?: number | undefined }
-  | { status: number; headers?: HeaderSource | undefined }
+  | { status: number; headers?: HeaderSource | undefined; body?: unknown }
   | undefined;
+
+/** Says how an attempt that threw ended. `undefined` leaves doubt. */
+export type Classifier = (error: unknown) => Classified;
+
+/** Says how an attempt that returned ended. `undefined` leaves it to the reply rules. */
+export type ResultClassifier<Result = unknown> = {
+  // As a method, so that options for one kind of result still pass for options for any.
+  classify(result: Result): Classified | PromiseLike<Classified>;
+}["classify"];
 
 export type HeaderSource = Headers | Readonly<Record<string, unknown>>;
 
@@ -121,6 +133,7 @@ export interface HookContext {
   /** What was asked for, if the call is a `fetch`. `body` is `undefined` if it is a stream. */
   request?: Pick<Request, "method" | "url" | "headers" | "credentials"> & {
     body: BodyInit | null | Promise<BodyInit | null> | undefined;
+    maxBodyBytes?: number;
   };
 }
 
@@ -168,6 +181,8 @@ export interface OutcomeBase extends Explained {
   response?: Response;
   /** What the last attempt threw, its timeout, or the reason for the abort. */
   error?: unknown;
+  /** What `run`'s work last returned, if that was judged not to be a success. */
+  returned?: unknown;
 }
 
 /** The effect committed. */
@@ -205,7 +220,11 @@ export type Decision =
 export type Sighting =
   | { type: "ended"; attempt: number; signal: Signal; late: boolean }
   | { type: "answered"; lookup: number; effect: Finding }
-  | { type: "hook_error"; hook: "reconcile" | "cancel" | "classify"; error: unknown };
+  | {
+      type: "hook_error";
+      hook: "reconcile" | "cancel" | "classify" | "classifyResult";
+      error: unknown;
+    };
 
 /** Later versions may add types. */
 export type CallEvent = (Decision | Sighting) & { key: string; elapsed_ms: number };

@@ -3,10 +3,10 @@
 import { timeoutError, watchAbort } from "./abort.js";
 import type { Answer, Decision, Outcome, Sighting } from "./api.js";
 import { LiveAttempt } from "./attempt.js";
-import type { Abandoned, Signal } from "./generated.js";
+import type { Abandoned } from "./generated.js";
 import { RunningHooks } from "./hooks.js";
 import type { Lane } from "./lane.js";
-import { NONE, type Observation } from "./machine.js";
+import { NONE, type Observation, signalOf } from "./machine.js";
 import type { Setup } from "./options.js";
 import { type Finish, isResponse, outcomeOf, type Yield } from "./outcome.js";
 import { Input } from "./wasm/client.js";
@@ -32,6 +32,7 @@ export class Call {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #wakeAt = NONE;
   #hooks: RunningHooks | undefined;
+  #canceling: Promise<void> | undefined;
   #stopWatching: (() => void) | undefined;
   #leaveQueue: (() => void) | undefined;
   #release: (() => void) | undefined;
@@ -81,8 +82,7 @@ export class Call {
       this.#response = yielded.response ?? this.#response;
     }
     if (this.#lane.options.onEvent) {
-      const signal = this.#lane.machine.names.signals[observation[0]] as Signal;
-      this.emit({ type: "ended", attempt, signal, late: this.#isFinished });
+      this.emit({ type: "ended", attempt, signal: signalOf(observation), late: this.#isFinished });
     }
     this.#step(Input.Ended, attempt, observation);
     if (this.#unended === 0) this.#release?.();
@@ -143,7 +143,7 @@ export class Call {
         this.#hooks?.abandonLookup();
         break;
       case "request_cancel":
-        this.#runningHooks()
+        this.#canceling = this.#runningHooks()
           .cancel(decision)
           .then(() => this.#step(Input.CancelReturned));
         break;
@@ -184,6 +184,8 @@ export class Call {
       if (result.response) outcome.response = result.response;
     } else {
       if (outcome.kind !== "succeeded" && this.#response) outcome.response = this.#response;
+      const { result: returned, response } = this.#latest ?? {};
+      if (outcome.kind !== "succeeded" && returned && !response) outcome.returned = returned;
       if (finish.stopped_by === "aborted") outcome.error = signal?.reason;
       else if (this.#latest && "error" in this.#latest) outcome.error = this.#latest.error;
     }
@@ -193,7 +195,8 @@ export class Call {
     }
     if (this.#unended === 0) this.#releaseSlot();
     else this.#linger();
-    this.#resolve(outcome);
+    if (this.#canceling) this.#canceling.then(() => this.#resolve(outcome));
+    else this.#resolve(outcome);
   }
 
   #linger(): void {

@@ -11,11 +11,18 @@ import { Call } from "./call.js";
 import type { PolicyDocument } from "./generated.js";
 import { responseOf } from "./http/adapter.js";
 import type { Send } from "./http/redirects.js";
-import { prepare } from "./http/request.js";
+import { type Prepared, prepare } from "./http/request.js";
 import { fetchWork } from "./http/send.js";
 import { Lane } from "./lane.js";
 import { Machine } from "./machine.js";
-import { CLIENT_OPTIONS, checkOptions, RUN_OPTIONS, setUp } from "./options.js";
+import {
+  ADAPTER_OPTIONS,
+  CLIENT_OPTIONS,
+  checkFetchInit,
+  checkOptions,
+  RUN_OPTIONS,
+  setUp,
+} from "./options.js";
 import { runWork } from "./run.js";
 
 const MAX_CLASS_NAME_LENGTH = 256;
@@ -43,24 +50,31 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
     init?: FetchInit,
     fresh?: boolean,
   ): Promise<Outcome> =>
-    new Promise((resolve: (outcome: Outcome) => void) => {
+    new Promise((resolve: (outcome: Outcome) => void, reject: (error: unknown) => void) => {
+      const start = (prepared: Prepared): void =>
+        new Call(lane, prepared.setup, fetchWork(lane, prepared, send), resolve).start();
       const prepared = prepare(lane, input, init ?? {}, fresh);
-      new Call(lane, prepared.setup, fetchWork(lane, prepared, send), resolve).start();
+      if (prepared instanceof Promise) prepared.then(start).catch(reject);
+      else start(prepared);
     });
 
   const run = (work: (attempt: Attempt) => unknown, options: RunOptions<unknown> = {}) =>
     new Promise<Outcome>((resolve: (outcome: Outcome) => void) => {
       if (typeof work !== "function") throw new TypeError("work: expected a function");
       checkOptions(options, RUN_OPTIONS);
-      const attempts = runWork(machine, work, options.classify ?? defaults.classify);
-      new Call(lane, setUp(options, defaults), attempts, resolve).start();
+      const attempts = runWork(machine, work, options, defaults);
+      new Call(lane, setUp(lane, options), attempts, resolve).start();
     });
 
   return {
-    fetch: (input: string | URL | Request, init?: FetchInit) =>
-      call(defaults.fetch ?? fetch, input, init),
+    async fetch(input: string | URL | Request, init?: FetchInit): Promise<Outcome> {
+      if (init) checkFetchInit(init);
+      return call(defaults.fetch ?? fetch, input, init);
+    },
     run: run as Client["run"],
-    asFetch({ fresh }: Pick<FetchInit, "fresh"> = {}): ReturnType<Client["asFetch"]> {
+    asFetch(options: Pick<FetchInit, "fresh"> = {}): ReturnType<Client["asFetch"]> {
+      checkOptions(options, ADAPTER_OPTIONS);
+      const { fresh } = options;
       // Taken now, because the adapter may be about to replace the global.
       const send = defaults.fetch ?? fetch;
       return (input: string | URL | Request, init?: RequestInit) =>

@@ -33,6 +33,12 @@ export interface Policy {
   propagate_budget?: boolean | undefined;
   /** Whether the caller runs in a browser, which can resend a request by itself. */
   browser?: boolean | undefined;
+  /** A built-in profile of a public API. Any other setting overrides it. */
+  api?: Api | "none" | undefined;
+  /** A JSON pointer to the key in the request's body, for an API that takes it there. */
+  key_field?: string | undefined;
+  /** The longest idempotency key that the destination accepts. */
+  key_max_length?: number | undefined;
   backoff?: {
     /** The first delay, before jitter. */
     base?: Span | undefined;
@@ -129,6 +135,45 @@ export interface Policy {
     /** How many hedges it adds to each attempt. */
     hedges?: number | undefined;
   }[] | undefined;
+  poll?: {
+    /** The wait before asking again about work that is in progress. */
+    interval?: Span | undefined;
+    /** The most polls in one call. */
+    max?: number | undefined;
+    /** How many calls may start polling with no success in between, before polls spend the retry budget. */
+    max_calls?: number | undefined;
+  } | undefined;
+  /** What the API's replies mean. The first rule that matches decides. */
+  replies?: readonly ReplyRule[] | undefined;
+  /** Replaces the profile's rules. A trace records them here. */
+  api_replies?: readonly ReplyRule[] | undefined;
+}
+
+export type OneOrMore<Value> = Value | readonly Value[];
+
+export interface ReplyRule {
+  /** The statuses that the rule covers, such as 200 or "4xx". */
+  status?: OneOrMore<number | string> | undefined;
+  /** The request methods that the rule covers. */
+  method?: OneOrMore<string> | undefined;
+  /** Whether the caller passes the body on as it arrives. */
+  streamed?: boolean | undefined;
+  /** The response header to test. */
+  header?: string | undefined;
+  /** A JSON pointer to the field of the body to test. */
+  field?: string | undefined;
+  /** The header or field has one of these values. */
+  equals?: OneOrMore<string | number | boolean> | undefined;
+  /** The header, the field or else the whole body contains one of these texts. */
+  contains?: OneOrMore<string> | undefined;
+  /** A JSON pointer to a field that the body must not have, not even as null. */
+  without?: string | undefined;
+  /** The signal that a matching reply gives. */
+  means: Signal;
+  /** False if sending the request again would only get the same reply. */
+  retry?: boolean | undefined;
+  /** How long to wait if the reply names no time itself. */
+  retry_after?: Span | undefined;
 }
 
 export interface PolicyDocument extends Policy {
@@ -186,6 +231,11 @@ kind: AttemptKind,
  * Why.
  */
 reason: Suppression, } } | { "finish": Outcome };
+
+/**
+ * A public API whose documented behaviour is built in.
+ */
+export type Api = "stripe" | "adyen" | "paypal" | "dynamodb" | "s3" | "github" | "slack" | "graphql" | "openai";
 
 /**
  * What the evidence proves, and what is safe next.
@@ -281,7 +331,17 @@ can_reconcile: boolean,
 /**
  * Whether it can carry out [`Action::RequestCancel`](super::Action::RequestCancel).
  */
-can_cancel: boolean, resumed: Resumed | null, };
+can_cancel: boolean,
+/**
+ * Whether [`Signal::NotSent`](crate::Signal::NotSent) comes from the driver's own socket, so
+ * that no layer that resends can have delivered a copy first. Default no.
+ */
+owns_connection?: boolean,
+/**
+ * Whether [`agreed_key`](crate::protocol::agreed_key) refused the key, for a driver that can
+ * report that only through an outcome. The call then ends without sending or looking.
+ */
+key_is_refused?: boolean, resumed: Resumed | null, };
 
 /**
  * Why a cancellation began.
@@ -380,7 +440,11 @@ slot: Slot,
 /**
  * How long an attempt runs before it is hedged.
  */
-hedge_after: Span | null, };
+hedge_after: Span | null,
+/**
+ * So many calls have gone unanswered since the last success that a poll must spend a retry.
+ */
+polls_are_fruitless?: boolean, };
 
 /**
  * What to do with the attempt's connection.
@@ -542,7 +606,7 @@ export type KeyOrigin = "fresh" | "supplied";
 /**
  * A kind of finding. Its name is a stable code.
  */
-export type LintCode = "no_room_for_attempt" | "unsafe_hedge" | "effectively_once_unsupported" | "key_retention_too_short" | "attempts_never_fit" | "no_jitter" | "no_retry_budget" | "stacked_retries" | "at_most_once_in_browser" | "duplicates_accepted" | "hedge_never_fires" | "doubtful_refusal" | "attempt_timeout_ignored" | "backoff_never_grows" | "privacy_cuts_retention" | "layer_repeats_blindly" | "settle_time_too_short";
+export type LintCode = "no_room_for_attempt" | "unsafe_hedge" | "effectively_once_unsupported" | "key_retention_too_short" | "attempts_never_fit" | "no_jitter" | "no_retry_budget" | "stacked_retries" | "at_most_once_in_browser" | "duplicates_accepted" | "hedge_never_fires" | "doubtful_refusal" | "attempt_timeout_ignored" | "backoff_never_grows" | "privacy_cuts_retention" | "layer_repeats_blindly" | "settle_time_too_short" | "key_retention_assumed" | "reply_rule_never_matches" | "reply_rule_trusts_server_error";
 
 /**
  * What was true when a lookup was issued, as the party that issued it knew.
@@ -641,7 +705,15 @@ reconcile_time: Span, };
 /**
  * A [`Signal`] with whatever else the driver knows about the attempt.
  */
-export type Observation = { signal: Signal, hint?: RetryHint, scope?: Scope | null, multiplexed?: boolean, };
+export type Observation = { signal: Signal, hint?: RetryHint, scope?: Scope | null, multiplexed?: boolean,
+/**
+ * The reply's HTTP status.
+ */
+status?: number,
+/**
+ * The reply rule that decided, counted from 1 through `replies` and then `api_replies`.
+ */
+rule?: number, };
 
 /**
  * Who saw a fact. Each observer has its own clock.
@@ -698,7 +770,7 @@ export type Permanence = "transient" | "permanent";
 /**
  * How far a transaction had got when the error came.
  */
-export type Phase = "connecting" | "before_commit" | "committing";
+export type Phase = "connecting" | "before_commit" | "committing" | "in_procedure";
 
 /**
  * The rule that decided the advice. Its name is a stable code.
@@ -764,7 +836,7 @@ export type SegmentKind = "attempt" | "backoff" | "unused" | "reserve";
 /**
  * One field of a policy. Its name is its dotted path in a policy document.
  */
-export type Setting = "version" | "deadline" | "attempt_timeout" | "cleanup_reserve" | "min_attempt_time" | "max_attempts" | "destination" | "delivery" | "key_retention" | "settle_time" | "clock_skew" | "refusal_statuses" | "success_statuses" | "key_header" | "propagate_budget" | "browser" | "backoff.base" | "backoff.max" | "backoff.multiplier" | "backoff.jitter" | "retry_budget.enabled" | "retry_budget.ratio" | "retry_budget.initial" | "retry_budget.max" | "retry_budget.per_second" | "hedge.enabled" | "hedge.after" | "hedge.percentile" | "hedge.max" | "hedge.ratio" | "hedge.initial" | "breaker.enabled" | "breaker.failure_ratio" | "breaker.min_attempts" | "breaker.window" | "breaker.open_for" | "breaker.probes" | "concurrency.enabled" | "concurrency.max_in_flight" | "concurrency.max_queue" | "reconcile.timeout" | "reconcile.interval" | "reconcile.max_lookups" | "retention.caller_offline" | "retention.queue" | "retention.execution" | "retention.late_response" | "retention.uncertain_effect" | "retention.duplicate_risk" | "retention.compensation" | "retention.audit" | "retention.privacy_maximum" | "retention.identity_is_sensitive" | "layers.name" | "layers.attempts" | "layers.hedges";
+export type Setting = "version" | "deadline" | "attempt_timeout" | "cleanup_reserve" | "min_attempt_time" | "max_attempts" | "destination" | "delivery" | "key_retention" | "settle_time" | "clock_skew" | "refusal_statuses" | "success_statuses" | "key_header" | "propagate_budget" | "browser" | "backoff.base" | "backoff.max" | "backoff.multiplier" | "backoff.jitter" | "retry_budget.enabled" | "retry_budget.ratio" | "retry_budget.initial" | "retry_budget.max" | "retry_budget.per_second" | "hedge.enabled" | "hedge.after" | "hedge.percentile" | "hedge.max" | "hedge.ratio" | "hedge.initial" | "breaker.enabled" | "breaker.failure_ratio" | "breaker.min_attempts" | "breaker.window" | "breaker.open_for" | "breaker.probes" | "concurrency.enabled" | "concurrency.max_in_flight" | "concurrency.max_queue" | "reconcile.timeout" | "reconcile.interval" | "reconcile.max_lookups" | "retention.caller_offline" | "retention.queue" | "retention.execution" | "retention.late_response" | "retention.uncertain_effect" | "retention.duplicate_risk" | "retention.compensation" | "retention.audit" | "retention.privacy_maximum" | "retention.identity_is_sensitive" | "layers.name" | "layers.attempts" | "layers.hedges" | "api" | "key_field" | "key_max_length" | "poll.interval" | "poll.max" | "poll.max_calls" | "replies.status" | "replies.method" | "replies.streamed" | "replies.header" | "replies.field" | "replies.equals" | "replies.contains" | "replies.without" | "replies.means" | "replies.retry" | "replies.retry_after";
 
 /**
  * How much a finding matters.
@@ -855,7 +927,7 @@ effects: Array<EffectStatus>, };
 /**
  * Why a send was withheld.
  */
-export type Suppression = "unsafe_to_repeat" | "at_most_once" | "key_expired" | "clock_went_back" | "resumed_look_only" | "in_progress" | "not_replayable" | "permanent_failure" | "server_said_stop" | "attempts_exhausted" | "no_time_left" | "hint_too_long" | "retry_budget_spent" | "hedge_budget_spent" | "breaker_open" | "concurrency_limit" | "aborted";
+export type Suppression = "unsafe_to_repeat" | "at_most_once" | "key_expired" | "clock_went_back" | "resumed_look_only" | "in_progress" | "not_replayable" | "permanent_failure" | "server_said_stop" | "attempts_exhausted" | "no_time_left" | "hint_too_long" | "retry_budget_spent" | "hedge_budget_spent" | "breaker_open" | "concurrency_limit" | "aborted" | "key_refused";
 
 /**
  * How an operation ended.
@@ -870,7 +942,11 @@ export type Time = Span;
 /**
  * A call's policy, events and decisions. It holds no payload, address or key.
  */
-export type Trace = { format: 1, policy: Policy, class?: string | null, options: CallOptions, seed: string, entries: Array<Entry>, };
+export type Trace = { format: 1,
+/**
+ * The version of the engine's rules that made the decisions. It is 1 if it is left out.
+ */
+rules_version?: number, policy: Policy, class?: string | null, options: CallOptions, seed: string, entries: Array<Entry>, };
 
 /**
  * What a caller can be told if it stops now.

@@ -35,12 +35,16 @@ export class RunningHooks {
     this.#lookup?.abort(timeoutError("The lookup"));
   }
 
-  /** It has a timer of its own, because after an abort the call does not wait for it. */
+  /** It has a timer of its own, because the engine keeps none for a call that has finished. */
   async cancel({ timeout_ms, explicit }: Decided<"request_cancel">): Promise<void> {
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(timeoutError("Cancelling")), timeout_ms);
+    const context = { ...this.#context(controller.signal, timeout_ms), explicit };
+    const timedOut = new Promise((resolve: (event: Event) => void) => {
+      controller.signal.addEventListener("abort", resolve);
+    });
     try {
-      await this.#setup.cancel?.({ ...this.#context(controller.signal, timeout_ms), explicit });
+      await Promise.race([this.#setup.cancel?.(context), timedOut]);
     } catch (error) {
       if (!controller.signal.aborted) this.#emit({ type: "hook_error", hook: "cancel", error });
     } finally {

@@ -3,6 +3,7 @@ export { createClient } from "./client.js";
 export { IndeterminateError, ResultLostError } from "./errors.js";
 export type {
   Abandoned,
+  Api,
   AttemptKind,
   Destination,
   Finding,
@@ -10,6 +11,7 @@ export type {
   Policy,
   PolicyDocument,
   Reason,
+  ReplyRule,
   ResumeToken,
   RetryAdvice,
   Signal,

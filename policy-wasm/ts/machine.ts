@@ -1,6 +1,7 @@
 // The call machine's side of the wasm boundary. `src/client/wire.rs` writes the same layout.
 
-import type { Decision, HeaderSource } from "./api.js";
+import type { Decision } from "./api.js";
+import type { Content } from "./content.js";
 import type { PolicyDocument, ResumeToken, Signal, Trace } from "./generated.js";
 import { Dependency, type Input, Tag } from "./wasm/client.js";
 import { type Instance, instance } from "./wasm.js";
@@ -10,16 +11,10 @@ const RECORD_START = 4;
 const ACTIONS_START = 12;
 const ACTION_LENGTH = 10;
 
-/** A signal's position, and the server's hint in milliseconds. */
+/** A signal with where it came from, and the server's hint in milliseconds. */
 export type Observation = readonly [signal: number, hint: number];
 
 export type Asked = readonly [method: string, flags: number];
-
-export interface ReplyObservations {
-  whole: Observation;
-  bodyLost: Observation;
-  tooLarge: Observation;
-}
 
 /** What the engine is told about one call. */
 export interface Terms {
@@ -40,12 +35,21 @@ export function observation(signal: Signal, hint: number = NONE): Observation {
   return [instance().signals.indexOf(signal), hint];
 }
 
+export function signalOf([name]: Observation): Signal {
+  return instance().signals[name & 0xff] as Signal;
+}
+
 export class Machine {
   readonly names: Instance = instance();
+  readonly hasReplyRules: boolean;
+  readonly keyPlaces: [header: string, field: string];
   #numbers: Float64Array = new Float64Array();
   #isSeeded = false;
 
-  constructor(readonly dependency: Dependency) {}
+  constructor(readonly dependency: Dependency) {
+    this.hasReplyRules = dependency.has_reply_rules();
+    this.keyPlaces = dependency.key_places();
+  }
 
   static of(policy: PolicyDocument): Machine {
     instance();
@@ -93,19 +97,16 @@ export class Machine {
     return this.dependency.trace(flags, budgetMs, token, unixMs, Float64Array.from(journal));
   }
 
+  /** `arrival` is a set of `Arrival`s. */
   observeReply(
     [method, flags]: Asked,
     status: number,
-    headers: HeaderSource,
-    redirected: boolean,
-  ): ReplyObservations {
-    // Wasm calls this back, so it is given a copy that cannot run the user's code.
-    const copy = copyHeaders(headers);
-    const header = (name: string): string | undefined => copy.get(name);
-    this.dependency.observe_reply(method, flags, status, redirected, header, Date.now());
+    content: Content,
+    arrival: number,
+  ): Observation {
+    this.dependency.observe_reply(method, flags, status, arrival, content, Date.now());
     this.#refresh();
-    const pair = (at: number): Observation => [this.#at(at), this.#at(at + 1)];
-    return { whole: pair(0), bodyLost: pair(2), tooLarge: pair(4) };
+    return [this.#at(0), this.#at(1)];
   }
 
   /** Growing the memory detaches the view. */
@@ -191,12 +192,4 @@ export class Machine {
       retry_after_ms: this.#optional(at + 9),
     };
   }
-}
-
-function copyHeaders(headers: HeaderSource): Map<string, string> {
-  const entries =
-    Symbol.iterator in headers ? (headers as Iterable<[string, unknown]>) : Object.entries(headers);
-  const copy = new Map<string, string>();
-  for (const [name, value] of entries) copy.set(name.toLowerCase(), String(value));
-  return copy;
 }

@@ -3,8 +3,10 @@
 import type { CallOptions, ClientOptions, HookContext, Hooks, RunOptions } from "./api.js";
 import type { ResumeToken } from "./generated.js";
 import { Identity } from "./identity.js";
+import type { Lane } from "./lane.js";
 import { NONE, type Terms } from "./machine.js";
-import { copy_token, Flag, key_to_header } from "./wasm/client.js";
+import { copy_token, Flag } from "./wasm/client.js";
+import { instance } from "./wasm.js";
 
 type Check = readonly [expected: string, holds: (value: unknown) => boolean];
 type Checks = ReadonlyMap<string, Check>;
@@ -20,9 +22,9 @@ const SIZE: Check = [
   (value: unknown) => typeof value === "number" && value >= 0,
 ];
 
-const HOOKS = { reconcile: FUNCTION, cancel: FUNCTION };
+const HOOKS = { reconcile: FUNCTION, cancel: FUNCTION, classifyResult: FUNCTION };
 const BODY = { maxBodyBytes: SIZE, stream: BOOLEAN };
-const CALL: Record<keyof CallOptions<unknown>, Check> = {
+const CALL: Record<keyof CallOptions<unknown> | "classifyResult", Check> = {
   ...HOOKS,
   key: ["a string", (value: unknown) => typeof value === "string"],
   fresh: BOOLEAN,
@@ -47,6 +49,23 @@ export const CLIENT_OPTIONS: Checks = checks<ClientOptions>({
 });
 export const RUN_OPTIONS: Checks = checks<RunOptions<unknown>>({ ...CALL, classify: FUNCTION });
 export const FETCH_OPTIONS: Checks = checks({ ...CALL, ...BODY });
+export const ADAPTER_OPTIONS: Checks = checks({ fresh: BOOLEAN });
+
+let ownNames: Set<string> | undefined;
+
+const plain = (name: string): string => name.replace(/[_-]|\..*/g, "").toLowerCase();
+
+/** Each runtime has `fetch` options of its own, so only a name that is one of ours is refused. */
+export function checkFetchInit(init: object): void {
+  const { settings } = instance();
+  ownNames ??= new Set(
+    ["idempotencyKey", ...settings, ...CLIENT_OPTIONS.keys(), ...FETCH_OPTIONS.keys()].map(plain),
+  );
+  for (const name of Object.keys(init)) {
+    if (!FETCH_OPTIONS.has(name) && ownNames.has(plain(name)))
+      checkOptions({ [name]: 0 }, FETCH_OPTIONS);
+  }
+}
 
 export function checkOptions(options: unknown, known: Checks): void {
   if (typeof options !== "object" || options === null) {
@@ -71,15 +90,20 @@ export interface Setup extends Terms, Hooks<unknown> {
   request: HookContext["request"];
 }
 
-export function setUp(options: CallOptions<unknown>, client: ClientOptions): Setup {
-  const { reconcile = client.reconcile, cancel = client.cancel, budgetMs } = options;
+/** `carried` is the key in the request's own header or body. */
+export function setUp(lane: Lane, options: CallOptions<unknown>, carried?: string): Setup {
+  const { reconcile = lane.options.reconcile, cancel = lane.options.cancel, budgetMs } = options;
   const token = options.resume === undefined ? undefined : readToken(options.resume);
-  const key = options.key ?? token?.key;
-  if (key !== undefined) key_to_header(key.slice(0, OVERLONG_KEY));
-  if (token && key !== token.key) {
-    throw new TypeError("key: it differs from the key in the resume token");
+  const given = options.key ?? carried;
+  const key = (given ?? token?.key)?.slice(0, OVERLONG_KEY);
+  if (key !== undefined) {
+    lane.machine.dependency.check_key(
+      key,
+      carried?.slice(0, OVERLONG_KEY) ?? key,
+      token?.key ?? key,
+    );
   }
-  const supplied = options.key !== undefined && !options.fresh;
+  const supplied = given !== undefined && !options.fresh;
   return {
     flags:
       (supplied ? Flag.SuppliedKey : 0) |

@@ -1,10 +1,14 @@
 // Any async work, as attempts.
 
-import type { Attempt, Classifier } from "./api.js";
+import type { Attempt, ClientOptions, HeaderSource, RunOptions } from "./api.js";
 import { LiveAttempt } from "./attempt.js";
 import type { Call, Work } from "./call.js";
-import { type Asked, type Machine, NONE, type Observation, observation } from "./machine.js";
-import { isResponse } from "./outcome.js";
+import { classified, isStatus } from "./classifiers.js";
+import { Content, isObject } from "./content.js";
+import { DEFAULT_MAX_BODY_BYTES, readUpTo } from "./http/body.js";
+import { type Asked, type Machine, type Observation, observation, signalOf } from "./machine.js";
+import { isResponse, type Yield } from "./outcome.js";
+import { Arrival } from "./wasm/client.js";
 
 /** Arbitrary work has no method to go by, so its statuses are read as those of a write. */
 const A_WRITE: Asked = ["POST", 0];
@@ -12,32 +16,100 @@ const A_WRITE: Asked = ["POST", 0];
 export function runWork(
   machine: Machine,
   work: (attempt: Attempt) => unknown,
-  classify: Classifier | undefined,
+  options: RunOptions<unknown>,
+  client: ClientOptions,
 ): Work {
+  const { classify = client.classify, classifyResult = client.classifyResult } = options;
   let unread: Response | undefined;
   return async (attempt: LiveAttempt, call: Call): Promise<void> => {
     // It may hold the only connection that this attempt could use.
     if (unread) discard(unread);
-    let result: unknown;
+    const yielded: Yield = {};
+    let seen: Observation | undefined;
     try {
-      result = await work(LiveAttempt.spreadable(attempt));
+      const result = await work(LiveAttempt.spreadable(attempt));
+      yielded.result = result;
+      if (isResponse(result)) yielded.response = result;
+      if (classifyResult) {
+        seen = await classified(machine, call, A_WRITE, "classifyResult", () =>
+          classifyResult(result),
+        );
+      }
+      const judged = seen ?? judge(machine, result, client.maxBodyBytes);
+      seen = judged instanceof Promise ? await judged : judged;
     } catch (error) {
-      // Work that throws before its first await is still inside the step that sent it.
-      await undefined;
-      return call.ended(attempt, observeError(machine, call, classify, error), { error });
+      yielded.error = error;
+      // This also waits out the step that sent work which throws before its first await.
+      seen = await classified(machine, call, A_WRITE, "classify", () => classify?.(error));
     }
-    if (!isResponse(result)) return call.ended(attempt, observation("success"), { result });
-    // A 503 resolves like any other response, and must not pass for a success.
-    if (call.isFinished) discard(result);
-    else unread = result;
-    const { whole } = machine.observeReply(
-      A_WRITE,
-      result.status,
-      result.headers,
-      result.redirected,
-    );
-    call.ended(attempt, whole, { result, response: result });
+    if (yielded.response && call.isFinished) discard(yielded.response);
+    else unread = yielded.response;
+    call.ended(attempt, seen ?? observation("unrecognised"), yielded);
   };
+}
+
+/** Many libraries resolve with a 503 or an error in hand. It throws such an error. */
+function judge(
+  machine: Machine,
+  result: unknown,
+  maxBodyBytes: number | undefined,
+): Observation | Promise<Observation> {
+  if (!isObject(result)) return observation("success");
+  if (isResponse(result)) return judgeResponse(machine, result, maxBodyBytes);
+  if (result instanceof Error) throw result;
+  const { error, data, headers, response } = result;
+  if (error && isResponse(response)) return judgeParts(machine, response, error);
+  const status = isObject(headers) ? (result.statusCode ?? result.status) : undefined;
+  if (isStatus(status)) {
+    const body = data ?? result.body;
+    const isStream = isObject(body) && Symbol.asyncIterator in body;
+    return judgeParts(machine, { status, headers } as Head, isStream ? undefined : body);
+  }
+  // A row can have `data` and `error` columns, but its error is text and its data is there.
+  const isEnvelope = "data" in result && (!data || isObject(error));
+  const seen = machine.hasReplyRules
+    ? machine.observeReply(A_WRITE, 200, new Content({}, result), Arrival.AsValue)
+    : observation("success");
+  const saysError = error && (isEnvelope || result.ok === false || result.success === false);
+  if (saysError && signalOf(seen) === "success") throw error;
+  return seen;
+}
+
+interface Head {
+  status: number;
+  headers: HeaderSource;
+  redirected?: boolean;
+}
+
+function judgeParts(machine: Machine, head: Head, body: unknown): Observation {
+  return judgeContent(machine, head, new Content(head.headers, body));
+}
+
+function judgeContent(machine: Machine, head: Head, content: Content): Observation {
+  return machine.observeReply(
+    A_WRITE,
+    head.status,
+    content,
+    head.redirected ? Arrival.Redirected : 0,
+  );
+}
+
+/** The body is the caller's to read, so a copy is read, and only if the engine asks for it. */
+async function judgeResponse(
+  machine: Machine,
+  response: Response,
+  maxBodyBytes: number = DEFAULT_MAX_BODY_BYTES,
+): Promise<Observation> {
+  const content = new Content(response.headers);
+  const seen = judgeContent(machine, response, content);
+  if (!content.wasBodyNeeded || !response.body?.getReader) return seen;
+  try {
+    const copy = response.clone().body as ReadableStream<Uint8Array>;
+    return judgeParts(machine, response, await readUpTo(copy, maxBodyBytes));
+  } catch {
+    // The body was cut, or the work has already read it.
+    return seen;
+  }
 }
 
 /** Frees the connection of a response that nobody will see. It may be another library's. */
@@ -48,32 +120,4 @@ async function discard({ body }: Response): Promise<void> {
   } catch {
     // The work has already read it.
   }
-}
-
-function observeError(
-  machine: Machine,
-  call: Call,
-  classify: Classifier | undefined,
-  thrown: unknown,
-): Observation {
-  try {
-    const said = classify?.(thrown) ?? "unrecognised";
-    const ending = typeof said === "string" ? { signal: said } : said;
-    if ("status" in ending && isStatus(ending.status)) {
-      return machine.observeReply(A_WRITE, ending.status, ending.headers ?? {}, false).whole;
-    }
-    if ("signal" in ending && machine.names.signals.includes(ending.signal)) {
-      const hint = "retry_after_ms" in ending ? ending.retry_after_ms : undefined;
-      return observation(ending.signal, typeof hint === "number" && hint >= 0 ? hint : NONE);
-    }
-    const signals = machine.names.signals.join(", ");
-    throw new TypeError(`classify: expected { status }, or one of the signals ${signals}`);
-  } catch (error) {
-    call.emit({ type: "hook_error", hook: "classify", error });
-    return observation("unrecognised");
-  }
-}
-
-function isStatus(status: unknown): boolean {
-  return Number.isInteger(status) && (status as number) >= 100 && (status as number) <= 999;
 }

@@ -7,6 +7,7 @@ import { initSync, vocabulary } from "./wasm/client.js";
 export interface Instance {
   memory: WebAssembly.Memory;
   signals: data.Signal[];
+  settings: data.Setting[];
   findings: data.Finding[];
   kinds: data.AttemptKind[];
   abandonments: data.Abandoned[];

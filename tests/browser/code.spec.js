@@ -13,6 +13,7 @@ const TSC = fileURLToPath(new URL("../../node_modules/.bin/tsc", import.meta.url
 
 const POLICIES = {
   empty: "# the defaults",
+  profile: 'api = "paypal"',
   // Spellings that a file may have and source code may not, and defaults that depend on others.
   loose: `maxAttempts = "4"
 hedge = "yes"
@@ -40,6 +41,14 @@ hedge = { after = "50ms", percentile = 99.9, max = 2, ratio = 0.2, initial = 4 }
 breaker = { failure_ratio = 0.3, min_attempts = 5, window = "5s", open_for = "1s", probes = 2 }
 concurrency = { max_in_flight = 8, max_queue = 0 }
 reconcile = { timeout = "100ms", interval = "20ms", max_lookups = 2 }
+api = "dynamodb"
+key_field = "/token"
+key_max_length = 40
+poll = { interval = "30ms", max = 4, max_calls = 7 }
+replies = [
+  { status = [200, "4xx"], method = "POST", field = "/a", equals = [7, false, "07"], without = "/b", means = "rejected" },
+  { streamed = false, header = "x-a", contains = "say \"no\"", means = "refused", retry = true, retry_after = "2s" },
+]
 layers = [{ name = "proxy", attempts = 2, hedges = 1 }, { attempts = 3 }]
 [retention]
 caller_offline = "1h"
@@ -88,7 +97,7 @@ test("the Rust compiles without a warning, to an equal policy", async ({
   const core = process.env.INDOUBT_CORE;
   const library = ["--extern", `policy_core=${core}`, "-L", dirname(core)];
   execFileSync("rustc", ["--edition=2024", "-Dwarnings", ...library, source, "-o", program]);
-  expect(execFileSync(program, { encoding: "utf8" })).toBe("empty loose full ");
+  expect(execFileSync(program, { encoding: "utf8" })).toBe("empty profile loose full ");
 });
 
 test("the TypeScript passes a strict tsc, and gives an equal client", async ({

@@ -152,3 +152,22 @@ test("a pasted comment or a policy with a mistake replaces nothing, and says why
   await expect(page.getByRole("alert")).toContainText("it has no settings");
   await expect(playground.field("The policy's text")).toHaveValue("max_attempts = 9");
 });
+
+test("a pasted reply shows which rule decided it", async ({ page, playground }) => {
+  await playground.go("Policy");
+  const trial = page.getByTestId("trial");
+  await expect(trial).toContainText(/^success.*the defaults for HTTP 200 decided/);
+  await playground.field("api").selectOption("slack");
+  await expect(trial).toContainText(/^rejected.*rule 4 of the slack profile.*channel_not_found/s);
+  await playground.field("The reply").fill("HTTP/2 429\r\nretry-after: 30\r\n\r\n<b>slow down</b>");
+  await expect(trial).toContainText(/^refused.*a wait of 30s/);
+  await playground.field("The reply").fill("HTTP/1.1 fine");
+  await expect(trial).toContainText("needs a status");
+
+  await playground.writePolicy('[[replies]]\nstatus = "5xx"\nmeans = "refused"');
+  await playground.field("The reply").fill("503");
+  await expect(trial).toContainText("HTTP 503, by reply rule 1");
+  await expect(page.locator(".settings .note")).toContainText(
+    "Line 1: This reply rule takes a 5xx",
+  );
+});

@@ -160,10 +160,10 @@ test("a read has not succeeded without its body, unless it is streamed", async (
 
 test("a write that commits and redirects to a dead address is not failed", async (t) => {
   for (const status of [303, 307]) {
-    const script = [{ commit: status === 303, status, headers: { location: await deadUrl() } }];
+    const script = [{ commit: true, status, headers: { location: await deadUrl() } }];
     const { client, url, truth } = await serve(t, script);
     const { kind } = await client.fetch(url, POST);
-    assert.deepEqual([kind, truth.commits], status === 303 ? ["indeterminate", 1] : ["failed", 0]);
+    assert.deepEqual([kind, truth.commits], ["indeterminate", 1]);
   }
 });
 

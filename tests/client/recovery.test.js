@@ -90,6 +90,15 @@ test("cancel is called in the reserve, and cannot hold the call past its deadlin
   await until(() => asked.signal.aborted);
 });
 
+test("an abort waits for the cancel hook, so that the request leaves the process", async () => {
+  const [controller, steps] = [new AbortController(), []];
+  const cancel = () => new Promise(setImmediate).then(() => steps.push("hook returned"));
+  const call = createClient({}, { cancel }).run(never, { signal: controller.signal });
+  controller.abort();
+  steps.push((await call).kind);
+  assert.deepEqual(steps, ["hook returned", "indeterminate"]);
+});
+
 test("an abort in flight is doubt, and an explicit cancel", async (t) => {
   const [cancel, controller] = [t.mock.fn(), new AbortController()];
   const { client, url, truth } = await serve(t, [LOST], KEYED, { cancel });

@@ -147,7 +147,8 @@ fn replays_settle_or_end_the_matter() {
     };
     assert_eq!(second(Signal::Success), (Succeeded, Some(TerminalClass::Succeeded)));
     assert_eq!(second(Signal::ReplayedRejection), (Failed, Some(TerminalClass::Rejected)));
-    assert_eq!(second(Signal::IdentityConflict), (Failed, Some(TerminalClass::Conflicted)));
+    assert_eq!(second(Signal::IdentityConflict), (Indeterminate, Some(TerminalClass::Conflicted)));
+    assert_eq!(start(KEYED).always(Signal::IdentityConflict).verdict, Failed);
     assert_eq!(second(Signal::ReplayedError), (Indeterminate, Some(TerminalClass::Indeterminate)));
 }
 
@@ -164,7 +165,7 @@ fn work_in_progress_is_asked_again_only_under_a_key() {
     let busy = Observation::new(Signal::InProgress).with_hint(RetryHint::After(ms(200)));
     let mut keyed = start(KEYED);
     assert_eq!(keyed.always(busy).retry_advice, PollAfter);
-    assert_eq!(keyed.sends(), [0, 200, 400]);
+    assert_eq!(keyed.sends(), [0, 200, 400, 600, 800]);
     for changes in ["", "destination = 'idempotent'", "delivery = 'at_least_once'"] {
         let outcome = start(changes).always(Signal::Accepted);
         assert_eq!(

@@ -17,6 +17,7 @@ mod call_bodies;
 mod call_doubt;
 mod call_hedging;
 mod call_lookups;
+mod call_polls;
 mod call_properties;
 mod call_resume;
 mod call_shared;

@@ -8,6 +8,10 @@ use proptest::sample::select;
 use crate::{ms, test};
 
 const TOML: &str = "version = 'v7'\ndeadline = '1.5s'\nmax_attempts = 4\ndestination = 'idempotency_key'\nkey_retention = '2h'\nrefusal_statuses = [429]\n[backoff]\nbase = '25ms'\nmax = '200ms'\njitter = 'equal'\n[hedge]\npercentile = 95\n";
+const EVERY_RULE_KEY: &str = "replies = [
+  { status = [200, '4xx'], method = 'POST', field = '/a', equals = [7, false, 'x'], without = '/b', means = 'rejected' },
+  { streamed = true, header = 'x-a', contains = 'y', means = 'refused', retry = false, retry_after = '2s' },
+]\n";
 
 fn read(bytes: impl AsRef<[u8]>) -> Policy {
     Document::from_bytes(bytes.as_ref()).unwrap().policy().clone()
@@ -166,10 +170,12 @@ fn every_setting_survives_being_written_and_read() {
             Kind::Flag => high.to_string(),
             Kind::Choice(names) => format!("'{}'", names[usize::from(high)]),
             Kind::Statuses(low, top) => format!("[{low}, {top}]"),
+            _ if setting == Setting::KeyField => "'/text'".to_owned(),
             _ => "'text'".to_owned(),
         };
         match setting.table_and_key() {
             ("layers", key) => ("layers", format!("layers = [{{ {key} = {value} }}]\n")),
+            ("replies", _) => ("replies", EVERY_RULE_KEY.to_owned()),
             _ => (setting.name(), format!("{setting} = {value}\n")),
         }
     };
@@ -198,6 +204,10 @@ fn a_damaged_file_is_read_or_refused_with_a_cause() {
 fn the_reference_lists_every_setting_and_its_example_is_clean() {
     let page = include_str!("../../docs/policy.md");
     for name in Setting::NAMES.iter().chain(policy_core::policy::LintCode::NAMES) {
+        let (page, name) = match name.strip_prefix("replies.") {
+            Some(key) => (include_str!("../../docs/apis.md"), key),
+            None => (page, *name),
+        };
         assert!(page.contains(&format!("`{name}`")), "{name}");
     }
     let example = page.split("```").nth(1).unwrap().trim_start_matches("toml");
@@ -233,4 +243,43 @@ fn text_pasted_from_chat_is_read_or_its_fault_is_named() {
     assert!(read("\n```\nmax_attempts = 0\n```").unwrap_err().starts_with("line 3"));
     assert!(read("deadline =\u{A0}'1s'").unwrap_err().contains("an unusual space"));
     assert!(read("{\u{201C}deadline\u{201D}: 5}").unwrap_err().contains("a curly quote"));
+}
+
+#[test]
+fn a_bad_reply_rule_is_refused_at_its_line_with_a_way_to_mend_it() {
+    for (rule, line, advice) in [
+        ("status = 200\nmeans = 'rejectd'", 4, "did you mean \"rejected\""),
+        ("stauts = 200", 3, "did you mean `replies.status`"),
+        ("status = 20", 3, "a status from 200 to 599"),
+        ("field = 'error.code'", 3, "a JSON pointer, such as \"/error/code\""),
+        ("header = 'x: y'", 3, "no spaces or colons"),
+        ("status = 200", 2, "needs `means`"),
+        ("means = 'success'", 2, "needs a `status`"),
+        ("status = 200\nequals = 1\nmeans = 'success'", 2, "needs a `header` or a `field`"),
+        ("header = 'a'\nfield = '/a'\nmeans = 'success'", 2, "write two rules"),
+    ] {
+        let text = format!("deadline = '5s'\n[[replies]]\n{rule}");
+        let refusal = Document::from_bytes(text.as_bytes()).unwrap_err();
+        assert_eq!(refusal.position.map(|at| at.line), Some(line), "{refusal}");
+        assert!(refusal.message.contains(advice), "{refusal}");
+    }
+    assert!(error("api = 'strpe'").contains("did you mean \"stripe\""));
+}
+
+#[test]
+fn reply_rules_are_refused_just_past_their_limits() {
+    let rules = |count: usize| "[[replies]]\nstatus = 400\nmeans = 'denied'\n".repeat(count);
+    assert!(read(rules(32)).has_reply_rules());
+    assert!(error(rules(33)).contains("32 rules"));
+    let long = format!("[[replies]]\ncontains = '{}'\nmeans = 'denied'", "x".repeat(2_048));
+    assert!(error(long).contains("2048 bytes"));
+}
+
+#[test]
+fn a_setting_overrides_the_profiles_wherever_it_is_written() {
+    for text in ["api = 'paypal'\nkey_retention = '45d'", "key_retention = '45d'\napi = 'paypal'"] {
+        let policy = read(text);
+        assert_eq!(policy.contract(Destination::Opaque).key_retention(), Span::from_hours(45 * 24));
+        assert_eq!(policy.key_header(), "PayPal-Request-Id");
+    }
 }

@@ -1,6 +1,6 @@
 use policy_core::Policy;
 use policy_core::policy::LintCode::{self, *};
-use policy_core::policy::{SegmentKind, Severity};
+use policy_core::policy::{Api, SegmentKind, Severity};
 
 use crate::driver::{KEYED, policy, start};
 use crate::test;
@@ -44,7 +44,7 @@ fn each_finding_appears_just_past_its_bound() {
         (
             AtMostOnceInBrowser,
             "browser = true; delivery = 'at_most_once'",
-            "browser = true; destination = 'idempotency_key'",
+            "browser = true; destination = 'idempotency_key'; key_retention = '1h'",
         ),
         (
             DuplicatesAccepted,
@@ -66,6 +66,17 @@ fn each_finding_appears_just_past_its_bound() {
             "layers = [{ attempts = 1 }]; max_attempts = 1",
         ),
         (SettleTimeTooShort, "settle_time = 99", "settle_time = 100"),
+        (KeyRetentionAssumed, KEYED, "api = 'stripe'"),
+        (
+            ReplyRuleNeverMatches,
+            "replies = [{ status = '4xx', means = 'rejected' }, { status = 409, means = 'refused' }]",
+            "replies = [{ status = 409, means = 'refused' }, { status = '4xx', means = 'rejected' }]",
+        ),
+        (
+            ReplyRuleTrustsServerError,
+            "replies = [{ field = '/error', means = 'rejected' }]",
+            "replies = [{ status = 200, field = '/error', means = 'rejected' }]",
+        ),
     ];
     assert!(table.iter().map(|row| &row.0).eq(LintCode::ALL));
     for (code, bad, good) in table {
@@ -113,4 +124,25 @@ fn the_worst_case_is_what_the_machine_really_does() {
             real
         );
     }
+}
+
+#[test]
+fn a_rule_that_reads_the_body_of_a_reply_with_none_never_matches() {
+    let rules = "replies = [{ status = 400, means = 'denied' }, { status = 204, field = '/ok', means = 'rejected' }]";
+    let lint = policy(&format!("{rules}; backoff.jitter = 'full'")).lint().next().unwrap();
+    assert_eq!((lint.code(), lint.path().to_string()), (ReplyRuleNeverMatches, "replies.1".into()));
+}
+
+#[test]
+fn every_profile_is_clean() {
+    for &api in Api::ALL {
+        assert_eq!(Policy::builder().api(api).build().unwrap().lint().next(), None, "{api}");
+    }
+}
+
+#[test]
+fn a_count_that_is_too_large_to_hold_is_not_printed_as_exact() {
+    let layers = format!("layers = [{}]", "{ attempts = 1000, hedges = 100 },".repeat(8));
+    let stacked = policy(&layers).lint().find(|lint| lint.code() == StackedRetries).unwrap();
+    assert!(!stacked.to_string().contains(&u64::MAX.to_string()), "{stacked}");
 }

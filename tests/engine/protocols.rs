@@ -25,13 +25,13 @@ fn http_statuses_prove_only_what_they_promise() {
     let table: [(&[u16], Signal); 9] = [
         (&[200, 201, 204], Success),
         (&[202], Accepted),
-        (&[301, 302, 303, 304], Redirected),
-        (&[307, 308, 401, 403, 404, 405, 410, 413], Denied),
+        (&[301, 302, 303, 304, 307, 308], Redirected),
+        (&[401, 403, 404, 405, 410, 413], Denied),
         (&[400, 402, 409, 422], Rejected),
-        (&[408, 421, 425, 429], Refused),
+        (&[421, 425, 429], Refused),
         (&[412], PreconditionFailed),
-        (&[499, 500, 502, 503, 504], ServerError),
-        (&[0, 100, 600, u16::MAX], Unrecognised),
+        (&[406, 408, 424, 444, 499, 500, 502, 503, 504], ServerError),
+        (&[0, 100, 207, 600, u16::MAX], Unrecognised),
     ];
     for (statuses, signal) in table {
         for &status in statuses {
@@ -154,8 +154,12 @@ fn retry_after_reads_all_three_date_forms() {
 fn grpc_statuses_leave_room_for_a_completed_operation() {
     let effect = |code| grpc::observe(code, None).signal().effect();
     assert_eq!(effect(0), AttemptEffect::Committed);
-    assert_eq!([1, 2, 4, 8, 13, 14, 15, 17].map(effect), [AttemptEffect::Unknown; 8]);
-    assert_eq!([3, 5, 6, 7, 9, 10, 11, 12, 16].map(effect), [AttemptEffect::Absent; 9]);
+    assert_eq!([1, 2, 4, 8, 11, 12, 13, 14, 15, 17].map(effect), [AttemptEffect::Unknown; 10]);
+    assert_eq!([3, 5, 6, 7, 9, 10, 16].map(effect), [AttemptEffect::Absent; 7]);
+    assert_eq!(
+        [11, 12].map(|code| grpc::observe_from_server(code, None).signal()),
+        [Rejected, Denied]
+    );
     assert_eq!(
         grpc::observe(10, Some("250")),
         Observation::new(RolledBack).with_hint(RetryHint::After(ms(250)))
@@ -185,15 +189,14 @@ fn postgres_errors_depend_on_whether_commit_was_sent() {
         [Phase::BeforeCommit, Phase::Committing]
             .map(|phase| postgres::observe(code, phase).signal().effect())
     };
-    for code in
-        ["40001", "40P01", "08001", "08004", "53300", "57P03", "57014", "23505", "23503", "42601"]
-    {
+    for code in ["40001", "40P01", "08001", "08004", "53300", "57P03", "23505", "23503", "42601"] {
         assert_eq!(effects(Some(code)), [Absent, Absent], "{code}");
     }
     for code in ["40003", "08007"] {
         assert_eq!(effects(Some(code)), [Unknown, Unknown], "{code}");
     }
     for code in [
+        Some("57014"),
         Some("08000"),
         Some("08003"),
         Some("08006"),

@@ -39,6 +39,28 @@ fn an_edited_trace_is_noticed() {
 }
 
 #[test]
+fn a_trace_whose_decisions_have_since_changed_is_explained_to_its_end() {
+    let trace: Trace =
+        serde_json::from_str(include_str!("../fixtures/trace-v1-in-progress.json")).unwrap();
+    let mut steps = 0;
+    let (call, changed) = trace.explain(|_, _| steps += 1).unwrap();
+    assert!(changed.is_some() && steps == trace.entries().len());
+    let outcome = call.outcome().unwrap();
+    assert_eq!((outcome.verdict, outcome.attempts), (Verdict::Indeterminate, 3));
+}
+
+#[test]
+fn a_trace_keeps_its_profile_as_it_was_resolved() {
+    let text = include_str!("../fixtures/trace-v1-profile.json");
+    let trace: Trace = serde_json::from_str(text).unwrap();
+    let (call, _) = trace.explain(|_, _| ()).unwrap();
+    assert_eq!(call.outcome().unwrap().verdict, Verdict::Failed);
+    let stored: serde_json::Value = serde_json::from_str(text).unwrap();
+    let policy = serde_json::to_value(trace.policy()).unwrap();
+    assert_eq!(policy["api_replies"], stored["policy"]["api_replies"]);
+}
+
+#[test]
 fn a_stored_token_resumes_and_a_newer_one_is_refused() {
     let token: ResumeToken = serde_json::from_str(TOKEN).unwrap();
     assert_eq!(

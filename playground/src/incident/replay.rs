@@ -13,7 +13,8 @@ use crate::cursor::Cursor;
 use crate::words::refusal;
 
 const MAX_STEPS: usize = 2_000;
-const TRACE_FIELDS: [&str; 6] = ["format", "policy", "class", "options", "seed", "entries"];
+const TRACE_FIELDS: [&str; 7] =
+    ["format", "rules_version", "policy", "class", "options", "seed", "entries"];
 /// Recorded by the TypeScript client, against a server that hung, then sent a 504 and a 429.
 const EXAMPLE: &str = include_str!("example.json");
 
@@ -34,6 +35,8 @@ pub struct Replay {
     pub frames: Vec<Frame>,
     pub spending: Spending,
     pub divergence: Option<Divergence>,
+    /// Where this release would first decide otherwise than the one that made the trace.
+    pub changed: Option<Divergence>,
 }
 
 /// Everything else follows from these.
@@ -88,7 +91,7 @@ impl Incident {
             }
         }
         let (mut frames, mut deadline) = (Vec::new(), Span::ZERO);
-        let replayed = trace.replay(|entry, call| {
+        let replayed = trace.explain(|entry, call| {
             let outcome = call.outcome().copied();
             let pace = outcome.and_then(|outcome| outcome.retry_after).unwrap_or_default();
             frames
@@ -101,7 +104,9 @@ impl Incident {
             entry.actions.iter().for_each(|action| spending.follow(Time::ZERO + entry.at, action));
         }
         let cursor = Cursor::new(step, frames.len());
-        let replay = Replay { name, trace, document, frames, spending, divergence: replayed.err() };
+        let changed = replayed.as_ref().ok().and_then(|(_, changed)| *changed);
+        let divergence = replayed.err();
+        let replay = Replay { name, trace, document, frames, spending, divergence, changed };
         Ok(Self { replay: replay.into(), cursor })
     }
 }

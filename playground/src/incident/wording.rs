@@ -3,10 +3,10 @@
 use policy_core::call::{Abandoned, Action, Attempt, AttemptKind, Entry, Event};
 use policy_core::evidence::{EffectState, Finding};
 use policy_core::policy::Delivery;
-use policy_core::{AttemptEffect, Observation, Policy, RetryHint};
+use policy_core::{AttemptEffect, Policy};
 use policy_sim::Frame;
 
-use crate::words::brief;
+use crate::words::{brief, meaning};
 
 /// Something that happened, and what it means or why it was done.
 pub struct Line {
@@ -18,12 +18,14 @@ fn line(what: impl Into<String>, why: impl Into<String>) -> Line {
     Line { what: what.into(), why: why.into() }
 }
 
-pub fn seen(entry: &Entry, is_first: bool, frame: &Frame) -> Line {
+pub fn seen(entry: &Entry, policy: &Policy, is_first: bool, frame: &Frame) -> Line {
     match entry.event {
         Event::Wake if is_first => line("The call starts", ""),
         Event::Wake => line("Time passes", ""),
         Event::Ended { attempt, observation } => {
-            line(format!("Attempt {attempt} ends: {}", observation.signal()), meaning(observation))
+            let source = policy.source_of(observation).map(|it| format!(" ({it})"));
+            let (signal, source) = (observation.signal(), source.unwrap_or_default());
+            line(format!("Attempt {attempt} ends: {signal}{source}"), meaning(observation))
         }
         Event::StatusSeen { attempt, observation } => line(
             format!("Attempt {attempt} has a status"),
@@ -46,15 +48,6 @@ pub fn seen(entry: &Entry, is_first: bool, frame: &Frame) -> Line {
         Event::CancelReturned => line("The cancel hook returns", "That proves nothing."),
         Event::Abort => line("The caller gives up", ""),
         _ => line("Something that this page has no words for", ""),
-    }
-}
-
-fn meaning(observation: Observation) -> String {
-    let sentence = observation.signal().sentence();
-    match observation.hint() {
-        RetryHint::Absent => sentence.to_owned(),
-        RetryHint::After(delay) => format!("{sentence} The server asks for a wait of {delay}."),
-        RetryHint::Stop => format!("{sentence} The server asks not to be retried."),
     }
 }
 

@@ -49,6 +49,38 @@ fn layers(policy: &Policy) -> Vec<[Value; 3]> {
     layers.map(|layer| LAYER_KEYS.map(|key| layer[key].clone())).collect()
 }
 
+/// A rule's keys and values, in the order that people write them.
+pub type ReplyRule = Vec<(&'static str, Value)>;
+
+/// The rules under `list`, which is `replies` or `api_replies`.
+pub fn reply_rules(policy: &Policy, list: &str) -> Vec<ReplyRule> {
+    let document = serde_json::to_value(policy).unwrap_or_default();
+    let paths = Setting::ALL.iter().map(|setting| setting.table_and_key());
+    let keys = paths.filter(|(table, _)| *table == "replies").map(|(_, key)| key);
+    let spelt = |rule: &Value, key: &'static str| {
+        let value = rule.get(key)?;
+        Some((
+            key,
+            if matches!(key, "status" | "equals") { unquoted(value) } else { value.clone() },
+        ))
+    };
+    let rules = document[list].as_array().into_iter().flatten();
+    rules.map(|rule| keys.clone().filter_map(|key| spelt(rule, key)).collect()).collect()
+}
+
+/// The engine holds these as text, though `200` and `false` mean the same and read better.
+fn unquoted(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(unquoted).collect(),
+        _ if value == "true" || value == "false" => (value == "true").into(),
+        Value::String(text) => {
+            let number = text.parse::<u16>().ok().filter(|number| number.to_string() == *text);
+            number.map_or_else(|| value.clone(), Value::from)
+        }
+        _ => value.clone(),
+    }
+}
+
 pub fn typescript(policy: &Policy) -> String {
     let mut lines = String::new();
     for table in needed(policy).chunk_by(|a, b| a.0.table_and_key().0 == b.0.table_and_key().0) {
@@ -72,6 +104,14 @@ pub fn typescript(policy: &Policy) -> String {
     let layers: String = layers.collect();
     if !layers.is_empty() {
         lines += &format!("  layers: [\n{layers}  ],\n");
+    }
+    let rules = reply_rules(policy, "replies").into_iter().map(|rule| {
+        let pairs: Vec<_> = rule.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+        format!("    {{ {} }},\n", pairs.join(", "))
+    });
+    let rules: String = rules.collect();
+    if !rules.is_empty() {
+        lines += &format!("  replies: [\n{rules}  ],\n");
     }
     format!(
         "import {{ createClient }} from \"indoubt\";\n\nexport const client = createClient({{\n{lines}}});\n"
@@ -109,6 +149,10 @@ pub fn rust(policy: &Policy) -> String {
         let name = name.as_str().unwrap_or_default();
         source.call("layer", &format!("{name:?}, {attempts}, {hedges}"));
     }
+    for rule in reply_rules(policy, "replies") {
+        let rule = source.reply_rule(&rule);
+        source.call("reply", &rule);
+    }
     format!(
         "{}\npub fn policy() -> Result<Policy, PolicyError> {{\n{horizons}    Policy::builder()\n{}        .build()\n}}\n",
         source.imports(),
@@ -133,11 +177,13 @@ impl RustSource {
     }
 
     fn imports(&self) -> String {
-        let is_used = |name: &&str| *name == "Policy" || self.types.contains(name);
-        let all = ["Backoff", "Destination", "Jitter", "Policy", "Ratio", "Span"];
-        let root = all.into_iter().filter(is_used).collect::<Vec<_>>().join(", ");
-        let root = if root.contains(',') { format!("{{{root}}}") } else { root };
-        let inner = if is_used(&"Delivery") { "{Delivery, PolicyError}" } else { "PolicyError" };
+        let is_used = |name: &&str| name.starts_with("Policy") || self.types.contains(name);
+        let list = |all: &[&str]| {
+            let used = all.iter().copied().filter(is_used).collect::<Vec<_>>().join(", ");
+            if used.contains(',') { format!("{{{used}}}") } else { used }
+        };
+        let inner = list(&["Api", "Delivery", "PolicyError", "ReplyRule"]);
+        let root = list(&["Backoff", "Destination", "Jitter", "Policy", "Ratio", "Signal", "Span"]);
         format!("use policy_core::policy::{inner};\nuse policy_core::{root};\n")
     }
 
@@ -146,6 +192,7 @@ impl RustSource {
         let ratio = value.as_f64().and_then(Ratio::from_f64).unwrap_or(Ratio::ZERO);
         match (setting, setting.kind()) {
             (Setting::Destination, _) => self.variant("Destination", text),
+            (Setting::Api, _) => self.variant("Api", text),
             (Setting::Delivery, _) => self.variant("Delivery", text),
             // A document has a percentage here, and the builder takes a share.
             (Setting::HedgePercentile, _) => self.ratio(ratio.millionths() / 100),
@@ -155,6 +202,26 @@ impl RustSource {
             (_, Kind::Statuses(..)) => format!("&{value}").replace(',', ", "),
             _ => value.to_string(),
         }
+    }
+
+    fn reply_rule(&mut self, rule: &ReplyRule) -> String {
+        let (mut start, mut tests) = (String::new(), String::new());
+        for (key, values) in rule {
+            for value in values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice) {
+                let argument = match (*key, value.as_str()) {
+                    ("means", Some(name)) => {
+                        let signal = self.variant("Signal", name);
+                        start = self.path("ReplyRule", &format!("means({signal})"));
+                        continue;
+                    }
+                    ("retry_after", Some(wait)) => self.span(wait.parse().unwrap_or_default()),
+                    (_, Some(text)) => format!("{text:?}"),
+                    (_, None) => value.to_string(),
+                };
+                tests += &format!(".{key}({argument})");
+            }
+        }
+        start + &tests
     }
 
     fn backoff(&mut self, backoff: Backoff) -> String {

@@ -13,6 +13,7 @@ deadline = "1s"
 attempt_timeout = "250ms"
 max_attempts = 3
 destination = "idempotency_key"
+key_retention = "24h"
 
 [backoff]
 base = "40ms"
@@ -153,8 +154,10 @@ impl Reading {
                         let (code, place) = (lint.code(), place_of(class, self.class.as_deref()));
                         let text = format!("{place}{lint} {} ({code})", code.fix());
                         let note = Note { is_error: code.severity() == Severity::Error, text };
-                        self.findings
-                            .push(finding(path_in(class, code.setting().name()).join("."), note));
+                        self.findings.push(finding(
+                            path_in(class, &lint.path().to_string()).join("."),
+                            note,
+                        ));
                     }
                 }
                 self.policy = Some(policy.clone());

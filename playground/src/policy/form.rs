@@ -1,7 +1,7 @@
 //! The policy as a form, with each finding beside its field.
 
 use policy_core::policy::{Kind, MAX_LAYERS, Node, Setting};
-use policy_core::{Policy, same_name};
+use policy_core::{Destination, Policy, same_name};
 use toml_edit::Item;
 use yew::prelude::*;
 
@@ -13,7 +13,8 @@ use crate::field::{Field, Note, choices};
 use crate::widgets::{fleeting_button, hint};
 use crate::words::brief;
 
-const ESSENTIALS: [Setting; 6] = [
+const ESSENTIALS: [Setting; 7] = [
+    Setting::Api,
     Setting::Deadline,
     Setting::AttemptTimeout,
     Setting::MaxAttempts,
@@ -22,12 +23,13 @@ const ESSENTIALS: [Setting; 6] = [
     Setting::Delivery,
 ];
 /// Each table, and its heading.
-const SECTIONS: [(&str, &str); 8] = [
+const SECTIONS: [(&str, &str); 9] = [
     ("backoff", "Backoff"),
     ("retry_budget", "Retry budget"),
     ("hedge", "Hedging"),
     ("breaker", "Circuit breaker"),
     ("concurrency", "Concurrency limit"),
+    ("poll", "Polling work in progress"),
     ("reconcile", "Reconciliation"),
     ("retention", "Retention"),
     ("", "Keys, statuses and the rest"),
@@ -144,6 +146,7 @@ fn in_force(policy: &Policy) -> Vec<(Setting, String)> {
         (Setting::AttemptTimeout, brief(timing.attempt_timeout)),
         (Setting::CleanupReserve, brief(timing.cleanup_reserve)),
         (Setting::MinAttemptTime, brief(timing.min_attempt_time)),
+        (Setting::KeyRetention, brief(policy.contract(Destination::Opaque).key_retention())),
         (Setting::KeyHeader, policy.key_header().to_owned()),
     ];
     let written = settings_of(policy).into_iter().map(|(setting, value)| {

@@ -6,6 +6,7 @@ const TRACE: &str = include_str!("../../../tests/fixtures/trace-v1.json");
 
 fn with_entries(edit: impl FnOnce(&mut Vec<Value>)) -> String {
     let mut trace: Value = serde_json::from_str(TRACE).unwrap();
+    trace["rules_version"] = 2.into();
     edit(trace["entries"].as_array_mut().unwrap());
     trace.to_string()
 }
@@ -59,4 +60,20 @@ fn a_whole_saved_outcome_is_explained_by_its_trace() {
     let trace = include_str!("../../../tests/fixtures/trace-v1.json");
     let outcome = format!(r#"{{ "kind": "indeterminate", "trace": {trace} }}"#);
     assert_eq!(indoubt("explain -", outcome).exits(0).out, indoubt("explain -", trace).out);
+}
+
+#[test]
+fn a_trace_from_other_rules_is_told_to_its_end_with_a_note() {
+    let trace = include_str!("../../../tests/fixtures/trace-v1-in-progress.json");
+    indoubt("explain -", trace)
+        .exits(0)
+        .prints("3 attempts")
+        .prints("Another release made this trace");
+}
+
+#[test]
+fn the_status_and_the_rule_that_judged_it_are_named() {
+    let output =
+        indoubt("explain -", include_str!("../../../tests/fixtures/trace-v1-profile.json"));
+    assert!(output.exits(0).has_in_lane(0, "HTTP 402"));
 }

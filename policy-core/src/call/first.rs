@@ -3,7 +3,7 @@
 use super::permission::attempt_timeout;
 use super::{Attempt, AttemptKind, Call, CallOptions, Event, Outcome};
 use crate::evidence::{Reason, Verdict};
-use crate::shared::{Conditions, Health, bump};
+use crate::shared::{Conditions, Health};
 use crate::{BudgetFit, Policy, RetryHint, Room, Shared, Span, Time};
 
 /// A call whose first attempt is in flight, without the cost of a [`Call`].
@@ -44,10 +44,13 @@ impl FirstAttempt {
         let budget = (now + timing.deadline - timing.cleanup_reserve).since(now);
         let room = Room::new(policy.max_attempts(), budget, timing.min_attempt_time);
         let fits = room.fit(Span::ZERO, RetryHint::After(Span::ZERO)) == BudgetFit::Fits;
-        (fits && options.resumed.is_none() && policy.hedges() == 0 && shared.is_clear(policy, now))
-            .then_some(())?;
-
         let destination = policy.contract(options.assumed_destination).destination();
+        let only_sends = options.resumed.is_none()
+            && !options.key_is_refused
+            && !options.looks_first(destination)
+            && policy.hedges() == 0;
+        (fits && only_sends && shared.is_clear(policy, now)).then_some(())?;
+
         let timeout = attempt_timeout(policy, &timing, options, (destination, 1), budget);
         let seed = shared.begin_operation(policy);
         shared.refill(policy, now);
@@ -86,7 +89,7 @@ impl FirstAttempt {
         shared.end_attempt(policy, now, None, Health::Good);
         shared.record_latency(policy, now.since(self.began));
         shared.refill(policy, now);
-        bump(&mut shared.metrics.succeeded);
+        shared.count_success();
         let reason = Reason::Committed;
         Outcome {
             verdict: Verdict::Succeeded,

@@ -48,7 +48,7 @@ explained_enum! {
     pub enum Reason {
         EvidenceContradicts = "evidence_contradicts" => "The reports cannot all be true, so none of them can be acted on.",
         Committed = "committed" => "The destination confirmed every effect. A repeat could only duplicate it.",
-        IdentityConflict = "identity_conflict" => "This key already names a different intent. The stored operation is untouched.",
+        IdentityConflict = "identity_conflict" => "The key is on record for a different request, whose effect may stand under it. This request did not change that.",
         CanceledNoEffect = "canceled_no_effect" => "The cancellation was accepted, and nothing committed or still can.",
         CanceledAfterEffect = "canceled_after_effect" => "The cancellation was accepted, but it does not undo what had already committed.",
         PartlyCommitted = "partly_committed" => "Some effects committed and the rest never will. A repeat would duplicate those that stand.",
@@ -283,10 +283,10 @@ impl Evidence {
     }
 
     pub(crate) fn all<'a>(&'a self, test: impl Fn(&EffectView<'a>) -> bool) -> bool {
-        self.effects().all(|effect| test(&effect))
+        !self.any(|effect| !test(effect))
     }
 
     pub(crate) fn any<'a>(&'a self, test: impl Fn(&EffectView<'a>) -> bool) -> bool {
-        self.effects().any(|effect| test(&effect))
+        self.position(&test).is_some()
     }
 }

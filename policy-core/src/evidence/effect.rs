@@ -152,9 +152,14 @@ impl EffectView<'_> {
 
     /// Whether any sender but this attempt may have applied the effect.
     pub(crate) fn has_doubt_besides(&self, generation: u32) -> bool {
+        self.has_open_besides(generation) || self.has_inherited_doubt()
+    }
+
+    /// Whether another of these attempts may have.
+    pub(crate) fn has_open_besides(&self, generation: u32) -> bool {
         let is_open = self.answer_of(generation) != AttemptEffect::Absent
             && generation > self.facet.settled_through.unwrap_or(0);
-        self.open_attempts() > u32::from(is_open) || self.has_inherited_doubt()
+        self.open_attempts() > u32::from(is_open)
     }
 
     pub(crate) fn was_sent_by(&self, generation: u32) -> bool {

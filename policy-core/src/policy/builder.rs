@@ -2,7 +2,8 @@
 
 use core::fmt;
 
-use super::{Delivery, Layer, MAX_LAYERS, Policy, Setting, Statuses, UNSET};
+use super::replies::{RuleError, RuleList, is_header_name, is_json_pointer};
+use super::{Api, Delivery, Layer, MAX_LAYERS, Policy, ReplyRule, Setting, Statuses, UNSET};
 use crate::label::Label;
 use crate::serving::Horizons;
 use crate::{Backoff, Destination, List, Ratio, Span};
@@ -13,13 +14,23 @@ use crate::{Backoff, Destination, List, Ratio, Span};
 pub struct PolicyError {
     /// The setting. Its [`kind`](Setting::kind) gives the bounds.
     pub setting: Setting,
+    pub(super) rule: Option<RuleError>,
+}
+
+impl PolicyError {
+    pub(super) const fn of(setting: Setting) -> Self {
+        Self { setting, rule: None }
+    }
 }
 
 impl fmt::Display for PolicyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} must be {}", self.setting, self.setting.kind())?;
+        if let Some(error) = self.rule.filter(|error| !matches!(error, RuleError::Value(_))) {
+            return write!(f, "replies: {error}");
+        }
+        write!(f, "{} must be {}", self.setting, self.setting.text_kind())?;
         if self.setting == Setting::LayerName {
-            write!(f, ", in at most {MAX_LAYERS} layers")?;
+            write!(f, ", in at most {} layers", MAX_LAYERS as u64)?;
         }
         Ok(())
     }
@@ -40,6 +51,8 @@ impl core::error::Error for PolicyError {}
 pub struct PolicyBuilder {
     draft: Policy,
     error: Option<PolicyError>,
+    /// The draft's `api_replies` were given, so the profile's own are not wanted.
+    has_api_replies: bool,
 }
 
 /// Defines a method for each setting that holds one duration, count or ratio.
@@ -64,7 +77,7 @@ fn millionths(ratio: Ratio) -> u64 {
 impl PolicyBuilder {
     pub(super) fn new() -> Self {
         let mut refusal_statuses = List::new();
-        [408, 421, 425, 429].into_iter().for_each(|status| refusal_statuses.push(status));
+        [421, 425, 429].into_iter().for_each(|status| refusal_statuses.push(status));
         let draft = Policy {
             values: [UNSET; Setting::COUNT],
             refusal_statuses,
@@ -72,8 +85,11 @@ impl PolicyBuilder {
             layers: List::new(),
             version: Label::EMPTY,
             key_header: Label::EMPTY,
+            key_field: Label::EMPTY,
+            replies: RuleList::new(),
+            api_replies: RuleList::new(),
         };
-        Self { draft, error: None }
+        Self { draft, error: None, has_api_replies: false }
     }
 
     setters! {
@@ -112,6 +128,30 @@ impl PolicyBuilder {
         reconcile_timeout(impl Into<Span>) = ReconcileTimeout, micros;
         reconcile_interval(impl Into<Span>) = ReconcileInterval, micros;
         reconcile_max_lookups(u32) = ReconcileMaxLookups, u64::from;
+        key_max_length(u32) = KeyMaxLength, u64::from;
+        poll_interval(impl Into<Span>) = PollInterval, micros;
+        poll_max(u32) = PollMax, u64::from;
+        poll_max_calls(u32) = PollMaxCalls, u64::from;
+    }
+
+    /// Starts from a public API's profile: its destination, how it takes keys and for how long it
+    /// keeps them, and what its replies mean. Any other setting overrides the profile's.
+    pub fn api(mut self, api: Api) -> Self {
+        self.set(Setting::Api, api as u64);
+        self.has_api_replies = false;
+        self
+    }
+
+    /// Adds a reply rule. The first rule that matches decides, and these come before the profile's.
+    pub fn reply(mut self, rule: ReplyRule) -> Self {
+        self.error = self.error.or(self.draft.replies.add(&rule).err().map(Into::into));
+        self
+    }
+
+    /// Says that a write carries its key in its JSON body, at this pointer, and not in a header.
+    pub fn key_field(mut self, pointer: &str) -> Self {
+        self.set_text(Setting::KeyField, pointer);
+        self
     }
 
     /// Sets [`Setting::Version`].
@@ -178,23 +218,43 @@ impl PolicyBuilder {
         self.error.map_or_else(|| Ok(self.finish()), Err)
     }
 
-    pub(super) fn finish(self) -> Policy {
+    pub(super) fn finish(mut self) -> Policy {
+        self.fill_in_profile();
         let mut policy = self.draft;
-        let given = policy.clone();
+        let values = policy.values;
+        let given =
+            |setting: Setting| values.get(setting as usize).copied().filter(|it| *it != UNSET);
         for (slot, setting) in policy.values.iter_mut().zip(Setting::ALL) {
             let mentioned =
-                |other: &Setting| other.switch() == Some(*setting) && given.value(*other).is_some();
+                |other: &Setting| other.switch() == Some(*setting) && given(*other).is_some();
             let default = setting.default_value();
             // A default never undercuts a setting that was given.
             let default = match setting {
                 _ if Setting::ALL.iter().any(mentioned) => Some(1),
-                Setting::BackoffMax => default.max(given.value(Setting::BackoffBase)),
-                Setting::RetryBudgetMax => default.max(given.value(Setting::RetryBudgetInitial)),
+                Setting::BackoffMax => default.max(given(Setting::BackoffBase)),
+                Setting::RetryBudgetMax => default.max(given(Setting::RetryBudgetInitial)),
                 _ => default,
             };
-            *slot = given.value(*setting).or(default).unwrap_or(UNSET);
+            *slot = given(*setting).or(default).unwrap_or(UNSET);
         }
         policy
+    }
+
+    fn fill_in_profile(&mut self) {
+        let Some(profile) = self.draft.api().and_then(Api::profile) else { return };
+        for &(setting, value) in profile.values {
+            if self.draft.value(setting).is_none() {
+                self.set(setting, value);
+            }
+        }
+        let Policy { key_header, key_field, api_replies, .. } = &mut self.draft;
+        for (label, text) in [(key_header, profile.key_header), (key_field, profile.key_field)] {
+            *label = Label::new(label.get().unwrap_or(text)).unwrap_or(Label::EMPTY);
+        }
+        if !self.has_api_replies {
+            *api_replies = RuleList::new();
+            api_replies.append(profile.packed_replies.as_bytes());
+        }
     }
 
     /// The setters below return whether the value was in bounds.
@@ -206,12 +266,9 @@ impl PolicyBuilder {
     }
 
     pub(super) fn set_text(&mut self, setting: Setting, text: &str) -> bool {
-        let is_token =
-            |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
         let (slot, fits) = match setting {
-            Setting::KeyHeader => {
-                (&mut self.draft.key_header, !text.is_empty() && text.bytes().all(is_token))
-            }
+            Setting::KeyHeader => (&mut self.draft.key_header, is_header_name(text)),
+            Setting::KeyField => (&mut self.draft.key_field, is_json_pointer(text)),
             _ => (&mut self.draft.version, true),
         };
         let stored = Label::new(text).filter(|_| fits).map(|label| *slot = label);
@@ -254,9 +311,18 @@ impl PolicyBuilder {
         self.draft.layers = List::new();
     }
 
+    /// Empties the policy's own rules or its profile's, and gives that list to fill.
+    #[cfg(all(feature = "alloc", feature = "serde"))]
+    pub(super) fn replace_replies(&mut self, of_api: bool) -> &mut RuleList {
+        self.has_api_replies |= of_api;
+        let list = if of_api { &mut self.draft.api_replies } else { &mut self.draft.replies };
+        *list = RuleList::new();
+        list
+    }
+
     fn require(&mut self, setting: Setting, in_bounds: bool) -> bool {
         if !in_bounds {
-            self.error.get_or_insert(PolicyError { setting });
+            self.error.get_or_insert(PolicyError::of(setting));
         }
         in_bounds
     }
@@ -265,6 +331,6 @@ impl PolicyBuilder {
 impl From<Policy> for PolicyBuilder {
     /// Continues from a finished policy, whose defaults now count as given.
     fn from(draft: Policy) -> Self {
-        Self { draft, error: None }
+        Self { draft, error: None, has_api_replies: true }
     }
 }

@@ -5,8 +5,9 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::setting::CENTURY;
-use super::{Kind, Node, Policy, PolicyBuilder, PolicyError, Setting, suggest};
+use super::replies::{RuleError, RuleList};
+use super::setting::{CENTURY, split_path};
+use super::{Kind, Node, Policy, PolicyBuilder, PolicyError, ReplyRule, Setting, suggest};
 use crate::label::Label;
 use crate::{Ratio, Span, SpanError, same_name};
 
@@ -195,7 +196,12 @@ fn read_entry(
     path: &str,
     value: &Node,
 ) -> Result<(), DocumentError> {
-    let dotted = key.split_once('.').filter(|(table, _)| !same_name(table, "layers"));
+    let of_api = same_name(key, "api_replies");
+    if table.is_empty() && (of_api || same_name(key, "replies")) {
+        return read_replies(policy.replace_replies(of_api), path, value);
+    }
+    let is_list = |table: &str| same_name(table, "layers") || same_name(table, "replies");
+    let dotted = Some(split_path(key)).filter(|(table, _)| !table.is_empty() && !is_list(table));
     let (table, key) = dotted.filter(|_| table.is_empty()).unwrap_or((table, key));
     if let Some(setting) = find_setting(table, key) {
         return read_setting(policy, setting, path, value);
@@ -221,13 +227,65 @@ fn read_entry(
         .try_for_each(|(key, path, value)| read_entry(policy, inner, key, path, value))
 }
 
-fn read_layers(policy: &mut PolicyBuilder, path: &str, value: &Node) -> Result<(), DocumentError> {
-    let Node::List(layers) = value else {
-        return fail(path, "expected a list of tables, written [[layers]] in TOML");
+fn item_path(path: &str, index: usize) -> String {
+    format!("{path}.{}", index as u64)
+}
+
+fn tables<'a>(name: &str, path: &str, value: &'a Node) -> Result<&'a [Node], DocumentError> {
+    match value {
+        Node::List(tables) => Ok(tables),
+        _ => fail(path, format!("expected a list of tables, written [[{name}]] in TOML")),
+    }
+}
+
+fn read_replies(rules: &mut RuleList, path: &str, value: &Node) -> Result<(), DocumentError> {
+    for (index, table) in tables("replies", path, value)?.iter().enumerate() {
+        let (rule_path, mut rule) = (item_path(path, index), ReplyRule::blank());
+        for (key, path, value) in entries(&rule_path, table)? {
+            let Some(setting) = find_setting("replies", key) else {
+                return unknown_key("replies", key, &path);
+            };
+            let values = match value {
+                Node::List(items) if setting.takes_a_list() && !items.is_empty() => items,
+                _ => core::slice::from_ref(value),
+            };
+            for value in values {
+                read_rule_value(&mut rule, setting, &path, value)?;
+            }
+        }
+        rules.add(&rule).or_else(|error| fail(&rule_path, error.to_string()))?;
+    }
+    Ok(())
+}
+
+fn read_rule_value(
+    rule: &mut ReplyRule,
+    setting: Setting,
+    path: &str,
+    value: &Node,
+) -> Result<(), DocumentError> {
+    let read = || scalar(setting, path, value);
+    let spell = |flag: bool| if flag { &"true" } else { &"false" };
+    let pushed = match (setting.kind(), value) {
+        (Kind::Choice(names), _) => rule.push(setting, names.get(read()? as usize).unwrap_or(&"")),
+        (Kind::Duration(..), _) => rule.push(setting, &Span::from_micros(read()?)),
+        (Kind::Flag, _) => rule.push(setting, spell(read()? == 1)),
+        (_, Node::Text(text)) => rule.push(setting, text),
+        (_, Node::Flag(flag)) if setting == Setting::ReplyEquals => {
+            rule.push(setting, spell(*flag))
+        }
+        (_, Node::Number(number)) if *number as i64 as f64 == *number => {
+            rule.push(setting, &(*number as i64))
+        }
+        _ => Err(RuleError::Value(setting)),
     };
+    pushed.or_else(|error| fail(path, error.to_string()))
+}
+
+fn read_layers(policy: &mut PolicyBuilder, path: &str, value: &Node) -> Result<(), DocumentError> {
     policy.clear_layers();
-    for (index, layer) in layers.iter().enumerate() {
-        let layer_path = format!("{path}.{index}");
+    for (index, layer) in tables("layers", path, value)?.iter().enumerate() {
+        let layer_path = item_path(path, index);
         let (mut name, mut attempts, mut hedges) = ("", 1, 0);
         for (key, path, value) in entries(&layer_path, layer)? {
             match (find_setting("layers", key), value) {
@@ -240,7 +298,7 @@ fn read_layers(policy: &mut PolicyBuilder, path: &str, value: &Node) -> Result<(
             }
         }
         if !policy.add_layer(name, attempts as u32, hedges as u32) {
-            return fail(&layer_path, PolicyError { setting: Setting::LayerName }.to_string());
+            return fail(&layer_path, PolicyError::of(Setting::LayerName).to_string());
         }
     }
     Ok(())
@@ -270,11 +328,7 @@ fn read_setting(
         }
         _ => policy.set(setting, scalar(setting, path, value)?),
     };
-    match setting {
-        _ if stored => Ok(()),
-        Setting::KeyHeader => fail(path, "must be a header's name, of up to 64 bytes"),
-        _ => fail(path, format!("must be {}", setting.kind())),
-    }
+    if stored { Ok(()) } else { fail(path, format!("must be {}", setting.text_kind())) }
 }
 
 /// A value in its setting's own unit, and within its bounds.
@@ -285,7 +339,9 @@ fn scalar(setting: Setting, path: &str, value: &Node) -> Result<u64, DocumentErr
         (Kind::Duration(..), Node::Number(millis)) => {
             Span::from_millis_f64(*millis).map(Span::as_micros)
         }
-        (Kind::Duration(_, CENTURY), Node::Text(text)) if text.trim_end().ends_with('M') => {
+        (Kind::Duration(_, CENTURY), Node::Text(text))
+            if text.trim().as_bytes().ends_with(b"M") =>
+        {
             return fail(path, "M could mean minutes or months; write m for minutes, or use days");
         }
         (Kind::Duration(..), Node::Text(text)) => Some(
@@ -296,7 +352,9 @@ fn scalar(setting: Setting, path: &str, value: &Node) -> Result<u64, DocumentErr
         (Kind::Count(..), _) => whole(value),
         (Kind::Ratio(..), Node::Number(number)) => ratio(Ratio::from_f64(*number)),
         (Kind::Ratio(..), Node::Text(text)) if setting == Setting::HedgePercentile => {
-            ratio(Ratio::parse(text.trim().trim_start_matches(['p', 'P']).trim_end_matches('%')))
+            let text = text.trim();
+            let text = text.strip_prefix("p").or(text.strip_prefix("P")).unwrap_or(text);
+            ratio(Ratio::parse(text.strip_suffix("%").unwrap_or(text)))
         }
         (Kind::Ratio(..), Node::Text(text)) => ratio(Ratio::parse(text)),
         (Kind::Flag, Node::Flag(flag)) => Some((*flag).into()),
@@ -307,9 +365,7 @@ fn scalar(setting: Setting, path: &str, value: &Node) -> Result<u64, DocumentErr
         _ => None,
     };
     let slip = match (kind, value) {
-        (Kind::Choice(names), Node::Text(text)) => {
-            suggest::closest(text, names.iter().map(|name| (*name, *name)))
-        }
+        (Kind::Choice(names), Node::Text(text)) => suggest::closest(text, names),
         _ => None,
     };
     match (read.filter(|read| kind.admits(*read)), slip) {
@@ -320,7 +376,7 @@ fn scalar(setting: Setting, path: &str, value: &Node) -> Result<u64, DocumentErr
 }
 
 fn position(names: &[&str], text: &str) -> Option<u64> {
-    names.iter().position(|name| same_name(name, text)).map(|index| index as u64)
+    crate::names::position(names, text).map(|index| index as u64)
 }
 
 fn whole(value: &Node) -> Option<u64> {

@@ -34,12 +34,15 @@ explained_enum! {
         AtMostOnceInBrowser = "at_most_once_in_browser" => "A browser can resend a request by itself, so one send is not one delivery.",
         DuplicatesAccepted = "duplicates_accepted" => "This destination does not deduplicate, so a repeat can apply the effect twice.",
         HedgeNeverFires = "hedge_never_fires" => "No hedge can ever start.",
-        DoubtfulRefusal = "doubtful_refusal" => "A 500, 502 or 504 can follow a commit, so calling one a refusal repeats writes blindly.",
+        DoubtfulRefusal = "doubtful_refusal" => "A 408, 500, 502 or 504 can follow a commit, so calling one a refusal repeats writes blindly.",
         AttemptTimeoutIgnored = "attempt_timeout_ignored" => "The attempt timeout is over the deadline or under min_attempt_time, so it never applies.",
         BackoffNeverGrows = "backoff_never_grows" => "The first delay is already over the bound on every delay.",
         PrivacyCutsRetention = "privacy_cuts_retention" => "The privacy limit deletes keys while a repeat can still do harm.",
         LayerRepeatsBlindly = "layer_repeats_blindly" => "Another layer retries, and this destination applies every copy.",
         SettleTimeTooShort = "settle_time_too_short" => "Hardly any request lands this soon, so an absence would be trusted too early.",
+        KeyRetentionAssumed = "key_retention_assumed" => "No key_retention is set, so one hour is assumed. Some APIs forget a key after five minutes, and a later resume would then duplicate.",
+        ReplyRuleNeverMatches = "reply_rule_never_matches" => "This reply rule can never match: earlier rules take every reply that it covers, or those replies have no body.",
+        ReplyRuleTrustsServerError = "reply_rule_trusts_server_error" => "This reply rule takes a 5xx as proof of no effect, but a gateway can send one after a commit.",
     }
 }
 
@@ -101,6 +104,13 @@ impl LintCode {
             Self::SettleTimeTooShort => {
                 "Raise settle_time. A bare number is milliseconds; for seconds, write \"2s\"."
             }
+            Self::KeyRetentionAssumed => {
+                "Set key_retention to what the destination documents, or name its profile with api."
+            }
+            Self::ReplyRuleNeverMatches => "Move it above the wider rule, or remove it.",
+            Self::ReplyRuleTrustsServerError => {
+                "Give the rule a status below 500, or set means = \"server_error\"."
+            }
         }
     }
 
@@ -112,7 +122,8 @@ impl LintCode {
             Self::EffectivelyOnceUnsupported
             | Self::AtMostOnceInBrowser
             | Self::DuplicatesAccepted => Setting::Delivery,
-            Self::KeyRetentionTooShort => Setting::KeyRetention,
+            Self::KeyRetentionTooShort | Self::KeyRetentionAssumed => Setting::KeyRetention,
+            Self::ReplyRuleNeverMatches | Self::ReplyRuleTrustsServerError => Setting::ReplyStatus,
             Self::AttemptsNeverFit => Setting::MaxAttempts,
             Self::NoJitter => Setting::BackoffJitter,
             Self::NoRetryBudget => Setting::RetryBudgetEnabled,
@@ -139,12 +150,27 @@ enum Figures {
     Shortfall { has: Span, needs: Span },
     Fitting { fit: u32, of: u32 },
     Requests(u64),
+    Rule(usize),
 }
 
 impl Lint {
     /// The kind of finding, which has its severity, setting and fix.
     pub const fn code(&self) -> LintCode {
         self.code
+    }
+
+    /// The position in `replies`, from 0, of the rule that it is about.
+    pub const fn reply_rule(&self) -> Option<usize> {
+        if let Figures::Rule(index) = self.figures { Some(index) } else { None }
+    }
+
+    /// The dotted path of what to change: its setting, or its rule, as in `replies.0`.
+    pub fn path(&self) -> impl fmt::Display + use<> {
+        let (rule, setting) = (self.reply_rule(), self.code.setting());
+        fmt::from_fn(move |f| match rule {
+            Some(index) => write!(f, "replies.{}", index as u64),
+            None => f.write_str(setting.name()),
+        })
     }
 
     /// The figures that led to it, as a sentence after a space, or nothing if there are none.
@@ -164,7 +190,13 @@ impl fmt::Display for Figures {
         match *self {
             Figures::None => Ok(()),
             Figures::Shortfall { has, needs } => write!(f, " It has {has} and needs {needs}."),
-            Figures::Fitting { fit, of } => write!(f, " At most {fit} of {of} fit."),
+            Figures::Fitting { fit, of } => {
+                write!(f, " At most {} of {} fit.", u64::from(fit), u64::from(of))
+            }
+            Figures::Rule(index) => write!(f, " It is rule {}.", index.saturating_add(1) as u64),
+            Figures::Requests(u64::MAX) => {
+                f.write_str(" One operation can become more requests than can be counted.")
+            }
             Figures::Requests(count) => write!(f, " One operation can become {count} requests."),
         }
     }
@@ -185,10 +217,13 @@ impl Policy {
     /// # Ok::<(), policy_core::policy::PolicyError>(())
     /// ```
     pub fn lint(&self) -> impl Iterator<Item = Lint> {
-        LintCode::ALL.iter().filter_map(|&code| {
+        let of_settings = LintCode::ALL.iter().filter_map(|&code| {
             let figures = self.find_error(code).or_else(|| self.find_warning(code))?;
             Some(Lint { code, figures })
-        })
+        });
+        let of_rules = self.lint_reply_rules();
+        of_settings
+            .chain(of_rules.map(|(index, code)| Lint { code, figures: Figures::Rule(index) }))
     }
 
     /// Checks for errors alone. A driver should refuse a policy that has one, though the engine
@@ -273,7 +308,7 @@ impl Policy {
                 self.hedges() > 0 && !(retries && triggered)
             }
             LintCode::DoubtfulRefusal => {
-                [500, 502, 504].into_iter().any(|status| self.is_refusal_status(status))
+                [408, 500, 502, 504].into_iter().any(|status| self.is_refusal_status(status))
             }
             LintCode::AttemptTimeoutIgnored => {
                 let Timing { deadline, attempt_timeout, min_attempt_time, .. } = self.timing();
@@ -287,6 +322,10 @@ impl Policy {
             }
             LintCode::SettleTimeTooShort => {
                 self.maybe_span(Setting::SettleTime).is_some_and(|time| time < SHORTEST_SETTLE_TIME)
+            }
+            LintCode::KeyRetentionAssumed => {
+                self.destination() == Some(Destination::IdempotencyKey)
+                    && self.maybe_span(Setting::KeyRetention).is_none()
             }
             LintCode::BackoffNeverGrows => self.backoff().base > self.backoff().max,
             LintCode::PrivacyCutsRetention => {

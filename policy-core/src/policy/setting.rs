@@ -1,6 +1,6 @@
 //! Every setting in one table: its path, its meaning, and the values that it takes.
 
-use super::Delivery;
+use super::{Api, Delivery};
 use crate::names::explained_enum;
 use crate::{Destination, Jitter, Ratio, Span};
 
@@ -64,6 +64,23 @@ explained_enum! {
         LayerName = "layers.name" => "What another retrying layer on the path is called.",
         LayerAttempts = "layers.attempts" => "How many attempts that layer makes, including the first.",
         LayerHedges = "layers.hedges" => "How many hedges it adds to each attempt.",
+        Api = "api" => "A built-in profile of a public API. Any other setting overrides it.",
+        KeyField = "key_field" => "A JSON pointer to the key in the request's body, for an API that takes it there.",
+        KeyMaxLength = "key_max_length" => "The longest idempotency key that the destination accepts.",
+        PollInterval = "poll.interval" => "The wait before asking again about work that is in progress.",
+        PollMax = "poll.max" => "The most polls in one call.",
+        PollMaxCalls = "poll.max_calls" => "How many calls may start polling with no success in between, before polls spend the retry budget.",
+        ReplyStatus = "replies.status" => "The statuses that the rule covers, such as 200 or \"4xx\".",
+        ReplyMethod = "replies.method" => "The request methods that the rule covers.",
+        ReplyStreamed = "replies.streamed" => "Whether the caller passes the body on as it arrives.",
+        ReplyHeader = "replies.header" => "The response header to test.",
+        ReplyField = "replies.field" => "A JSON pointer to the field of the body to test.",
+        ReplyEquals = "replies.equals" => "The header or field has one of these values.",
+        ReplyContains = "replies.contains" => "The header, the field or else the whole body contains one of these texts.",
+        ReplyWithout = "replies.without" => "A JSON pointer to a field that the body must not have, not even as null.",
+        ReplyMeans = "replies.means" => "The signal that a matching reply gives.",
+        ReplyRetry = "replies.retry" => "False if sending the request again would only get the same reply.",
+        ReplyRetryAfter = "replies.retry_after" => "How long to wait if the reply names no time itself.",
     }
 }
 
@@ -85,6 +102,8 @@ pub enum Kind {
     Statuses(u16, u16),
     /// Up to 64 bytes of text.
     Text,
+    /// A value of the form that this phrase describes.
+    Form(&'static str),
 }
 
 const WEEK: Span = Span::from_hours(7 * 24);
@@ -99,9 +118,11 @@ impl Setting {
     pub const fn kind(self) -> Kind {
         use Setting::*;
         match self {
-            Version | KeyHeader | LayerName => Kind::Text,
+            Version | KeyHeader | KeyField | LayerName => Kind::Text,
             Deadline | AttemptTimeout | BreakerWindow | BreakerOpenFor | ReconcileTimeout
-            | ReconcileInterval => Kind::Duration(MILLISECOND, WEEK),
+            | ReconcileInterval | PollInterval | ReplyRetryAfter => {
+                Kind::Duration(MILLISECOND, WEEK)
+            }
             CleanupReserve | MinAttemptTime | SettleTime | ClockSkew | BackoffBase | BackoffMax
             | HedgeAfter => Kind::Duration(Span::ZERO, WEEK),
             KeyRetention => Kind::Duration(MILLISECOND, CENTURY),
@@ -118,10 +139,12 @@ impl Setting {
             HedgeMax => Kind::Count(1, super::MAX_HEDGES as u32),
             BreakerProbes | ReconcileMaxLookups => Kind::Count(1, 100),
             LayerHedges => Kind::Count(0, 100),
+            PollMax => Kind::Count(0, 1_000),
+            // A key that a client makes is a UUID.
+            KeyMaxLength => Kind::Count(36, crate::protocol::MAX_KEY_BYTES as u32),
             BreakerMinAttempts | ConcurrencyMaxInFlight => Kind::Count(1, MANY),
-            RetryBudgetInitial | RetryBudgetMax | HedgeInitial | ConcurrencyMaxQueue => {
-                Kind::Count(0, MANY)
-            }
+            RetryBudgetInitial | RetryBudgetMax | HedgeInitial | ConcurrencyMaxQueue
+            | PollMaxCalls => Kind::Count(0, MANY),
             BackoffMultiplier => Kind::Ratio(Ratio::ONE, Ratio::percent(10_000)),
             RetryBudgetRatio | HedgeRatio => Kind::Ratio(Ratio::ZERO, Ratio::percent(500)),
             RetryBudgetPerSecond => Kind::Ratio(Ratio::ZERO, Ratio::percent(100_000)),
@@ -135,23 +158,41 @@ impl Setting {
             | HedgeEnabled
             | BreakerEnabled
             | ConcurrencyEnabled
-            | RetentionIdentityIsSensitive => Kind::Flag,
+            | RetentionIdentityIsSensitive
+            | ReplyStreamed
+            | ReplyRetry => Kind::Flag,
             Destination => Kind::Choice(self::Destination::NAMES),
             Delivery => Kind::Choice(self::Delivery::NAMES),
             BackoffJitter => Kind::Choice(Jitter::NAMES),
             RefusalStatuses => Kind::Statuses(400, 599),
             SuccessStatuses => Kind::Statuses(200, 399),
+            Api => Kind::Choice(self::Api::NAMES),
+            ReplyMeans => Kind::Choice(crate::Signal::NAMES),
+            ReplyStatus => Kind::Form("a status from 200 to 599, or a class such as \"4xx\""),
+            ReplyMethod | ReplyHeader => Kind::Form("a name with no spaces or colons"),
+            ReplyField | ReplyWithout => Kind::Form("a JSON pointer, such as \"/error/code\""),
+            ReplyEquals => Kind::Form("text, a whole number, true or false"),
+            ReplyContains => Kind::Form("some text"),
+        }
+    }
+
+    /// Its kind, with the form that its text must have.
+    pub(super) const fn text_kind(self) -> Kind {
+        match self {
+            Self::KeyHeader => Kind::Form("a header's name, of up to 64 bytes"),
+            Self::KeyField => Kind::Form("a JSON pointer such as \"/key\", of up to 64 bytes"),
+            _ => self.kind(),
         }
     }
 
     /// The table that it belongs to, which is empty at the top level, and its key there.
     pub fn table_and_key(self) -> (&'static str, &'static str) {
-        self.name().split_once('.').unwrap_or(("", self.name()))
+        split_path(self.name())
     }
 
     /// Whether it can be left with no value at all, or with one that depends on others.
     pub const fn is_optional(self) -> bool {
-        let is_bare = matches!(self, Self::Destination | Self::HedgePercentile);
+        let is_bare = matches!(self, Self::Destination | Self::HedgePercentile | Self::Api);
         is_bare || (matches!(self.kind(), Kind::Duration(..)) && self.default_value().is_none())
     }
 
@@ -177,7 +218,6 @@ impl Setting {
             Deadline => Span::from_secs(30).as_micros(),
             MaxAttempts => 3,
             Delivery => self::Delivery::Safe as u64,
-            KeyRetention => crate::Contract::DEFAULT_KEY_RETENTION.as_micros(),
             ClockSkew | BreakerOpenFor => Span::from_secs(5).as_micros(),
             BackoffBase => backoff.base.as_micros(),
             BackoffMax => backoff.max.as_micros(),
@@ -186,7 +226,8 @@ impl Setting {
             RetryBudgetEnabled | HedgeMax | BreakerProbes => 1,
             RetryBudgetRatio | HedgeRatio => Ratio::percent(10).millionths() as u64,
             RetryBudgetInitial | HedgeInitial | BreakerMinAttempts => 10,
-            RetryBudgetMax | ConcurrencyMaxInFlight => 100,
+            RetryBudgetMax | ConcurrencyMaxInFlight | PollMaxCalls => 100,
+            PollMax => 30,
             ConcurrencyMaxQueue => 1_000,
             BreakerFailureRatio => Ratio::percent(50).millionths() as u64,
             BreakerWindow => Span::from_secs(10).as_micros(),
@@ -196,34 +237,48 @@ impl Setting {
     }
 }
 
+/// What comes before the first dot, which is empty if there is none, and what comes after.
+pub(super) fn split_path(path: &str) -> (&str, &str) {
+    // `split_once` would link a searcher that is tuned for long text.
+    let halves =
+        path.bytes().position(|byte| byte == b'.').and_then(|dot| path.split_at_checked(dot));
+    halves.map_or(("", path), |(table, rest)| (table, rest.get(1..).unwrap_or_default()))
+}
+
 impl Kind {
     pub(super) fn admits(self, value: u64) -> bool {
-        let (low, high) = match self {
+        let (low, high) = self.bounds();
+        (low..=high).contains(&value)
+    }
+
+    fn bounds(self) -> (u64, u64) {
+        match self {
             Self::Duration(low, high) => (low.as_micros(), high.as_micros()),
             Self::Count(low, high) => (low.into(), high.into()),
             Self::Ratio(low, high) => (low.millionths().into(), high.millionths().into()),
             Self::Statuses(low, high) => (low.into(), high.into()),
-            Self::Flag | Self::Choice(_) | Self::Text => (0, u64::MAX),
-        };
-        (low..=high).contains(&value)
+            Self::Flag | Self::Choice(_) | Self::Text | Self::Form(_) => (0, u64::MAX),
+        }
     }
 }
 
 impl core::fmt::Display for Kind {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let (low, high) = self.bounds();
         match self {
             Self::Duration(low, high) => write!(f, "a duration from {low} to {high}"),
-            Self::Count(low, high) => write!(f, "a whole number from {low} to {high}"),
+            Self::Count(..) => write!(f, "a whole number from {low} to {high}"),
             Self::Ratio(low, high) => write!(f, "a number from {low} to {high}"),
             Self::Flag => f.write_str("true or false"),
             Self::Choice(names) => {
                 f.write_str("one of")?;
                 names.iter().try_for_each(|name| write!(f, " \"{name}\""))
             }
-            Self::Statuses(low, high) => {
+            Self::Statuses(..) => {
                 write!(f, "a list of up to 16 statuses from {low} to {high}")
             }
             Self::Text => f.write_str("up to 64 bytes of text, on one line"),
+            Self::Form(phrase) => f.write_str(phrase),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! "Did you mean" for keys and values.
 
-use alloc::vec::Vec;
-
 use super::Setting;
 use crate::names::letters;
 use crate::same_name;
+
+const MAX_LETTERS: usize = 40;
 
 /// Names from other libraries. They are suggested, never accepted, as their meanings differ.
 const FAMILIAR: &[(&str, Setting)] = &[
@@ -22,6 +22,10 @@ const FAMILIAR: &[(&str, Setting)] = &[
     ("max_attempts", Setting::LayerAttempts),
     ("max_attempts", Setting::ReconcileMaxLookups),
     ("max_attempts", Setting::HedgeMax),
+    ("signal", Setting::ReplyMeans),
+    ("path", Setting::ReplyField),
+    ("value", Setting::ReplyEquals),
+    ("body", Setting::ReplyContains),
 ];
 
 /// The setting in `table` that other libraries, or other tables, call `key`.
@@ -33,32 +37,55 @@ pub(super) fn familiar_in(table: &str, key: &str) -> Option<&'static str> {
 
 /// The path most likely meant by an unknown `key` in `table`.
 pub(super) fn for_key(table: &str, key: &str) -> Option<&'static str> {
-    let parts = || Setting::ALL.iter().map(|setting| (setting.name(), setting.table_and_key()));
-    let siblings = parts().filter_map(|(path, (its_table, its_key))| match (table, its_table) {
-        _ if table == its_table => Some((its_key, path)),
-        ("", _) => Some((its_table, its_table)),
-        _ => None,
-    });
-    let familiar =
-        || FAMILIAR.iter().find(|(name, _)| same_name(name, key)).map(|(_, meant)| meant.name());
-    let elsewhere =
-        || closest(key, parts().flat_map(|(path, (_, its_key))| [(its_key, path), (path, path)]));
-    closest(key, siblings.chain([("classes", "classes")])).or_else(familiar).or_else(elsewhere)
+    let (mut here, mut elsewhere) = (Nearest::to(key), Nearest::to(key));
+    for setting in Setting::ALL {
+        let (path, (its_table, its_key)) = (setting.name(), setting.table_and_key());
+        if table == its_table {
+            here.consider(its_key, path);
+        } else if table.is_empty() {
+            here.consider(its_table, its_table);
+        }
+        elsewhere.consider(its_key, path);
+        elsewhere.consider(path, path);
+    }
+    here.consider("classes", "classes");
+    let familiar = FAMILIAR.iter().find(|(name, _)| same_name(name, key));
+    here.answer.or(familiar.map(|(_, meant)| meant.name())).or(elsewhere.answer)
 }
 
-/// The answer paired with the name nearest to `given`, if any is near enough to be a slip.
-pub(super) fn closest(
-    given: &str,
-    names: impl Iterator<Item = (&'static str, &'static str)>,
-) -> Option<&'static str> {
-    let given: Vec<u8> = letters(given).take(40).collect();
-    let scored = names.map(|(name, answer)| (edit_distance(&given, name), answer));
-    let (distance, answer) = scored.min_by_key(|(distance, _)| *distance)?;
-    (distance <= given.len().div_ceil(3)).then_some(answer)
+/// The name nearest to `given`, if any is near enough to be a slip.
+pub(super) fn closest(given: &str, names: &[&'static str]) -> Option<&'static str> {
+    let mut nearest = Nearest::to(given);
+    for name in names {
+        nearest.consider(name, name);
+    }
+    nearest.answer
+}
+
+struct Nearest {
+    given: [u8; MAX_LETTERS],
+    length: usize,
+    distance_to_beat: usize,
+    answer: Option<&'static str>,
+}
+
+impl Nearest {
+    fn to(text: &str) -> Self {
+        let mut given = [0; MAX_LETTERS];
+        let length = given.iter_mut().zip(letters(text)).map(|(place, it)| *place = it).count();
+        Self { given, length, distance_to_beat: length.div_ceil(3).saturating_add(1), answer: None }
+    }
+
+    fn consider(&mut self, name: &str, answer: &'static str) {
+        let distance = edit_distance(self.given.get(..self.length).unwrap_or_default(), name);
+        if distance < self.distance_to_beat {
+            (self.distance_to_beat, self.answer) = (distance, Some(answer));
+        }
+    }
 }
 
 fn edit_distance(given: &[u8], name: &str) -> usize {
-    let mut row: Vec<usize> = (1..=given.len()).collect();
+    let mut row: [usize; MAX_LETTERS] = core::array::from_fn(|index| index.saturating_add(1));
     let mut left = given.len();
     for (done, letter) in letters(name).enumerate() {
         let mut diagonal = done;

@@ -5,10 +5,19 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::{Kind, Layer, Policy, Setting};
+use super::replies::RuleList;
+use super::{Kind, Layer, Policy, Rule, Setting};
 
-const TABLES: [&str; 7] =
-    ["backoff", "retry_budget", "hedge", "breaker", "concurrency", "reconcile", "retention"];
+const TABLES: [&str; 8] = [
+    "backoff",
+    "retry_budget",
+    "hedge",
+    "breaker",
+    "concurrency",
+    "reconcile",
+    "retention",
+    "poll",
+];
 
 impl Policy {
     fn written_in(&self, table: &str) -> impl Iterator<Item = Setting> {
@@ -16,6 +25,7 @@ impl Policy {
             let is_set = match setting {
                 Setting::Version => self.version.get().is_some(),
                 Setting::KeyHeader => self.key_header.get().is_some(),
+                Setting::KeyField => self.key_field.get().is_some(),
                 Setting::RefusalStatuses => true,
                 Setting::SuccessStatuses => !self.success_statuses.is_empty(),
                 _ => self.value(*setting).is_some(),
@@ -30,7 +40,8 @@ impl Policy {
             let key = setting.table_and_key().1;
             match (setting, setting.kind()) {
                 (Setting::Version, _) => map.serialize_entry(key, &self.version()),
-                (_, Kind::Text) => map.serialize_entry(key, self.key_header()),
+                (Setting::KeyField, _) => map.serialize_entry(key, &self.key_field.get()),
+                (_, Kind::Text | Kind::Form(_)) => map.serialize_entry(key, &self.key_header.get()),
                 (Setting::RefusalStatuses, _) => map.serialize_entry(key, &self.refusal_statuses),
                 (_, Kind::Statuses(..)) => map.serialize_entry(key, &self.success_statuses),
                 (_, Kind::Duration(..)) => map.serialize_entry(key, &self.span(setting)),
@@ -53,7 +64,40 @@ impl Serialize for Policy {
         if !self.layers.is_empty() {
             map.serialize_entry("layers", &self.layers)?;
         }
+        if !self.replies.packed().is_empty() {
+            map.serialize_entry("replies", &self.replies)?;
+        }
+        // Written out, so that a stored trace keeps its meaning after a profile changes.
+        if self.api().is_some() || !self.api_replies.packed().is_empty() {
+            map.serialize_entry("api_replies", &self.api_replies)?;
+        }
         map.end()
+    }
+}
+
+impl Serialize for RuleList {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl Serialize for Rule<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let given = Setting::ALL.iter().filter(|it| **it >= Setting::ReplyStatus && self.has(**it));
+        serializer.collect_map(given.map(|it| (it.table_and_key().1, RuleValues(*self, *it))))
+    }
+}
+
+struct RuleValues<'a>(Rule<'a>, Setting);
+
+impl Serialize for RuleValues<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(rule, setting) = *self;
+        match (setting.kind(), rule.values(setting).nth(1)) {
+            (Kind::Flag, _) => rule.flag(setting).serialize(serializer),
+            (_, None) => rule.value(setting).serialize(serializer),
+            (_, Some(_)) => serializer.collect_seq(rule.values(setting)),
+        }
     }
 }
 

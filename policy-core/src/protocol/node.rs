@@ -29,3 +29,21 @@ pub fn failed_to_connect(code: &str, syscall: &str) -> bool {
         )
         || CERTIFICATE_ERRORS.contains(&code)
 }
+
+/// Whether an error proves that the server acted on no part of the request. Besides a failure to
+/// connect, Node has a few such errors that only their `message` tells apart.
+///
+/// ```
+/// use policy_core::protocol::node::was_not_processed;
+///
+/// let refused = "Stream closed with error code NGHTTP2_REFUSED_STREAM";
+/// assert!(was_not_processed("ERR_HTTP2_STREAM_ERROR", "", refused));
+/// assert!(!was_not_processed("ECONNRESET", "read", "read ECONNRESET"));
+/// ```
+pub fn was_not_processed(code: &str, syscall: &str, message: &str) -> bool {
+    failed_to_connect(code, syscall)
+        || message == "bad port"
+        || ["before secure TLS connection", "NGHTTP2_REFUSED_STREAM"]
+            .iter()
+            .any(|words| super::contains(message, words))
+}

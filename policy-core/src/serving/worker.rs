@@ -1,7 +1,9 @@
 //! What a worker may do: leases, checkpoints, regions and dispatch.
 
 use super::Operation;
-use crate::evidence::{CancelStep, EffectView, Fact, FactKind, Observer, Reason, RetryAdvice};
+use crate::evidence::{
+    CancelStep, Copies, EffectView, Fact, FactKind, Observer, Reason, RetryAdvice,
+};
 use crate::names::explained_enum;
 use crate::{Signal, Span, Time};
 
@@ -150,7 +152,7 @@ impl Operation {
             return Err(Refusal::NotSent);
         }
         let about = Fact::new(Observer::Worker, self.now, FactKind::EffectSent);
-        self.evidence.fold_signal(about.generation(generation).effect(effect), signal);
+        self.evidence.fold_signal(about.generation(generation).effect(effect), signal, Copies::One);
         self.conclude();
         authority
     }

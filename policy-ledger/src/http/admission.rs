@@ -11,7 +11,7 @@ use policy_core::Span;
 use policy_core::protocol::{Key, KeyError, REQUEST_BUDGET, received_budget};
 
 use super::Tenant;
-use super::answers::problem;
+use super::answers::{problem, without_effect};
 use crate::{Intent, OperationId, fingerprint};
 
 pub struct Asked {
@@ -46,11 +46,11 @@ pub async fn read_body(body: Body, max_bytes: usize) -> Result<Bytes, Response> 
         let too_large = format!("the request's body is over the limit of {max_bytes} bytes");
         match is_too_large {
             true => problem(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", &too_large),
-            false => problem(
+            false => without_effect(problem(
                 StatusCode::REQUEST_TIMEOUT,
                 "request_incomplete",
                 "the request's body was cut short",
-            ),
+            )),
         }
     })
 }

@@ -4,13 +4,14 @@ use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use policy_core::evidence::RetryAdvice;
+use policy_core::protocol::http::IDEMPOTENT_RESULT;
 use serde_json::json;
 
 use super::stored;
 use crate::{Ended, Error, Refusal, Status, Verdict};
 
 const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
-const RESULT: HeaderName = HeaderName::from_static("idempotent-result");
+pub const RESULT: HeaderName = HeaderName::from_static(IDEMPOTENT_RESULT);
 
 pub fn problem(status: StatusCode, code: &str, detail: &str) -> Response {
     problem_about(status, code, detail, None)
@@ -41,6 +42,20 @@ pub fn paced(mut response: Response, millis: Option<u64>) -> Response {
     response
 }
 
+/// Vouches for a status, such as 408, that a gateway also sends after a commit.
+pub fn without_effect(response: Response) -> Response {
+    ([(RESULT, "none")], response).into_response()
+}
+
+/// Says how the operation ended, where the handler's status alone would leave a client in doubt.
+pub fn vouched(response: Response, ended: &Ended) -> Response {
+    match ended.verdict {
+        Verdict::Failed => without_effect(response),
+        Verdict::Succeeded => ([(RESULT, "committed")], response).into_response(),
+        _ => response,
+    }
+}
+
 fn replayed(mut response: Response) -> Response {
     response.headers_mut().insert(REPLAYED, HeaderValue::from_static("true"));
     response
@@ -69,13 +84,13 @@ fn needs_review(status: &Status) -> Response {
 /// The stored response, or else what is known without it.
 pub fn replay(ended: &Ended) -> Response {
     if let Some(response) = ended.result.as_deref().and_then(stored::decode) {
-        return replayed(response);
+        return replayed(vouched(response, ended));
     }
     let reason = ended.status.reason.sentence();
     let told = |status: StatusCode, code: &str, detail: &str| {
         replayed(problem_about(status, code, detail, Some(&ended.status)))
     };
-    // Any 4xx tells a client that its request had no effect, and to a DELETE a 410 means success.
+    // Most 4xx tell a client that its request had no effect, and to a DELETE a 410 means success.
     match ended.verdict {
         Verdict::Failed => told(StatusCode::UNPROCESSABLE_ENTITY, "ended_without_effect", reason),
         Verdict::Succeeded => {
@@ -116,7 +131,7 @@ impl IntoResponse for Error {
                 needs_review(&status)
             }
             Self::Unfinished(status) => in_progress(&detail, Some(&status)),
-            Self::Expired => plain(StatusCode::REQUEST_TIMEOUT, "no_time_left"),
+            Self::Expired => without_effect(plain(StatusCode::REQUEST_TIMEOUT, "no_time_left")),
             Self::NotFound => plain(StatusCode::NOT_FOUND, "not_found"),
             Self::Invalid(_) => plain(StatusCode::BAD_REQUEST, "invalid"),
             Self::ResultTooLarge(_) => {

@@ -13,7 +13,7 @@ use policy_core::protocol::http::{may_pass_on, served};
 use tokio::sync::Mutex;
 
 use super::admission::whole;
-use super::answers::{NotYet, misconfigured, problem, replay, unsettled};
+use super::answers::{NotYet, RESULT, misconfigured, problem, replay, unsettled, vouched};
 use super::extract::Lent;
 use super::stored;
 use crate::{Backend, BoxFuture, Ended, Error, Ledger, Refusal, Signal, Transaction, Worker};
@@ -38,7 +38,9 @@ impl Answered {
         if response.extensions().get::<NotYet>().is_some() {
             response = unsettled(Error::Busy);
         }
-        let (head, body) = response.into_parts();
+        let (mut head, body) = response.into_parts();
+        // A handler may be passing on another service's answer, which does not speak for this one.
+        head.headers.remove(RESULT);
         let body = whole(body, limit).await.map_err(|is_too_large| match is_too_large {
             true => Error::ResultTooLarge(limit).into_response(),
             false => broken("the handler's response was cut short"),
@@ -52,7 +54,11 @@ impl Answered {
 
     /// Only the first caller gets the handler's own response, with its cookies.
     fn unless_overruled_by(self, ended: &Ended) -> Response {
-        if ended.is_replay || ended.result.is_none() { replay(ended) } else { self.into_response() }
+        if ended.is_replay || ended.result.is_none() {
+            replay(ended)
+        } else {
+            vouched(self.into_response(), ended)
+        }
     }
 }
 

@@ -3,9 +3,10 @@
 use policy_ledger::Settings;
 use policy_ledger::policy_core::AttemptEffect::{self, Absent, Unknown};
 use policy_ledger::policy_core::protocol::postgres::{Phase, observe};
+use policy_tokio::sqlx::Atomic;
 use policy_tokio::{Classify, Signal};
 use rig::Fault;
-use sqlx::{Connection, PgConnection, Postgres};
+use sqlx::{Connection, PgConnection, Postgres, Sqlite};
 
 use crate::outages::cutting_commit;
 use crate::store::{EFFECT, effects, run};
@@ -44,7 +45,7 @@ async fn a_unique_violation_may_be_an_earlier_attempts_own_row<DB: Db>(store: St
             DB::execute(&mut *ledger.pool().acquire().await?, EFFECT).await?;
             // The first attempt commits, and its reply is lost.
             assert_eq!(attempt.number(), 1);
-            Err::<(), _>(sqlx::Error::Io(std::io::ErrorKind::ConnectionReset.into()))
+            Err::<(), _>(Atomic(sqlx::Error::Io(std::io::ErrorKind::ConnectionReset.into())))
         })
         .await;
     let policy_tokio::Outcome::Indeterminate { error: Some(error), .. } = outcome else {
@@ -162,4 +163,64 @@ async fn a_statement_that_the_client_gave_up_on_still_commits() {
     Postgres::execute(&mut blocker, "COMMIT").await.unwrap();
     run(&ledger, "BEGIN; LOCK effects; COMMIT").await;
     assert_eq!(effects(&ledger).await, 1);
+}
+
+#[tokio::test]
+async fn a_commit_that_is_cancelled_late_has_still_committed() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(Settings::new()).await;
+    let mut connection = PgConnection::connect(&store.url).await.unwrap();
+    // The cancel arrives while the commit waits to be flushed, and logging the statement raises it.
+    let setup =
+        "SET commit_delay = 100000; SET commit_siblings = 0; SET log_min_duration_statement = 0";
+    Postgres::execute(&mut connection, setup).await.unwrap();
+    let cancel = "SELECT COUNT(pg_cancel_backend(pid)) FROM pg_stat_activity \
+        WHERE datname = current_database() AND query = 'COMMIT' AND state = 'active'";
+    for _ in 0..50 {
+        let before = effects(&ledger).await;
+        Postgres::execute(&mut connection, "ROLLBACK; BEGIN").await.ok();
+        Postgres::execute(&mut connection, EFFECT).await.ok();
+        let commit = Postgres::execute(&mut connection, "COMMIT");
+        let cancel_soon = async {
+            tokio::time::sleep(ms(30)).await;
+            Postgres::count(ledger.pool(), cancel).await
+        };
+        if let (Err(error), _) = tokio::join!(commit, cancel_soon)
+            && effects(&ledger).await > before
+        {
+            assert_eq!(code(&error).as_deref(), Some("57014"));
+            return assert_eq!(Atomic(error).classify().signal().effect(), Unknown);
+        }
+    }
+    panic!("Postgres never reported a cancel after a commit");
+}
+
+#[tokio::test]
+async fn a_procedure_can_commit_and_then_raise_any_error() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(Settings::new()).await;
+    let procedure = "CREATE PROCEDURE pay(code text) LANGUAGE plpgsql AS $$ BEGIN \
+        INSERT INTO effects VALUES (1); COMMIT; RAISE EXCEPTION USING ERRCODE = code; END $$";
+    run(&ledger, procedure).await;
+    let mut connection = PgConnection::connect(&store.url).await.unwrap();
+    let calls = ["CALL pay('40001')", "CALL pay('23514')", "DO $$ BEGIN CALL pay('P0001'); END $$"];
+    for (sql, rows) in calls.into_iter().zip(1..) {
+        let error = Postgres::execute(&mut connection, sql).await.unwrap_err();
+        assert_eq!((error.classify().signal().effect(), effects(&ledger).await), (Unknown, rows));
+    }
+}
+
+#[tokio::test]
+async fn sqlites_or_fail_keeps_the_rows_before_a_broken_constraint() {
+    let store = Store::<Sqlite>::new();
+    let ledger = store.open(Settings::new()).await;
+    run(&ledger, "CREATE UNIQUE INDEX once ON effects (n)").await;
+    let mut connection = ledger.pool().acquire().await.unwrap();
+    let error =
+        Sqlite::execute(&mut connection, "INSERT OR FAIL INTO effects VALUES (1), (1)").await;
+    drop(connection);
+    assert_eq!(
+        (error.unwrap_err().classify().signal().effect(), effects(&ledger).await),
+        (Unknown, 1)
+    );
 }

@@ -7,6 +7,7 @@ use policy_core::evidence::{Assessment, RetryAdvice, TerminalClass};
 use policy_core::{Destination, Policy};
 use serde::Serialize;
 
+use super::plan::MAX_POLLS;
 use super::{Bounds, Options};
 use crate::{Property, Scenario};
 
@@ -143,6 +144,12 @@ fn assumptions(policy: &Policy, options: &Options) -> Vec<String> {
         let (allowed, bound) = (policy.max_attempts(), options.bounds.attempts);
         assumptions.push(format!(
             "The policy allows {allowed} attempts, and is checked as if it allowed {bound}."
+        ));
+    }
+    if contract.destination() == Destination::IdempotencyKey && policy.max_polls() > MAX_POLLS {
+        let allowed = policy.max_polls();
+        assumptions.push(format!(
+            "The policy allows {allowed} polls, and is checked as if it allowed {MAX_POLLS}."
         ));
     }
     if policy.layers().any(|layer| layer.amplification() > 1) {

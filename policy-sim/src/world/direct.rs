@@ -6,7 +6,7 @@ use std::sync::Arc;
 use policy_core::call::{CallOptions, Event, KeyOrigin};
 use policy_core::evidence::{Evidence, Fact, FactKind, Finding, Observer, Verdict};
 use policy_core::protocol::http::{Reply, observe};
-use policy_core::{Destination, Observation, Policy, RetryHint, Signal, Span, Time};
+use policy_core::{AttemptEffect, Destination, Observation, Policy, RetryHint, Signal, Span, Time};
 
 use super::caller::Caller;
 use super::network::Network;
@@ -307,8 +307,12 @@ impl Direct {
     /// there is one.
     fn gateway_error(&self) -> (&'static str, Observation) {
         let read = |status: u16| observe(&self.setup.policy, &Reply::new("POST", status));
-        let errors = [("504", read(504)), ("502", read(502)), ("500", read(500))];
-        errors.into_iter().find(|(_, seen)| seen.signal() == Signal::Refused).unwrap_or(errors[0])
+        let errors =
+            [("504", read(504)), ("502", read(502)), ("500", read(500)), ("408", read(408))];
+        errors
+            .into_iter()
+            .find(|(_, seen)| seen.signal().effect() == AttemptEffect::Absent)
+            .unwrap_or(errors[0])
     }
 
     /// A keyed destination turns others away while it works on a request.

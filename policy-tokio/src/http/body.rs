@@ -1,6 +1,8 @@
 //! A body that is in memory, and so can be repeated, or is still arriving.
 
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, Bytes};
@@ -13,22 +15,46 @@ pub struct Body<B> {
     read: Bytes,
     trailers: Option<Box<HeaderMap>>,
     rest: Option<B>,
+    used: Option<Used>,
+}
+
+/// Notes that something has read a request's body, and so may have sent it.
+#[derive(Clone, Debug, Default)]
+pub struct Used(Arc<AtomicBool>);
+
+impl Used {
+    pub fn get(&self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
 }
 
 impl<B> Body<B> {
     /// The whole body, if it is in memory.
     pub fn as_bytes(&self) -> Option<&Bytes> {
+        self.note_use();
         self.rest.is_none().then_some(&self.read)
     }
 
+    pub(crate) fn watch(&mut self) -> Used {
+        self.used.insert(Used::default()).clone()
+    }
+
+    fn note_use(&self) {
+        self.used.iter().for_each(|used| used.0.store(true, Ordering::Release));
+    }
+
+    pub(crate) fn trailers(&self) -> Option<&HeaderMap> {
+        self.trailers.as_deref()
+    }
+
     pub(crate) fn streaming(body: B) -> Self {
-        Self { read: Bytes::new(), trailers: None, rest: Some(body) }
+        Self { read: Bytes::new(), trailers: None, rest: Some(body), used: None }
     }
 
     pub(crate) fn try_clone(&self) -> Option<Self> {
         let read = self.as_bytes()?;
         let read = if read.is_empty() { Bytes::new() } else { read.clone() };
-        Some(Self { read, trailers: self.trailers.clone(), rest: None })
+        Some(Self { read, trailers: self.trailers.clone(), rest: None, used: None })
     }
 
     #[cfg(feature = "reqwest")]
@@ -39,7 +65,7 @@ impl<B> Body<B> {
 
 impl<B> From<Bytes> for Body<B> {
     fn from(read: Bytes) -> Self {
-        Self { read, trailers: None, rest: None }
+        Self { read, trailers: None, rest: None, used: None }
     }
 }
 
@@ -51,6 +77,7 @@ impl<B: http_body::Body + Unpin> http_body::Body for Body<B> {
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, B::Error>>> {
+        self.note_use();
         if !self.read.is_empty() {
             return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.read)))));
         }
@@ -64,9 +91,14 @@ impl<B: http_body::Body + Unpin> http_body::Body for Body<B> {
     }
 
     fn is_end_stream(&self) -> bool {
-        self.read.is_empty()
+        let has_ended = self.read.is_empty()
             && self.trailers.is_none()
-            && self.rest.as_ref().is_none_or(B::is_end_stream)
+            && self.rest.as_ref().is_none_or(B::is_end_stream);
+        // This is all that a client asks of an empty body before it sends the request.
+        if has_ended {
+            self.note_use();
+        }
+        has_ended
     }
 
     fn size_hint(&self) -> SizeHint {
@@ -132,6 +164,6 @@ impl<B: http_body::Body + Unpin> Reader<B> {
 
     pub fn into_body(self, has_ended: bool) -> Body<B> {
         let read = if self.joined.is_empty() { self.first } else { self.joined.into() };
-        Body { read, trailers: self.trailers, rest: (!has_ended).then_some(self.body) }
+        Body { read, trailers: self.trailers, rest: (!has_ended).then_some(self.body), used: None }
     }
 }

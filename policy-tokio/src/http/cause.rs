@@ -4,8 +4,7 @@ use std::fmt;
 
 use bytes::Bytes;
 use http::Response;
-use policy_core::Observation;
-use policy_core::protocol::http::observe_failure;
+use policy_core::{Observation, Signal};
 
 /// Any error that can cross threads.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -46,16 +45,13 @@ impl std::error::Error for Cause {
     }
 }
 
-/// Redirects are never followed beneath a write, so a failure to connect is about this request.
-pub fn observe_transport(error: &BoxError) -> Observation {
-    let mut chain =
-        std::iter::successors(Some(error.as_ref() as &dyn std::error::Error), |error| {
-            error.source()
-        });
-    observe_failure(chain.any(failed_to_connect), false)
+/// Whether the server acted on no part of the request that this error is about. The caller must
+/// still establish which request that was.
+pub fn was_unprocessed(error: &(dyn std::error::Error + 'static)) -> bool {
+    std::iter::successors(Some(error), |error| error.source()).any(proves_unprocessed)
 }
 
-fn failed_to_connect(error: &(dyn std::error::Error + 'static)) -> bool {
+fn proves_unprocessed(error: &(dyn std::error::Error + 'static)) -> bool {
     #[cfg(feature = "hyper")]
     if let Some(error) = error.downcast_ref::<hyper_util::client::legacy::Error>() {
         return error.is_connect();
@@ -64,7 +60,14 @@ fn failed_to_connect(error: &(dyn std::error::Error + 'static)) -> bool {
     if let Some(error) = error.downcast_ref::<reqwest::Error>() {
         return error.is_connect();
     }
+    // RFC 9113, section 8.7: the stream was refused, or came after the last that a GOAWAY allowed.
+    #[cfg(any(feature = "hyper", feature = "reqwest"))]
+    if let Some(error) = error.downcast_ref::<h2::Error>() {
+        let proof =
+            if error.is_go_away() { h2::Reason::NO_ERROR } else { h2::Reason::REFUSED_STREAM };
+        return error.is_remote() && error.reason() == Some(proof);
+    }
     let signal =
         error.downcast_ref::<std::io::Error>().map(|error| Observation::from(error).signal());
-    signal == Some(policy_core::Signal::NotSent)
+    signal == Some(Signal::NotSent)
 }

@@ -3,14 +3,13 @@
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use http::header::RETRY_AFTER;
-use http::{Method, Response};
+use http::{HeaderMap, Method, Response};
 use policy_core::evidence::Verdict;
-use policy_core::protocol::http::{Reply, observe};
+use policy_core::protocol::http::{Buffered, Reply, judge, observe_failure};
 use policy_core::{Destination, Observation, Signal};
 
 use super::body::{Reader, Unread};
-use super::cause::observe_transport;
+use super::cause::was_unprocessed;
 use super::{Body, BoxError, Cause, Error, PolicyLayer};
 use crate::driver::Ending;
 use crate::options::unix_ms;
@@ -27,10 +26,14 @@ pub struct Asked<'a> {
     pub layer: &'a PolicyLayer,
     pub method: &'a Method,
     pub assumed: Destination,
+    /// A redirect was followed on the way.
+    pub moved: bool,
 }
 
-pub fn broken<B>(error: BoxError) -> Progress<B> {
-    Progress::Ended(observe_transport(&error), Err(Cause::Transport(error)))
+/// `is_only_send` says that the error is about our own request, and that nothing went before it.
+pub fn broken<B>(error: BoxError, is_only_send: bool) -> Progress<B> {
+    let seen = observe_failure(was_unprocessed(error.as_ref()), !is_only_send);
+    Progress::Ended(seen, Err(Cause::Transport(error)))
 }
 
 /// Starts on a response, and leaves it in `place` if its body has not all arrived.
@@ -44,21 +47,23 @@ pub fn receive<B>(
 where
     B: http_body::Body<Error: Into<BoxError>> + Unpin,
 {
-    let mut seen = Seen::of(&response, asked);
     if response.body().is_end_stream() {
-        return Progress::Ended(seen.observe(), Ok(response.map(|_| Bytes::new().into())));
+        return asked.end_whole(response.map(|_| Bytes::new().into()));
     }
-    // Only a result is streamed. Anything else is drained, or it would hold its connection.
-    if asked.layer.stream && seen.observe().signal() == Signal::Success {
-        return Progress::Ended(seen.observe(), Ok(response.map(Body::streaming)));
+    // Only what its head proves a success is streamed. The rest is read, to judge or to drain it.
+    if asked.layer.stream {
+        let seen = asked.judge_head(&response, |reply| reply.streamed = true);
+        if seen.signal() == Signal::Success {
+            return Progress::Ended(seen, Ok(response.map(Body::streaming)));
+        }
     }
     let mut receiving = response.map(Reader::new);
     match receiving.body_mut().poll_to_end(asked.layer.max_body_bytes, cx) {
-        Poll::Ready(read) => seen.end(receiving, read),
+        Poll::Ready(read) => asked.end(receiving, read),
         Poll::Pending => {
+            let seen = asked.judge_head(&receiving, |reply| reply.body_lost = true);
             *place = Some(Box::new(receiving));
-            seen.reply.body_lost = true;
-            Progress::Status(seen.observe())
+            Progress::Status(seen)
         }
     }
 }
@@ -76,48 +81,72 @@ where
     let Poll::Ready(read) = reader.poll_to_end(asked.layer.max_body_bytes, cx) else {
         return Some(Poll::Pending);
     };
-    let receiving = *place.take()?;
-    Some(Poll::Ready(Seen::of(&receiving, asked).end(receiving, read)))
+    Some(Poll::Ready(asked.end(*place.take()?, read)))
 }
 
-/// What a response's head says.
-struct Seen<'a> {
-    layer: &'a PolicyLayer,
-    reply: Reply<'a>,
-}
-
-impl<'a> Seen<'a> {
+impl<'a> Asked<'a> {
     #[inline]
-    fn of<B>(response: &Response<B>, Asked { layer, method, assumed }: Asked<'a>) -> Self {
-        let headers = response.headers();
-        let mut reply = Reply::new(method.as_str(), response.status().as_u16());
-        reply.assumed_destination = Some(assumed);
-        if !headers.is_empty() {
-            // Only a hint needs the wall clock, which is slow to read.
-            let now = if headers.contains_key(RETRY_AFTER) { unix_ms() } else { 0 };
-            reply = reply.with_headers(|name| headers.get(name)?.to_str().ok(), now);
-        }
-        Self { layer, reply }
+    fn reply<B>(self, response: &Response<B>) -> Reply<'a> {
+        let mut reply = Reply::new(self.method.as_str(), response.status().as_u16());
+        reply.assumed_destination = Some(self.assumed);
+        reply.moved = self.moved;
+        reply.needs_body = self.layer.classify_result.is_some();
+        reply
     }
 
-    #[inline]
-    fn observe(&self) -> Observation {
-        observe(self.layer.client.policy(), &self.reply)
+    /// `why` says why the body is not in hand.
+    fn judge_head<B>(self, response: &Response<B>, why: fn(&mut Reply<'a>)) -> Observation {
+        let mut reply = self.reply(response);
+        why(&mut reply);
+        let content = Buffered::new(|name| text(response.headers(), name), None, unix_ms);
+        judge(self.layer.client.policy(), &reply, &content)
     }
 
-    fn end<B>(mut self, receiving: Receiving<B>, read: Result<(), Unread<B::Error>>) -> Progress<B>
+    fn end<B>(self, receiving: Receiving<B>, read: Result<(), Unread<B::Error>>) -> Progress<B>
     where
         B: http_body::Body<Error: Into<BoxError>> + Unpin,
     {
-        self.reply.body_lost = matches!(read, Err(Unread::Broken(_)));
-        self.reply.body_too_large = matches!(read, Err(Unread::TooLarge));
-        let result = match read {
-            Ok(()) => Ok(receiving.map(|reader| reader.into_body(true))),
-            Err(Unread::Broken(error)) => Err(Cause::Transport(error.into())),
-            Err(Unread::TooLarge) => Err(Cause::BodyTooLarge(self.layer.max_body_bytes)),
-        };
-        Progress::Ended(self.observe(), result)
+        match read {
+            Ok(()) => self.end_whole(receiving.map(|reader| reader.into_body(true))),
+            Err(Unread::Broken(error)) => Progress::Ended(
+                self.judge_head(&receiving, |reply| reply.body_lost = true),
+                Err(Cause::Transport(error.into())),
+            ),
+            Err(Unread::TooLarge) => Progress::Ended(
+                self.judge_head(&receiving, |reply| reply.body_too_large = true),
+                Err(Cause::BodyTooLarge(self.layer.max_body_bytes)),
+            ),
+        }
     }
+
+    #[inline]
+    fn end_whole<B>(self, response: Response<Body<B>>) -> Progress<B> {
+        let seen = self.classify_result(&response).unwrap_or_else(|| {
+            let body = response.body();
+            let trailer = |name: &str| text(body.trailers()?, name);
+            let bytes = body.as_bytes().map(|bytes| &bytes[..]);
+            let content = Buffered::new(|name| text(response.headers(), name), bytes, unix_ms);
+            judge(
+                self.layer.client.policy(),
+                &self.reply(&response),
+                &content.with_trailers(&trailer),
+            )
+        });
+        Progress::Ended(seen, Ok(response))
+    }
+
+    #[inline]
+    fn classify_result<B>(self, response: &Response<Body<B>>) -> Option<Observation> {
+        let classify = self.layer.classify_result.as_ref()?;
+        let mut copy = Response::new(response.body().as_bytes()?.clone());
+        (*copy.status_mut(), *copy.headers_mut()) = (response.status(), response.headers().clone());
+        Some(classify(&copy)?.with_source(response.status().as_u16(), 0))
+    }
+}
+
+#[inline]
+fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
+    headers.get(name)?.to_str().ok()
 }
 
 /// What a plain service would have answered, unless that would misreport a write.

@@ -1,31 +1,29 @@
-//! The client layer's settings, and what they make of one request.
+//! The client layer's settings and hooks.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, Request, Response};
-use policy_core::Destination;
-use policy_core::call::{Attempt, CallOptions, KeyOrigin};
-use policy_core::protocol::{AttemptMetadata, Key, KeyError, http as protocol};
+use http::{HeaderName, Request, Response};
+use policy_core::Observation;
 
 use super::{Body, PolicyService};
 use crate::hooks::{BoxFuture, Hooks};
-use crate::identity::Identity;
-use crate::{Answer, CancelRequest, Client, Lookup, Options};
+use crate::{Answer, CancelRequest, Client, Lookup};
 
 const DEFAULT_MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
-pub const REQUEST_BUDGET: HeaderName = HeaderName::from_static("request-budget-ms");
-pub const REQUEST_ATTEMPT: HeaderName = HeaderName::from_static("request-attempt");
 
 /// The request that a hook is asked about. Its body is `None` if that is a stream.
 pub type Original = Request<Option<Bytes>>;
 
 type Hook<Given, T> = Arc<dyn Fn(Given, &Original) -> BoxFuture<'static, T> + Send + Sync>;
+type ResultClassifier = Arc<dyn Fn(&Response<Bytes>) -> Option<Observation> + Send + Sync>;
 
 /// Runs each request as a call. Put it beneath any layer that follows redirects, and do not add
 /// another that retries.
 ///
-/// A request's key is its [`Options`] extension's, else its key header's, else a new one.
+/// A request's key comes from its [`Options`](crate::Options) extension, its key header, or the
+/// policy's `key_field` in its body. Where it has several they must agree, and where it has none
+/// one is made.
 #[derive(Clone)]
 #[must_use]
 pub struct PolicyLayer {
@@ -33,7 +31,9 @@ pub struct PolicyLayer {
     pub(crate) key_header: HeaderName,
     pub(crate) max_body_bytes: usize,
     pub(crate) stream: bool,
-    reconcile: Option<Hook<Lookup, Answer<Response<Bytes>>>>,
+    pub(crate) classify_result: Option<ResultClassifier>,
+    /// It is also told the largest result to fetch.
+    pub(crate) reconcile: Option<Hook<(Lookup, usize), Answer<Response<Bytes>>>>,
     cancel: Option<Hook<CancelRequest, ()>>,
 }
 
@@ -46,6 +46,7 @@ impl PolicyLayer {
             client,
             max_body_bytes: DEFAULT_MAX_BODY_BYTES,
             stream: false,
+            classify_result: None,
             reconcile: None,
             cancel: None,
         }
@@ -56,9 +57,19 @@ impl PolicyLayer {
         Self { max_body_bytes, ..self }
     }
 
-    /// Returns a success at its headers. The deadline then does not cover its body.
+    /// Returns a success at its headers, unless a reply rule or `classify_result` must read its
+    /// body. The deadline then does not cover that body.
     pub fn stream(self, stream: bool) -> Self {
         Self { stream, ..self }
+    }
+
+    /// Classifies a whole response before the policy's reply rules do. `None` leaves it to them.
+    pub fn classify_result<O: Into<Observation>>(
+        self,
+        classify: impl Fn(&Response<Bytes>) -> Option<O> + Send + Sync + 'static,
+    ) -> Self {
+        let classify = move |response: &Response<Bytes>| classify(response).map(Into::into);
+        Self { classify_result: Some(Arc::new(classify)), ..self }
     }
 
     /// Asks the destination what it holds, before repeating or giving up.
@@ -69,6 +80,7 @@ impl PolicyLayer {
     where
         Fut: Future<Output = Answer<Response<Bytes>>> + Send + 'static,
     {
+        let hook = move |(lookup, _): (Lookup, usize), request: &Original| hook(lookup, request);
         Self { reconcile: Some(boxed(hook)), ..self }
     }
 
@@ -83,36 +95,6 @@ impl PolicyLayer {
         Self { cancel: Some(boxed(hook)), ..self }
     }
 
-    /// What the caller, and the request itself, say about the call.
-    #[inline]
-    pub(crate) fn terms(
-        &self,
-        method: &Method,
-        headers: &HeaderMap,
-        extensions: &Extensions,
-    ) -> Result<(Options, CallOptions, KeyHeader), KeyError> {
-        let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
-        let mut is_in_header = false;
-        if given.key.is_none()
-            && let Some(header) = headers.get(&self.key_header)
-        {
-            given.key = Some((key_in(header)?.into(), KeyOrigin::Supplied));
-            is_in_header = given.resume.is_none();
-        }
-        let (mut options, has_key) = (CallOptions::default(), given.key.is_some());
-        options.assumed_destination =
-            protocol::assumed_for(self.client.policy(), method.as_str(), has_key);
-        let is_needed = !is_in_header && (has_key || !self.is_read(&options));
-        let key_header = if is_needed { KeyHeader::Set } else { KeyHeader::Leave };
-        Ok((given, options, key_header))
-    }
-
-    #[inline]
-    pub(crate) fn is_read(&self, options: &CallOptions) -> bool {
-        let contract = self.client.policy().contract(options.assumed_destination);
-        contract.destination() == Destination::ReadOnly
-    }
-
     pub(crate) fn hooks<'a, B: 'a>(
         &self,
         request: impl FnOnce() -> Original,
@@ -120,9 +102,9 @@ impl PolicyLayer {
         (self.reconcile.is_some() || self.cancel.is_some()).then_some(())?;
         let (mut hooks, request) = (Box::<Hooks<'a, _>>::default(), Arc::new(request()));
         if let Some(reconcile) = self.reconcile.clone() {
-            let request = request.clone();
+            let (request, limit) = (request.clone(), self.max_body_bytes);
             hooks.reconcile = Some(Box::new(move |lookup: Lookup| {
-                let looking = reconcile(lookup, &request);
+                let looking = reconcile((lookup, limit), &request);
                 Box::pin(async { looking.await.map(|response| response.map(Body::from)) })
             }));
         }
@@ -131,45 +113,9 @@ impl PolicyLayer {
         }
         Some(hooks)
     }
-
-    /// Adds the key, and the budget if the policy asks for that.
-    #[inline]
-    pub(crate) fn stamp(
-        &self,
-        headers: &mut HeaderMap,
-        key_header: KeyHeader,
-        attempt: &Attempt,
-        identity: &Identity,
-    ) {
-        let value = |text: String| HeaderValue::try_from(text).expect("it is printable ASCII");
-        if key_header == KeyHeader::Set {
-            let key = identity.key();
-            // A caller's own spelling is kept, in case the server compares bytes.
-            if headers.get(&self.key_header).is_none_or(|sent| key_in(sent).as_ref() != Ok(&key)) {
-                headers.insert(&self.key_header, value(key.header_value().to_string()));
-            }
-        }
-        let policy = self.client.policy();
-        if policy.propagates_budget() {
-            headers.insert(REQUEST_BUDGET, attempt.budget.as_millis().into());
-            let metadata = AttemptMetadata::new(policy, attempt);
-            headers.insert(REQUEST_ATTEMPT, value(metadata.to_string()));
-        }
-    }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum KeyHeader {
-    Set,
-    /// The request is a read with no key, or its key came from that header.
-    Leave,
-}
-
-fn key_in(header: &HeaderValue) -> Result<Key, KeyError> {
-    Key::from_header(str::from_utf8(header.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?)
-}
-
-fn boxed<Given, Fut: Future + Send + 'static>(
+pub fn boxed<Given, Fut: Future + Send + 'static>(
     hook: impl Fn(Given, &Original) -> Fut + Send + Sync + 'static,
 ) -> Hook<Given, Fut::Output> {
     Arc::new(move |given: Given, request: &Original| Box::pin(hook(given, request)))

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use http::{HeaderName, Request, Response, StatusCode};
+use http::{HeaderName, HeaderValue, Request, Response, StatusCode};
 use pin_project_lite::pin_project;
 use policy_core::protocol::Received;
+use policy_core::protocol::http::IDEMPOTENT_RESULT;
 use policy_core::{Policy, Time};
 use tokio::task::futures::TaskLocalFuture;
 use tokio::time::Instant;
 use tower_service::Service;
 
-use super::layer::{REQUEST_ATTEMPT, REQUEST_BUDGET};
+use super::terms::{REQUEST_ATTEMPT, REQUEST_BUDGET};
 use crate::deadline;
 
 /// Reads `Request-Budget-Ms`, caps it by the policy's deadline, and runs the handler in that
@@ -88,9 +89,10 @@ impl<F: Future<Output = Result<Response<Out>, E>>, Out: Default, E> Future for D
         if let Some(handler) = self.project().handler.as_pin_mut() {
             return handler.poll(cx);
         }
-        // A 504 would leave the caller in doubt. This says that nothing ran.
         let mut refusal = Response::default();
         *refusal.status_mut() = StatusCode::REQUEST_TIMEOUT;
+        // A gateway sends 408 after a commit too, so the header says that nothing ran.
+        refusal.headers_mut().insert(IDEMPOTENT_RESULT, HeaderValue::from_static("none"));
         Poll::Ready(Ok(refusal))
     }
 }

@@ -1,5 +1,6 @@
 //! The client layer's service: each attempt goes to a clone that has been made ready.
 
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -13,9 +14,9 @@ use policy_core::call::Attempt;
 use policy_core::{Destination, Signal};
 use tower_service::Service;
 
-use super::body::{Reader, Unread};
+use super::body::{Reader, Unread, Used};
 use super::exchange::{self, Asked, Progress, Receiving};
-use super::layer::KeyHeader;
+use super::terms::KeyHeader;
 use super::{Body, BoxError, Cause, PolicyLayer};
 use crate::Client;
 use crate::driver::Driver;
@@ -52,21 +53,22 @@ where
         // The call takes the service that was made ready, and with it whatever that reserved.
         let unready = self.inner.clone();
         let service = std::mem::replace(&mut self.inner, unready);
-        let terms = self.layer.terms(request.method(), request.headers(), request.extensions());
-        let (given, mut options, key_header) = match terms {
-            Ok(terms) => terms,
-            Err(error) => return ResponseFuture::Refused { error: Some(error.into()) },
-        };
         let (head, body) = request.into_parts();
         let body = match in_memory(body) {
             Ok(body) => body,
             Err(error) => return ResponseFuture::Refused { error: Some(error) },
         };
-        options.replayable = body.as_bytes().is_some();
+        let bytes = body.as_bytes().map(|bytes| &bytes[..]);
+        let terms = self.layer.terms(&head.method, &head.headers, &head.extensions, bytes);
+        let (given, options, key_header) = match terms {
+            Ok(terms) => terms,
+            Err(error) => return ResponseFuture::Refused { error: Some(error.into()) },
+        };
         let hooks =
             self.layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
         let (layer, assumed) = (self.layer.clone(), options.assumed_destination);
         let work = Exchanges {
+            may_send_others: !layer.is_read(&options) && !is_bare_client::<S::Future>(),
             service,
             layer,
             assumed,
@@ -77,6 +79,17 @@ where
         };
         ResponseFuture::Running { driver: Driver::new(work, given, options, hooks) }
     }
+}
+
+/// Whether the inner service is hyper's client itself, so that any error is about our request.
+/// `TypeId` would need a `'static` bound on every service.
+#[inline]
+fn is_bare_client<F>() -> bool {
+    #[cfg(feature = "hyper")]
+    let client = Some(type_name::<hyper_util::client::legacy::ResponseFuture>());
+    #[cfg(not(feature = "hyper"))]
+    let client = None;
+    client == Some(type_name::<F>())
 }
 
 /// Reads a body of a known length if that takes no waiting.
@@ -100,6 +113,8 @@ fn in_memory<B: http_body::Body<Error: Into<BoxError>> + Unpin>(
 
 pub struct Exchanges<S, In, Out> {
     service: S,
+    /// The service could let our request commit, and then fail to connect somewhere else.
+    may_send_others: bool,
     layer: Arc<PolicyLayer>,
     assumed: Destination,
     key_header: KeyHeader,
@@ -111,6 +126,7 @@ pub struct Exchanges<S, In, Out> {
 pin_project! {
     pub struct Exchange<S, In, Out, F> {
         unsent: Option<Box<Unsent<S, In>>>,
+        body_used: Option<Used>,
         #[pin]
         sending: Option<F>,
         receiving: Option<Box<Receiving<Out>>>,
@@ -141,7 +157,8 @@ where
     #[inline(always)]
     fn start(&mut self, attempt: Attempt, identity: &Identity) -> Self::Flight {
         let body = self.body.as_ref().and_then(Body::try_clone).or_else(|| self.body.take());
-        let body = body.expect("the engine sends a stream once");
+        let mut body = body.expect("the engine sends a stream once");
+        let body_used = self.may_send_others.then(|| body.watch());
         let mut request = Request::from_parts(self.head.clone(), body);
         self.layer.stamp(request.headers_mut(), self.key_header, &attempt, identity);
         let (mut unsent, mut sending) = (None, None);
@@ -156,7 +173,7 @@ where
                 is_ready: false,
             }));
         }
-        Exchange { unsent, sending, receiving: None }
+        Exchange { unsent, body_used, sending, receiving: None }
     }
 
     #[inline(always)]
@@ -174,7 +191,8 @@ where
         if let Some(mut unsent) = flight.unsent.take() {
             flight.sending.set(Some(unsent.service.call(unsent.request)));
         }
-        let asked = Asked { layer: &self.layer, method: &self.head.method, assumed: self.assumed };
+        let (layer, method) = (&*self.layer, &self.head.method);
+        let asked = Asked { layer, method, assumed: self.assumed, moved: false };
         if let Some(progress) = exchange::poll_body(flight.receiving, asked, cx) {
             return progress;
         }
@@ -183,7 +201,10 @@ where
         flight.sending.set(None);
         Poll::Ready(match response {
             Ok(response) => exchange::receive(flight.receiving, response, asked, cx),
-            Err(error) => exchange::broken(error.into()),
+            Err(error) => {
+                let is_only_send = !flight.body_used.as_ref().is_some_and(Used::get);
+                exchange::broken(error.into(), is_only_send)
+            }
         })
     }
 }

@@ -2,15 +2,17 @@
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use http::{Extensions, Method};
 use policy_core::call::Attempt;
 use policy_core::{Destination, Signal};
-use reqwest::{Request, Response, ResponseBuilderExt};
+use reqwest::{Request, Response, ResponseBuilderExt, Url};
 use reqwest_middleware::{Error, Next};
 
+use super::wire::{WIRE, Wire};
 use crate::Client;
 use crate::driver::Driver;
 use crate::hooks::BoxFuture;
@@ -18,11 +20,6 @@ use crate::http::exchange::{self, Asked, Progress, Receiving};
 use crate::http::{Body, Cause, KeyHeader, Original, PolicyLayer};
 use crate::identity::Identity;
 use crate::work::Work;
-
-tokio::task_local! {
-    /// Tells the client's redirect policy what kind of request it is deciding for.
-    pub static IS_READ: bool;
-}
 
 /// Asks for a failure as an error even if it has a response.
 #[derive(Clone)]
@@ -39,9 +36,8 @@ impl reqwest_middleware::Middleware for Middleware {
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
         let (layer, method) = (&self.0, request.method().clone());
-        let terms = layer.terms(&method, request.headers(), extensions);
-        let (given, mut options, key_header) = terms.map_err(Error::middleware)?;
-        options.replayable = request.body().is_none_or(|body| body.as_bytes().is_some());
+        let terms = layer.terms(&method, request.headers(), extensions, bytes_of(&request));
+        let (given, options, key_header) = terms.map_err(Error::middleware)?;
         let hooks = layer.hooks(|| original(&request));
         let (is_read, assumed) = (layer.is_read(&options), options.assumed_destination);
         let work = Exchanges {
@@ -51,6 +47,7 @@ impl reqwest_middleware::Middleware for Middleware {
             assumed,
             key_header,
             method,
+            url: request.url().clone(),
             request: Some(request),
             extensions,
         };
@@ -78,8 +75,12 @@ fn original(request: &Request) -> Original {
     head.method = request.method().clone();
     head.uri = request.url().as_str().parse().unwrap_or_default();
     head.headers = request.headers().clone();
-    let body = request.body().map_or(Some(&[][..]), reqwest::Body::as_bytes);
-    Original::from_parts(head, body.map(Bytes::copy_from_slice))
+    Original::from_parts(head, bytes_of(request).map(Bytes::copy_from_slice))
+}
+
+/// `None` for a stream.
+fn bytes_of(request: &Request) -> Option<&[u8]> {
+    request.body().map_or(Some(&[]), reqwest::Body::as_bytes)
 }
 
 struct Exchanges<'a> {
@@ -89,13 +90,22 @@ struct Exchanges<'a> {
     assumed: Destination,
     key_header: KeyHeader,
     method: Method,
+    url: Url,
     request: Option<Request>,
     extensions: &'a Extensions,
 }
 
 struct Exchange<'a> {
     sending: BoxFuture<'a, reqwest_middleware::Result<Response>>,
+    wire: Arc<Wire>,
     receiving: Option<Box<Receiving<reqwest::Body>>>,
+}
+
+impl Exchanges<'_> {
+    fn asked(&self, wire: &Wire) -> Asked<'_> {
+        let (layer, method) = (self.layer, &self.method);
+        Asked { layer, method, assumed: self.assumed, moved: wire.has_moved() }
+    }
 }
 
 impl<'a> Work for Exchanges<'a> {
@@ -113,9 +123,10 @@ impl<'a> Work for Exchanges<'a> {
         let mut request = request.expect("the engine sends a stream once");
         self.layer.stamp(request.headers_mut(), self.key_header, &attempt, identity);
         let (next, mut extensions) = (self.next.clone(), self.extensions.clone());
+        let wire = Wire::new(self.is_read);
         let sending =
-            IS_READ.scope(self.is_read, async move { next.run(request, &mut extensions).await });
-        Exchange { sending: Box::pin(sending), receiving: None }
+            WIRE.scope(wire.clone(), async move { next.run(request, &mut extensions).await });
+        Exchange { sending: Box::pin(sending), wire, receiving: None }
     }
 
     fn poll(
@@ -123,16 +134,24 @@ impl<'a> Work for Exchanges<'a> {
         mut flight: Pin<&mut Exchange<'a>>,
         cx: &mut Context<'_>,
     ) -> Poll<Progress<reqwest::Body>> {
-        let asked = Asked { layer: self.layer, method: &self.method, assumed: self.assumed };
+        let asked = self.asked(&flight.wire);
         if let Some(progress) = exchange::poll_body(&mut flight.receiving, asked, cx) {
             return progress;
         }
         Poll::Ready(match ready!(flight.sending.as_mut().poll(cx)) {
-            Ok(response) => exchange::receive(&mut flight.receiving, with_url(response), asked, cx),
-            Err(Error::Reqwest(error)) if error.is_builder() => {
-                Progress::Ended(Signal::Denied.into(), Err(Cause::Transport(error.into())))
+            Ok(response) => {
+                let asked = self.asked(&flight.wire);
+                exchange::receive(&mut flight.receiving, with_url(response), asked, cx)
             }
-            Err(Error::Reqwest(error)) => exchange::broken(error.into()),
+            Err(Error::Reqwest(error)) => {
+                // Another middleware can pass on the error of a request of its own.
+                let is_only_send = error.url() == Some(&self.url) && !flight.wire.has_sent();
+                if is_only_send && error.is_builder() {
+                    Progress::Ended(Signal::Denied.into(), Err(Cause::Transport(error.into())))
+                } else {
+                    exchange::broken(error.into(), is_only_send)
+                }
+            }
             // Another middleware can fail before or after the send, for reasons of its own.
             Err(error) => {
                 Progress::Ended(Signal::Unrecognised.into(), Err(Cause::Transport(error.into())))

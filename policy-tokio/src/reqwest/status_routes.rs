@@ -7,11 +7,12 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderName, Method, Response};
 use policy_core::evidence::{Finding, Reason};
 use policy_core::protocol::Key;
+use policy_core::protocol::http::is_stored_success;
 use reqwest::{RequestBuilder, Url};
 use tokio::time::Instant;
 
 use crate::http::body::Reader;
-use crate::http::{Original, PolicyLayer};
+use crate::http::{Original, PolicyLayer, boxed};
 use crate::{Answer, CancelRequest, Lookup};
 
 const MAX_STATUS_BYTES: usize = 64 * 1024;
@@ -29,28 +30,31 @@ impl PolicyLayer {
     ///
     /// They copy the request's own headers. Give `http` any default headers that the server needs.
     /// A request whose body is a stream cannot be looked up.
-    pub fn status_routes(self, http: reqwest::Client, path: &str) -> Self {
+    pub fn status_routes(mut self, http: reqwest::Client, path: &str) -> Self {
         let routes = Routes { http, path: path.into(), key_header: self.key_header.clone() };
-        let (canceling, max_body_bytes) = (routes.clone(), self.max_body_bytes);
-        self.reconcile(move |lookup: Lookup, request: &Original| {
-            // The body goes too, so that another request's success cannot pass for this one's.
-            let status = routes.request(Method::POST, request, &lookup.key, None, &[]);
-            let status = status.zip(request.body().clone()).map(|(status, body)| status.body(body));
-            let result = routes.request(Method::GET, request, &lookup.key, Some("result"), &[]);
-            let ends = Instant::now() + lookup.timeout;
-            async move {
-                match finding(status, &lookup.key).await.unwrap_or(Finding::Unknown) {
-                    Finding::Committed => {
-                        // A slow result must not cost the call its proof of the commit.
-                        let patience = ends.saturating_duration_since(Instant::now()) / 2;
-                        let result = result.map(|result| result.timeout(patience));
-                        Answer::Committed(read(result, max_body_bytes).await.filter(is_result))
+        let canceling = routes.clone();
+        let reconcile =
+            boxed(move |(lookup, max_body_bytes): (Lookup, usize), request: &Original| {
+                // The body goes too, so that another request's success cannot pass for this one's.
+                let status = routes.request(Method::POST, request, &lookup.key, None, &[]);
+                let status =
+                    status.zip(request.body().clone()).map(|(status, body)| status.body(body));
+                let result = routes.request(Method::GET, request, &lookup.key, Some("result"), &[]);
+                let ends = Instant::now() + lookup.timeout;
+                async move {
+                    match finding(status, &lookup.key).await.unwrap_or(Finding::Unknown) {
+                        Finding::Committed => {
+                            // A slow result must not cost the call its proof of the commit.
+                            let patience = ends.saturating_duration_since(Instant::now()) / 2;
+                            let result = result.map(|result| result.timeout(patience));
+                            Answer::Committed(stored_success(result, max_body_bytes).await)
+                        }
+                        finding => finding.into(),
                     }
-                    finding => finding.into(),
                 }
-            }
-        })
-        .cancel(move |asked: CancelRequest, request: &Original| {
+            });
+        self.reconcile = Some(reconcile);
+        self.cancel(move |asked: CancelRequest, request: &Original| {
             let cause = [("cause", if asked.explicit { "explicit" } else { "deadline" })];
             let cancel =
                 canceling.request(Method::POST, request, &asked.key, Some("cancel"), &cause);
@@ -99,12 +103,24 @@ async fn finding(request: Option<RequestBuilder>, key: &Key) -> Option<Finding> 
 }
 
 async fn read(request: Option<RequestBuilder>, max_bytes: usize) -> Option<Response<Bytes>> {
-    let (head, body) = Response::from(request?.send().await.ok()?).into_parts();
+    whole(request?.send().await.ok()?, max_bytes).await
+}
+
+async fn whole(response: reqwest::Response, max_bytes: usize) -> Option<Response<Bytes>> {
+    let (head, body) = Response::from(response).into_parts();
     let mut reader = Reader::new(body);
     poll_fn(|cx| reader.poll_to_end(max_bytes, cx)).await.ok()?;
     Some(Response::from_parts(head, reader.into_body(true).into_unread().err()?))
 }
 
-fn is_result(response: &Response<Bytes>) -> bool {
-    response.status().as_u16() < 400
+async fn stored_success(
+    request: Option<RequestBuilder>,
+    max_bytes: usize,
+) -> Option<Response<Bytes>> {
+    let (http, request) = request?.build_split();
+    let request = request.ok()?;
+    let url = request.url().clone();
+    // A stored 303 is the result itself, and what it points to is not.
+    let response = http.execute(request).await.ok().filter(|response| *response.url() == url)?;
+    whole(response, max_bytes).await.filter(|it| is_stored_success(it.status().as_u16()))
 }

@@ -3,6 +3,7 @@
 mod destination;
 mod hops;
 mod load;
+mod neighbours;
 mod observers;
 mod over_hyper;
 mod over_reqwest;

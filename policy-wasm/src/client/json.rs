@@ -1,21 +1,26 @@
 //! Hands data to JavaScript as JSON. A writer that cannot fail is far smaller than
 //! serde-wasm-bindgen's, whose every field has an error path; the engine module uses that one.
 
-use js_sys::JSON;
+use alloc::string::String;
+
 use serde::ser::{self, Impossible, Serialize};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 
-use crate::Fault;
+#[wasm_bindgen(js_namespace = JSON)]
+extern "C" {
+    fn parse(text: &str) -> JsValue;
+    fn stringify(value: &JsValue) -> String;
+}
 
-pub fn to_js(value: &impl Serialize) -> Result<JsValue, Fault> {
+/// `undefined` for a value that uses a part of serde that [`Writer`] leaves out. None here does.
+pub fn to_js(value: &impl Serialize) -> JsValue {
     let mut writer = Writer(String::new());
-    let parsed = value.serialize(&mut writer).ok().and_then(|()| JSON::parse(&writer.0).ok());
-    parsed.ok_or_else(|| Fault::new("a value cannot be written as JSON"))
+    value.serialize(&mut writer).map_or(JsValue::UNDEFINED, |()| parse(&writer.0))
 }
 
 struct Writer(String);
 
-type Written<T = ()> = Result<T, std::fmt::Error>;
+type Written<T = ()> = Result<T, core::fmt::Error>;
 
 impl Writer {
     #[inline(never)]
@@ -26,13 +31,13 @@ impl Writer {
     /// JavaScript spells text and numbers, so neither escaping nor float formatting is linked in.
     #[inline(never)]
     fn scalar(&mut self, value: &JsValue) -> Written {
-        self.push(&JSON::stringify(value).map(String::from).unwrap_or_default());
+        self.push(&stringify(value));
         Ok(())
     }
 
     #[inline(never)]
     fn separate(&mut self) {
-        if !self.0.ends_with(['{', '[']) {
+        if !matches!(self.0.as_bytes().last(), Some(b'{' | b'[')) {
             self.push(",");
         }
     }
@@ -66,17 +71,17 @@ macro_rules! numbers {
 macro_rules! unused {
     ($($method:ident($($argument:ty),*) -> $output:ty;)+) => {
         $(fn $method(self, $(_: $argument),*) -> Written<$output> {
-            Err(std::fmt::Error)
+            Err(core::fmt::Error)
         })+
     };
 }
 
 type Name = &'static str;
-type Unused = Impossible<(), std::fmt::Error>;
+type Unused = Impossible<(), core::fmt::Error>;
 
 impl ser::Serializer for &mut Writer {
     type Ok = ();
-    type Error = std::fmt::Error;
+    type Error = core::fmt::Error;
     type SerializeSeq = Self;
     type SerializeMap = Self;
     type SerializeStruct = Self;
@@ -154,7 +159,7 @@ impl ser::Serializer for &mut Writer {
 
 impl ser::SerializeSeq for &mut Writer {
     type Ok = ();
-    type Error = std::fmt::Error;
+    type Error = core::fmt::Error;
 
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         self.separate();
@@ -168,7 +173,7 @@ impl ser::SerializeSeq for &mut Writer {
 
 impl ser::SerializeMap for &mut Writer {
     type Ok = ();
-    type Error = std::fmt::Error;
+    type Error = core::fmt::Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Written {
         ser::SerializeSeq::serialize_element(self, key)
@@ -188,7 +193,7 @@ macro_rules! fields {
     ($kind:ident, $brackets:literal) => {
         impl ser::$kind for &mut Writer {
             type Ok = ();
-            type Error = std::fmt::Error;
+            type Error = core::fmt::Error;
 
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: Name, value: &T) -> Written {
                 self.key(key);

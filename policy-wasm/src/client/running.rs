@@ -2,7 +2,7 @@
 
 use policy_core::call::{Action, Call, CallOptions, Event, FirstAttempt};
 use policy_core::shared::Conditions;
-use policy_core::{Policy, Shared, Signal, Time};
+use policy_core::{Policy, Shared, Time};
 
 #[expect(clippy::large_enum_variant, reason = "slots are reused, so a box would only add work")]
 pub enum Running {
@@ -47,13 +47,13 @@ impl Running {
     ) -> Stepped {
         let mut wake = None;
         if !matches!(self, Self::Whole(_)) {
-            *self = match std::mem::replace(self, Self::Succeeded) {
+            *self = match core::mem::replace(self, Self::Succeeded) {
                 Self::Unsent(first, options) => {
                     act(&Action::Send(first.attempt()));
                     wake = Some(first.wake());
                     Self::Sent(first, options)
                 }
-                Self::Sent(first, _) if event == Event::ended(1, Signal::Success) => {
+                Self::Sent(first, _) if event.is_first_success() => {
                     act(&Action::Finish(first.succeed(policy, shared, now)));
                     Self::Succeeded
                 }

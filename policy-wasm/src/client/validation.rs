@@ -1,5 +1,7 @@
 //! Refuses a policy that has an error-level finding, without carrying the rest of the lint.
 
+use alloc::format;
+
 use policy_core::Policy;
 use policy_core::policy::{LintCode, Severity};
 

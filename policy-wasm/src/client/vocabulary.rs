@@ -1,14 +1,16 @@
 //! The names that numbers stand for, and the counters.
 
+use alloc::vec::Vec;
+
 use policy_core::call::{Abandoned, AttemptKind, Suppression};
 use policy_core::evidence::{Finding, Reason, RetryAdvice, TerminalClass, Verdict};
+use policy_core::policy::Setting;
 use policy_core::shared::Metrics;
 use policy_core::{Shared, Signal};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::to_js;
-use crate::Fault;
 
 #[derive(Serialize)]
 pub struct Counters<'a> {
@@ -31,13 +33,12 @@ impl<'a> Counters<'a> {
 
 /// The fields of `Instance` in `ts/wasm.ts`.
 #[wasm_bindgen]
-pub fn vocabulary() -> Result<JsValue, Fault> {
-    let reasons: Vec<&str> = Reason::ALL.iter().map(|reason| reason.sentence()).collect();
-    let suppressions: Vec<&str> = Suppression::ALL.iter().map(|why| why.sentence()).collect();
+pub fn vocabulary() -> JsValue {
     let implied: Vec<&str> = Reason::ALL.iter().map(|reason| reason.finding().name()).collect();
     to_js(&Tables(&[
         ("reasonFindings", &implied),
         ("signals", Signal::NAMES),
+        ("settings", Setting::NAMES),
         ("findings", Finding::NAMES),
         ("kinds", AttemptKind::NAMES),
         ("abandonments", Abandoned::NAMES),
@@ -46,8 +47,8 @@ pub fn vocabulary() -> Result<JsValue, Fault> {
         ("advice", RetryAdvice::NAMES),
         ("reasons", Reason::NAMES),
         ("terminalClasses", TerminalClass::NAMES),
-        ("reasonSentences", &reasons),
-        ("suppressionSentences", &suppressions),
+        ("reasonSentences", Reason::SENTENCES),
+        ("suppressionSentences", Suppression::SENTENCES),
     ]))
 }
 

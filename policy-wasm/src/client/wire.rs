@@ -42,7 +42,8 @@ pub enum Tag {
     Finish,
 }
 
-/// An [`Input`], the attempt or lookup that it is about, a signal or finding, and a hint.
+/// An [`Input`], the attempt or lookup that it is about, a signal or finding, and a hint. A signal
+/// is the low byte of its number; the next is its reply rule, and the rest is its HTTP status.
 type EventFields = [f64; 4];
 
 pub fn event([input, of, name, hint]: EventFields) -> Option<Event> {
@@ -51,7 +52,8 @@ pub fn event([input, of, name, hint]: EventFields) -> Option<Event> {
     let observation = || {
         let absent = if hint == STOP { RetryHint::Stop } else { RetryHint::Absent };
         let hint = Span::from_millis_f64(hint).map_or(absent, RetryHint::After);
-        Some(Observation::new(*Signal::ALL.get(name)?).with_hint(hint))
+        let observation = Observation::new(*Signal::ALL.get(name & 0xFF)?).with_hint(hint);
+        Some(observation.with_source((name >> 16) as u16, (name >> 8) as u8))
     };
     Some(match () {
         () if is(Input::Ended) => Event::Ended { attempt: of, observation: observation()? },
@@ -73,8 +75,9 @@ pub struct Record([f64; RECORD]);
 impl Record {
     pub fn new(at: Span, [input, of, name, hint]: EventFields, conditions: Conditions) -> Self {
         let spent = u32::from(conditions.retry_budget_spent)
-            | u32::from(conditions.hedge_budget_spent) << 1;
-        let flags = f64::from(spent | (conditions.slot as u32) << 2);
+            | u32::from(conditions.hedge_budget_spent) << 1
+            | u32::from(conditions.polls_are_fruitless) << 2;
+        let flags = f64::from(spent | (conditions.slot as u32) << 3);
         let breaker = match conditions.breaker {
             BreakerState::Closed => NONE,
             BreakerState::HalfOpen => HALF_OPEN,
@@ -89,7 +92,8 @@ impl Record {
         let (mut conditions, flags) = (Conditions::default(), flags as usize);
         conditions.retry_budget_spent = flags & 1 != 0;
         conditions.hedge_budget_spent = flags & 2 != 0;
-        conditions.slot = *Slot::ALL.get(flags >> 2)?;
+        conditions.polls_are_fruitless = flags & 4 != 0;
+        conditions.slot = *Slot::ALL.get(flags >> 3)?;
         let shut = if breaker == HALF_OPEN { BreakerState::HalfOpen } else { BreakerState::Closed };
         conditions.breaker = Span::from_millis_f64(breaker).map_or(shut, BreakerState::Open);
         conditions.hedge_after = Span::from_millis_f64(hedge_after);
@@ -103,7 +107,6 @@ pub fn read_journal(journal: &[f64]) -> (u64, impl Iterator<Item = (Span, Event,
     ((*high as u64) << 32 | *low as u64, steps)
 }
 
-#[derive(Default)]
 #[repr(C)]
 pub struct Output {
     header: [f64; HEADER],
@@ -111,6 +114,8 @@ pub struct Output {
 }
 
 impl Output {
+    pub const BLANK: Self = Self { header: [0.0; HEADER], actions: [[0.0; ACTION]; MAX_ACTIONS] };
+
     pub fn as_ptr(&self) -> *const f64 {
         self.header.as_ptr()
     }
@@ -119,13 +124,11 @@ impl Output {
         fill(&mut self.header, &[f64::from((seed >> 32) as u32), f64::from(seed as u32)]);
     }
 
-    pub fn write_observations(&mut self, observations: [Observation; 3]) {
-        let pairs = observations.map(|observation| {
-            let hint = observation.hint();
-            let hint = if hint == RetryHint::Stop { STOP } else { millis(hint.delay()) };
-            [f64::from(observation.signal() as u32), hint]
-        });
-        fill(&mut self.header, pairs.as_flattened());
+    pub fn write_observation(&mut self, seen: Observation) {
+        let hint = if seen.hint() == RetryHint::Stop { STOP } else { millis(seen.hint().delay()) };
+        let (status, rule) = (seen.status().unwrap_or(0), seen.rule().unwrap_or(0));
+        let name = seen.signal() as u32 | u32::from(rule) << 8 | u32::from(status) << 16;
+        fill(&mut self.header, &[name.into(), hint]);
     }
 
     pub fn write_action(&mut self, index: usize, action: &Action) {

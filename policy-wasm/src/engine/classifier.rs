@@ -7,8 +7,8 @@ use policy_core::{Room, Span};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use super::to_js;
-use crate::{Fault, input, typed};
+use super::{to_js, typed};
+use crate::{Fault, input};
 
 #[derive(Deserialize)]
 struct RoomLeft {
@@ -41,15 +41,23 @@ pub fn classify(observation: &JsValue, room: &JsValue) -> Result<JsValue, Fault>
 }
 
 #[wasm_bindgen]
-pub fn observe_http(reply: &JsValue, policy: &JsValue, unix_ms: f64) -> Result<JsValue, Fault> {
+pub fn observe_http(
+    reply: &JsValue,
+    body: Option<String>,
+    policy: &JsValue,
+    unix_ms: f64,
+) -> Result<JsValue, Fault> {
     let given: HttpReply = typed::read("reply", reply)?;
     let header = |wanted: &str| {
-        given.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|e| e.1)
+        let found = given.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        found.map(|(_, value)| value.as_str())
     };
-    let mut reply =
-        http::Reply::new(&given.method, given.status).with_headers(header, unix_ms as u64);
+    let content =
+        http::Buffered::new(header, body.as_deref().map(str::as_bytes), || unix_ms as u64);
+    let mut reply = http::Reply::new(&given.method, given.status);
     (reply.body_lost, reply.redirected) = (given.body_lost, given.redirected);
-    to_js(&http::observe(input::document(policy)?.policy(), &reply))
+    let seen = http::judge(input::document(policy)?.policy(), &reply, &content);
+    to_js(&seen.with_source(0, seen.rule().unwrap_or(0)))
 }
 
 #[wasm_bindgen]

@@ -6,8 +6,8 @@ use policy_core::{Contract, Destination, Span};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
-use super::to_js;
-use crate::{Fault, typed};
+use super::{to_js, typed};
+use crate::Fault;
 
 /// Enough for a call of 1,000 attempts with lookups after each.
 const MAX_TRACE_VALUES: u32 = 500_000;
@@ -32,6 +32,7 @@ struct Explanation<Steps, Outcome> {
     steps: Steps,
     outcome: Outcome,
     diverges_at_step: Option<usize>,
+    has_other_rules: bool,
 }
 
 #[wasm_bindgen]
@@ -88,11 +89,14 @@ pub fn status(
 pub fn replay(trace: &JsValue) -> Result<JsValue, Fault> {
     let trace: Trace = typed::read_up_to(MAX_TRACE_VALUES, "trace", trace)?;
     let mut steps = Vec::new();
-    let replayed = trace.replay(|_, call| steps.push(call.evidence().assess()));
+    let explained = trace.explain(|_, call| steps.push(call.evidence().assess()));
+    let divergence =
+        explained.as_ref().map_or_else(|edit| Some(edit), |(_, change)| change.as_ref());
     to_js(&Explanation {
         steps,
-        outcome: replayed.as_ref().ok().and_then(|call| call.outcome()),
-        diverges_at_step: replayed.as_ref().err().map(|divergence| divergence.entry + 1),
+        outcome: explained.as_ref().ok().and_then(|(call, _)| call.outcome()),
+        diverges_at_step: divergence.map(|divergence| divergence.entry + 1),
+        has_other_rules: trace.has_other_rules(),
     })
 }
 

@@ -3,8 +3,8 @@
 use policy_core::{Deadline, Span, Time};
 use wasm_bindgen::prelude::*;
 
-use super::to_js;
-use crate::{Fault, input, typed};
+use super::{to_js, typed};
+use crate::{Fault, input};
 
 const MAX_DELAYS: usize = 100_000;
 

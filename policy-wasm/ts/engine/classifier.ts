@@ -13,6 +13,8 @@ export interface HttpReply {
   method: string;
   status: number;
   headers?: Headers | Record<string, string>;
+  /** The whole body, for the policy's reply rules. Without it, a rule that needs it leaves doubt. */
+  body?: string;
   body_lost?: boolean;
   /** The client followed a redirect that could not be inspected. */
   redirected?: boolean;
@@ -24,10 +26,10 @@ export function classify(ending: Observation | Signal, room: Room = {}): Classif
 }
 
 export function observeHttp(reply: HttpReply, policy: Policy = {}): Observation {
-  const headers = reply?.headers;
-  const plain =
-    headers instanceof Headers ? { ...reply, headers: Object.fromEntries(headers) } : reply;
-  return wasm().observe_http(plain, policy, Date.now());
+  const { body, ...head } = Object(reply) as HttpReply;
+  if (body !== undefined && typeof body !== "string") throw new TypeError("body: expected text");
+  if (head.headers instanceof Headers) head.headers = Object.fromEntries(head.headers);
+  return wasm().observe_http(head, body, policy, Date.now());
 }
 
 /** `pushback` is the value of `grpc-retry-pushback-ms`. */

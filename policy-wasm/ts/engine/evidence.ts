@@ -65,6 +65,8 @@ export interface Replay {
   outcome: Outcome | null;
   /** The first step, from 1, at which this engine decides otherwise than the trace says. */
   diverges_at_step: number | null;
+  /** Another release made the trace, so `steps` and `outcome` follow what it recorded. */
+  has_other_rules: boolean;
 }
 
 export function replay(trace: Trace): Replay {

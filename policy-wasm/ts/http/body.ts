@@ -1,13 +1,9 @@
 // Reads a response's body inside the deadline.
 
-/** A response like `response` whose body is in memory, or `undefined` if that is over the limit. */
-export async function buffered(
-  response: Response,
-  body: ReadableStream<Uint8Array>,
-  maxBytes: number,
-): Promise<Response | undefined> {
-  const bytes = await readUpTo(body, maxBytes);
-  if (!bytes) return undefined;
+export const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
+
+/** A response like `response` whose body is `bytes`. */
+export function withBody(response: Response, bytes: Uint8Array<ArrayBuffer>): Response {
   const { status, statusText, headers, url, redirected, type } = response;
   // The constructor refuses some statuses that servers send, and cannot set the rest of these.
   const fits = status >= 200 && status <= 599;
@@ -28,7 +24,8 @@ export function keeping(response: Response, fields: Partial<Response>): Response
   return Object.defineProperty(response, "clone", { value: clone, configurable: true });
 }
 
-async function readUpTo(
+/** `undefined` if the body is over the limit. */
+export async function readUpTo(
   body: ReadableStream<Uint8Array>,
   maxBytes: number,
 ): Promise<Uint8Array<ArrayBuffer> | undefined> {

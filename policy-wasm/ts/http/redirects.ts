@@ -1,23 +1,11 @@
-// A write can commit, answer 303, and fail to connect on the next hop. Followed blindly, that looks
-// like a request that was never sent, so the redirects of a write are followed here or not at all.
+// A write can commit, answer with a redirect, and be refused on the next hop. Followed blindly, that
+// looks like a request that had no effect, so the redirects of a write are followed here or not at all.
 
-import { moves_request } from "../wasm/client.js";
-import { keeping } from "./body.js";
+import { follows_redirect } from "../wasm/client.js";
 
-const MAX_REDIRECTS = 20;
 const CREDENTIAL_HEADERS: string[] = ["authorization", "cookie", "host", "proxy-authorization"];
 
 export type Send = (target: string | Request, init: RequestInit) => Promise<Response>;
-
-export interface Reply {
-  response: Response;
-  /** The platform followed a redirect, so its status was never seen. */
-  followedBlindly: boolean;
-}
-
-export function replyOf(response: Response): Reply {
-  return { response, followedBlindly: response.redirected };
-}
 
 /** A browser hides a redirect that it does not follow. */
 export function canInspectRedirects(): boolean {
@@ -30,14 +18,15 @@ export async function sendTracked(
   target: string | Request,
   firstUrl: string,
   init: RequestInit & { headers: Headers },
-): Promise<Reply> {
+  onMove: () => void,
+): Promise<Response> {
   let [url, headers] = [firstUrl, init.headers];
   let response = await send(target, { ...init, redirect: "manual" });
-  let hops = 0;
   // A stream has been used up.
-  for (; hops < MAX_REDIRECTS && init.body !== undefined; hops++) {
-    const next = sameRequestAt(response, url);
+  for (let hops = 0; init.body !== undefined && follows_redirect(response.status, hops); hops++) {
+    const next = locationOf(response, url);
     if (!next) break;
+    onMove();
     response.body?.cancel().catch(() => {});
     if (next.origin !== new URL(url).origin) {
       headers = new Headers(headers);
@@ -46,13 +35,17 @@ export async function sendTracked(
     url = next.href;
     response = await send(url, { ...init, headers, redirect: "manual" });
   }
-  const reply = replyOf(response);
-  if (hops > 0 && !response.redirected) keeping(response, { redirected: true });
-  return reply;
+  return response;
 }
 
-function sameRequestAt({ status, headers }: Response, base: string): URL | undefined {
-  const location = moves_request(status) ? headers.get("location") : null;
-  const next = location !== null && URL.canParse(location, base) && new URL(location, base);
+function locationOf({ headers }: Response, base: string): URL | undefined {
+  // A header's bytes arrive as Latin-1, and the platform reads this one's as UTF-8.
+  const location = headers
+    .get("location")
+    ?.replace(
+      /[\x80-\xff]/g,
+      (byte: string) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`,
+    );
+  const next = location !== undefined && URL.canParse(location, base) && new URL(location, base);
   return next && /^https?:$/.test(next.protocol) ? next : undefined;
 }

@@ -1,11 +1,12 @@
 // Turns the arguments of `fetch` into a request that can be sent more than once.
 
-import type { FetchInit } from "../api.js";
+import type { FetchInit, ResultClassifier } from "../api.js";
+import { Content } from "../content.js";
 import type { Lane } from "../lane.js";
 import { checkOptions, FETCH_OPTIONS, type Setup, setUp } from "../options.js";
-import { Flag, key_from_header, key_to_header } from "../wasm/client.js";
+import { check_key_in_body, Flag, key_from_header, key_to_header, Part } from "../wasm/client.js";
+import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 
-const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
 /** More than any key has, even with every character escaped. */
 const OVERLONG_HEADER = 1024;
 
@@ -27,14 +28,16 @@ export interface Prepared {
   isRead: boolean;
   stream: boolean;
   maxBodyBytes: number;
+  classifyResult: ResultClassifier<Response> | undefined;
 }
 
+/** It has to wait only if the key must be read from the body. */
 export function prepare(
   lane: Lane,
   input: string | URL | Request,
   given: FetchInit,
   isFresh?: boolean,
-): Prepared {
+): Prepared | Promise<Prepared> {
   const {
     key,
     fresh = isFresh,
@@ -44,6 +47,7 @@ export function prepare(
     cancel,
     stream,
     maxBodyBytes,
+    classifyResult,
     signal,
     ...rest
   } = given;
@@ -52,7 +56,7 @@ export function prepare(
   const options = {
     key: key === false ? undefined : key,
     signal: signal !== undefined || isBare ? signal : input?.signal,
-    ...{ fresh, resume, budgetMs, reconcile, cancel, stream, maxBodyBytes },
+    ...{ fresh, resume, budgetMs, reconcile, cancel, stream, maxBodyBytes, classifyResult },
   };
   checkOptions(options, FETCH_OPTIONS);
 
@@ -65,39 +69,58 @@ export function prepare(
       : new Request(input, { ...referrer, ...rest, signal: null });
   const { method, headers, url, redirect } = request;
 
-  const { dependency } = lane.machine;
-  const header = dependency.key_header();
-  options.key = suppliedKey(options.key, headers.get(header));
-  const flags = dependency.request_flags(method, options.key !== undefined);
-  const destination = dependency.destination(flags);
-  const setup = setUp(options, lane.options);
-  const isRead = destination === "read_only";
-  if (!isRead && !lane.options.fetch && !/^https?:/.test(url)) {
-    throw new TypeError("url: a write needs http or https");
-  }
-  if (key !== false && !headers.has(header) && !(isRead && key === undefined)) {
-    headers.set(header, key_to_header(setup.identity.key));
-  }
-  // A browser silently drops a header that it does not allow, and a repeat would then duplicate.
-  if (destination === "idempotency_key" && !headers.has(header)) {
-    throw new TypeError(`key: the destination needs ${header}, and this request cannot carry it`);
-  }
-
   const body = replayableBody(request, given.body, isPlain);
   // A failure is reported by the attempt that waits for it, if one is ever made.
   if (body instanceof Promise) body.catch(() => {});
-  setup.flags |= flags | (body === undefined ? Flag.SentOnce : 0);
-  setup.request = { method, url, headers, credentials: request.credentials, body };
-  return {
-    setup,
-    target: isPlain && body !== undefined ? url : request,
-    url,
-    init: { ...referrer, ...rest, method, headers, redirect, body: null },
-    body,
-    isRead,
-    stream: stream ?? lane.options.stream ?? false,
-    maxBodyBytes: maxBodyBytes ?? lane.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
-  };
+  const { dependency } = lane.machine;
+  const [header, field] = lane.machine.keyPlaces;
+
+  function carrying(carried: string | undefined, place: "header" | "body"): Prepared {
+    const setup = setUp(lane, options, carried);
+    const flags = dependency.request_flags(method, (options.key ?? carried) !== undefined);
+    const isRead = (flags & Flag.IsRead) !== 0;
+    if (!isRead && !lane.options.fetch && !/^https?:/.test(url)) {
+      throw new TypeError("url: a write needs http or https");
+    }
+    const wantsHeader = place === "header" && !headers.has(header);
+    if (wantsHeader && key !== false && !(isRead && key === undefined)) {
+      headers.set(header, key_to_header(setup.identity.key));
+    }
+    // A browser silently drops a header that it does not allow, and a repeat would then duplicate.
+    if (wantsHeader && flags & Flag.NeedsKey && !headers.has(header)) {
+      throw new TypeError(`key: the destination needs ${header}, and this request cannot carry it`);
+    }
+    const limit = maxBodyBytes ?? lane.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
+    setup.flags |= flags | (body === undefined ? Flag.SentOnce : 0);
+    if (!lane.options.fetch && !("dispatcher" in rest)) setup.flags |= Flag.OwnsConnection;
+    const { credentials } = request;
+    setup.request = { method, url, headers, credentials, body, maxBodyBytes: limit };
+    return {
+      setup,
+      target: isPlain && body !== undefined ? url : request,
+      url,
+      init: { ...referrer, ...rest, method, headers, redirect, body: null },
+      body,
+      isRead,
+      stream: stream ?? lane.options.stream ?? false,
+      maxBodyBytes: limit,
+      classifyResult: classifyResult ?? lane.options.classifyResult,
+    };
+  }
+
+  if (field && !(dependency.request_flags(method, false) & Flag.IsRead)) {
+    return keyInBody(body, field).then((carried: string) => carrying(carried, "body"));
+  }
+  const sent = headers.get(header)?.slice(0, OVERLONG_HEADER);
+  return carrying(sent === undefined ? sent : key_from_header(sent), "header");
+}
+
+/** The body is never rewritten to add a key, because it may be signed. */
+async function keyInBody(body: Prepared["body"], field: string): Promise<string> {
+  const json: unknown = await new Response(await body).json().catch(() => undefined);
+  const key = new Content({}, json).ask(Part.Field, field);
+  check_key_in_body(typeof key === "string");
+  return key as string;
 }
 
 /** The platform reads getters and prototypes too, as in another library's `Request`. */
@@ -105,15 +128,6 @@ function copyInherited(given: FetchInit, copy: RequestInit): void {
   for (const name of REQUEST_FIELDS) {
     if (given[name] !== undefined) copy[name] = given[name] as never;
   }
-}
-
-function suppliedKey(option: string | undefined, header: string | null): string | undefined {
-  if (header === null) return option;
-  const key = key_from_header(header.slice(0, OVERLONG_HEADER));
-  if (option !== undefined && option !== key) {
-    throw new TypeError("key: it differs from the key in the request's headers");
-  }
-  return key;
 }
 
 /** Copies what could change between attempts, such as a buffer or a form's boundary. */

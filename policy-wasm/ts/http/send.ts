@@ -2,14 +2,17 @@
 
 import type { LiveAttempt } from "../attempt.js";
 import type { Call, Work } from "../call.js";
+import { classified } from "../classifiers.js";
+import { Content } from "../content.js";
 import type { Lane } from "../lane.js";
-import { NONE, type Observation, observation } from "../machine.js";
+import { type Asked, NONE, type Observation, observation, signalOf } from "../machine.js";
 import type { Yield } from "../outcome.js";
-import { failed_to_connect, observe_failure } from "../wasm/client.js";
-import { buffered } from "./body.js";
-import { canInspectRedirects, type Reply, replyOf, type Send, sendTracked } from "./redirects.js";
+import { Arrival, observe_failure } from "../wasm/client.js";
+import { keeping, readUpTo, withBody } from "./body.js";
+import { canInspectRedirects, type Send, sendTracked } from "./redirects.js";
 import type { Prepared } from "./request.js";
 import { withoutResends } from "./resends.js";
+import { wasUnsent, watchConnects } from "./unsent.js";
 
 type Ending = [Observation, Yield];
 
@@ -43,42 +46,60 @@ async function exchange(
   const asked = { ...prepared.init, headers, body: body as BodyInit, signal };
   const init = isRead ? asked : withoutResends(asked);
   const isTracked = init.redirect === "follow" && !isRead && canInspectRedirects();
-  let reply: Reply;
+  let arrival = prepared.classifyResult ? Arrival.NeedsBody : 0;
+  const onMove = (): void => {
+    arrival |= Arrival.Moved;
+  };
+  let response: Response;
+  watchConnects();
   try {
-    reply = isTracked
-      ? await sendTracked(send, target, url, init)
-      : replyOf(await send(target, init));
+    response = await (isTracked
+      ? sendTracked(send, target, url, init, onMove)
+      : send(target, init));
   } catch (error) {
-    const mayHaveRedirected = init.redirect === "follow" && !isTracked;
-    return [[observe_failure(neverConnected(error), mayHaveRedirected), NONE], { error }];
+    const mayHaveRedirected = isTracked ? arrival & Arrival.Moved : init.redirect === "follow";
+    const isUnsent = wasUnsent(error, lane.options.fetch && url);
+    return [[observe_failure(isUnsent, !!mayHaveRedirected), NONE], { error }];
   }
-  return receive(lane, prepared, reply, (seen: Observation) =>
-    call.statusSeen(attempt, seen, reply.response),
-  );
+  if (response.redirected) arrival |= Arrival.Redirected;
+  else if (arrival & Arrival.Moved) keeping(response, { redirected: true });
+  return receive(lane, prepared, response, arrival, attempt, call);
 }
 
 async function receive(
   { machine }: Lane,
-  { init, setup, stream, maxBodyBytes }: Prepared,
-  { response, followedBlindly }: Reply,
-  onStatus: (seen: Observation) => void,
+  { init, setup, stream, maxBodyBytes, classifyResult }: Prepared,
+  head: Response,
+  arrival: number,
+  attempt: LiveAttempt,
+  call: Call,
 ): Promise<Ending> {
-  const { headers, body } = response;
-  const status = response.type === "opaqueredirect" ? 302 : response.status;
-  const seen = machine.observeReply([init.method, setup.flags], status, headers, followedBlindly);
-  // Only a result is streamed. Anything else is drained, or it would hold its connection.
-  if (!body || (stream && machine.names.signals[seen.whole[0]] === "success")) {
-    return [seen.whole, { response }];
+  const asked: Asked = [init.method, setup.flags];
+  const status = head.type === "opaqueredirect" ? 302 : head.status;
+  const observe = (how: number, bytes?: Uint8Array): Observation =>
+    machine.observeReply(asked, status, new Content(head.headers, bytes), arrival | how);
+  let [response, bytes]: [Response, Uint8Array<ArrayBuffer> | undefined] = [head, undefined];
+  if (head.body) {
+    // Only what its head proves a success is streamed. The rest is read, to judge or to drain it.
+    const streamed = stream && observe(Arrival.Streamed);
+    if (streamed && signalOf(streamed) === "success") return [streamed, { response }];
+    const lost = observe(Arrival.BodyLost);
+    call.statusSeen(attempt, lost, head);
+    try {
+      bytes = await readUpTo(head.body, maxBodyBytes);
+    } catch (error) {
+      return [lost, { error }];
+    }
+    if (!bytes) {
+      const limit = `maxBodyBytes: the response has more than ${maxBodyBytes} bytes`;
+      const error = new RangeError(`${limit}; raise that, or set stream`);
+      return [observe(Arrival.BodyTooLarge), { error }];
+    }
+    response = withBody(head, bytes);
   }
-  onStatus(seen.bodyLost);
-  try {
-    const whole = await buffered(response, body, maxBodyBytes);
-    if (whole) return [seen.whole, { response: whole }];
-    const limit = `maxBodyBytes: the response has more than ${maxBodyBytes} bytes`;
-    return [seen.tooLarge, { error: new RangeError(`${limit}; raise that, or set stream`) }];
-  } catch (error) {
-    return [seen.bodyLost, { error }];
-  }
+  const classify = classifyResult && (() => classifyResult(response.clone()));
+  const said = classify && (await classified(machine, call, asked, "classifyResult", classify));
+  return [said ?? observe(0, bytes), { response }];
 }
 
 /** It must be called in the step that sends, as the engine keeps only the last send's metadata. */
@@ -89,15 +110,4 @@ function withMetadata(headers: Headers, { machine }: Lane, attempt: LiveAttempt)
   copy.set("Request-Attempt", metadata);
   copy.set("Request-Budget-Ms", String(Math.floor(attempt.budget_ms)));
   return copy;
-}
-
-/** Node puts the socket's error in `cause`, with one for each address that it tried. */
-function neverConnected(error: unknown): boolean {
-  const cause: unknown = (error as Error | null)?.cause;
-  const tries: unknown[] = cause instanceof AggregateError ? cause.errors : [cause];
-  const isUnsent = (failure: unknown): boolean => {
-    const { code, syscall } = Object(failure) as Record<string, unknown>;
-    return failed_to_connect(String(code), String(syscall));
-  };
-  return tries.length > 0 && tries.every(isUnsent);
 }

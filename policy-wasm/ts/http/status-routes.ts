@@ -2,10 +2,9 @@
 
 import type { Answer, CancelRequest, HookContext, Hooks, Lookup } from "../api.js";
 import type { Reason } from "../generated.js";
+import { is_stored_success } from "../wasm/client.js";
 import { instance } from "../wasm.js";
-import { buffered } from "./body.js";
-
-const MAX_RESULT_BYTES: number = 16 * 1024 * 1024;
+import { DEFAULT_MAX_BODY_BYTES, readUpTo, withBody } from "./body.js";
 
 export interface StatusRouteOptions {
   /** Added to each request. A `fetch` to the routes' own origin lends its headers anyway. */
@@ -53,10 +52,12 @@ export function statusRoutes(
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), msLeft / 2);
     try {
-      const response = await ask(lookup, "/result", { signal: controller.signal });
-      const { body } = response;
-      const whole = body ? await buffered(response, body, MAX_RESULT_BYTES) : response;
-      return response.ok ? whole : undefined;
+      // A stored 303 is the result itself, and what it points to is not.
+      const init = { signal: controller.signal, redirect: "manual" } as const;
+      const response = await ask(lookup, "/result", init);
+      const limit = lookup.request?.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
+      const bytes = response.body ? await readUpTo(response.body, limit) : new Uint8Array();
+      return bytes && is_stored_success(response.status) ? withBody(response, bytes) : undefined;
     } catch {
       return undefined;
     } finally {

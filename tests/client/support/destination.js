@@ -15,7 +15,7 @@ const CORS = {
 const usedPorts = new Set();
 
 /** A request to a destination that is down must not reach a later one on the same port. */
-async function listenOnNewPort(server) {
+export async function listenOnNewPort(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
   if (usedPorts.has(port)) return listenOnNewPort(server.close());
@@ -80,7 +80,7 @@ export async function openDestination({ script, deduplicates = false, keepAlive 
     if (replayed) headers["idempotent-replayed"] = "true";
     const body = step.bytes
       ? "x".repeat(step.bytes)
-      : JSON.stringify(step.body ?? { commits: truth.commits });
+      : (step.text ?? JSON.stringify(step.body ?? { commits: truth.commits }));
     response.writeHead(status, { ...headers, "content-length": body.length, ...step.headers });
     if (!step.ending) return response.end(body);
     response.write(body.slice(0, 5));

@@ -8,6 +8,7 @@ use core::hint::black_box as any;
 
 use policy_core::call::{Call, CallOptions, Event};
 use policy_core::evidence::{Evidence, Fact, FactKind, Finding, Observer};
+use policy_core::policy::{Api, ReplyRule};
 use policy_core::protocol::{Received, grpc, http, postgres};
 use policy_core::serving::{
     Compensation, Horizons, Intent, Operation, Request, Resolution, Rules, Stored, admit,
@@ -72,7 +73,14 @@ extern "C" fn serving() {
 
 #[unsafe(no_mangle)]
 extern "C" fn call() {
-    let Ok(policy) = any(Policy::builder().version(any("")).deadline(span()).build()) else {
+    let rule = ReplyRule::means(any(Signal::Rejected)).field(any("")).equals(any(""));
+    let Ok(policy) = any(Policy::builder()
+        .api(any(Api::Stripe))
+        .reply(rule)
+        .version(any(""))
+        .deadline(span())
+        .build())
+    else {
         return;
     };
     any((policy.lint().count(), policy.worst_case().count(), policy.amplification()));
@@ -85,6 +93,7 @@ extern "C" fn call() {
 extern "C" fn protocols() {
     let (policy, text) = any((Policy::default(), ""));
     any(http::observe(&policy, &any(http::Reply::new(text, 0))));
+    any(http::Reply::new(text, any(0)).with_headers(|_| any(Some(text)), any(0)));
     any((http::retry_after(text, any(None), any(0)), grpc::decode_timeout(text)));
     any((
         grpc::observe(any(0), any(None)),

@@ -11,8 +11,10 @@ const AVERAGE_YEAR_MS: u64 = 31_556_952_000;
 // Every operand is range-checked first.
 #[allow(clippy::arithmetic_side_effects)]
 pub(super) fn unix_ms(text: &str, now_ms: u64) -> Option<u64> {
-    let mut words =
-        text.as_bytes().split(|byte| b" \t,-:".contains(byte)).filter(|word| !word.is_empty());
+    let mut words = text
+        .as_bytes()
+        .split(|byte| matches!(byte, b' ' | b'\t' | b',' | b'-' | b':'))
+        .filter(|word| !word.is_empty());
     let [weekday, a, b, c, d, e, f, zone, extra] = core::array::from_fn(|_| words.next());
     let (day, month, year, [hour, minute, second]) = match zone {
         Some(zone) if zone.eq_ignore_ascii_case(b"GMT") && extra.is_none() => {

@@ -1,5 +1,7 @@
 //! Reads a Rust type from a JavaScript value. An unknown field is an error, and errors have paths.
 
+use alloc::string::String;
+
 use policy_core::policy::Node;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeOwned, DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};

@@ -1,0 +1,60 @@
+//! What an attempt's ending proves, in the light of the attempts before it.
+
+use super::{Evidence, Fact, FactKind};
+use crate::{AttemptEffect, Destination, Signal};
+
+/// How many copies of an attempt's request reached the far side.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Copies {
+    One,
+    /// A proxy, an SDK or a browser may have sent it again, and the answer is the last copy's.
+    Unknown,
+}
+
+impl Evidence {
+    /// Records what `signal` proves about the effect and generation named in `about`.
+    pub(crate) fn fold_signal(&mut self, about: Fact, signal: Signal, copies: Copies) {
+        use FactKind::*;
+        let Some(effect) = self.effect(about.effect) else { return };
+        let destination = effect.destination();
+        let passed_key_check = destination == Destination::IdempotencyKey
+            && matches!(
+                signal,
+                Signal::Rejected | Signal::ReplayedRejection | Signal::IdentityConflict
+            );
+        let speaks_for_attempt = copies == Copies::One || passed_key_check;
+        let was_sent_before = effect.has_open_besides(about.generation) || effect.was_resumed();
+        let has_other_doubt = effect.has_doubt_besides(about.generation) || !speaks_for_attempt;
+
+        let mut fold = |kind: FactKind| self.fold(Fact { kind, ..about });
+        match (signal, signal.effect()) {
+            // A read is its result, so without the body nothing has been gained.
+            _ if signal.lacks_result() && destination == Destination::ReadOnly => {}
+            // Whichever attempt removed it, it is gone. With no attempt before, the URL may be wrong.
+            (Signal::AlreadyGone, _) if was_sent_before => return fold(EffectCommitted),
+            (_, AttemptEffect::Committed) => fold(EffectCommitted),
+            (_, AttemptEffect::Absent) if speaks_for_attempt => fold(EffectNotApplied),
+            _ => {}
+        }
+        let implied: &[FactKind] = match signal {
+            Signal::Rejected => &[Rejected, KeyChecked, RepeatUninformative],
+            Signal::Denied => &[Rejected],
+            // An earlier copy may be what broke the condition, so look rather than fail.
+            Signal::PreconditionFailed | Signal::AlreadyGone if has_other_doubt => {
+                &[RepeatUninformative]
+            }
+            Signal::PreconditionFailed | Signal::AlreadyGone => &[Rejected],
+            // The other request may be this operation's own, if it was built differently each time.
+            Signal::IdentityConflict if was_sent_before => &[IdentityConflict],
+            Signal::IdentityConflict => &[IdentityConflict, EffectBarred],
+            Signal::ReplayedRejection => &[Rejected, EffectBarred],
+            Signal::ResultUnavailable => &[FailedForGood],
+            Signal::ReplayedError => &[RepeatUninformative],
+            Signal::Accepted | Signal::InProgress => &[InProgress],
+            Signal::FrameDiscarded | Signal::PartialWrite => &[RequestIncomplete],
+            Signal::TimedOut | Signal::ConnectionLost => &[ReceiptUnknown],
+            _ => &[],
+        };
+        implied.iter().copied().for_each(fold);
+    }
+}

@@ -1,0 +1,28 @@
+//! What HTTP proves, after RFC 9110, the Idempotency-Key draft, and what real gateways do.
+//!
+//! A reply proves "no effect" only if the policy vouches for it, or if no ordinary gateway or
+//! framework sends it after a commit. Where real software disagrees with the RFC, it leaves doubt.
+
+#[cfg(feature = "files")]
+mod buffered;
+mod content;
+mod date;
+mod hints;
+mod matching;
+mod reply;
+mod request;
+mod serving;
+mod signals;
+
+#[cfg(feature = "files")]
+pub use buffered::Buffered;
+pub use content::{Content, Field};
+pub use hints::retry_after;
+pub use matching::judge_result;
+pub(crate) use reply::has_body;
+pub use reply::{IDEMPOTENT_RESULT, Reply};
+pub use request::{
+    assumed_destination, assumed_for, follows_redirect, moves_request, observe_failure,
+};
+pub use serving::{is_stored_success, may_pass_on, served};
+pub use signals::{judge, observe};

@@ -1,0 +1,44 @@
+//! What a request implies, which redirects it may follow, and what its failure proves.
+
+use crate::{Destination, Observation, Policy, Signal};
+
+/// As in the Fetch standard.
+const MAX_REDIRECTS: usize = 20;
+
+/// The destination to assume for a method. Sending a key does not prove that a server honours it.
+#[inline]
+pub fn assumed_destination(method: &str) -> Destination {
+    let is_any = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(method));
+    if is_any(&["GET", "HEAD", "OPTIONS"]) {
+        Destination::ReadOnly
+    } else if is_any(&["PUT", "DELETE"]) {
+        Destination::Idempotent
+    } else {
+        Destination::Opaque
+    }
+}
+
+/// The destination to assume for a request. One that its caller gave a key has an effect at the
+/// declared destination, whatever its method says.
+#[inline]
+pub fn assumed_for(policy: &Policy, method: &str, has_key: bool) -> Destination {
+    policy.destination().filter(|_| has_key).unwrap_or_else(|| assumed_destination(method))
+}
+
+/// Whether a redirect asks for the same request to be made elsewhere. A write may follow no other.
+/// Even these can follow a commit, so set [`Reply::moved`](super::Reply::moved) on what comes next.
+pub const fn moves_request(status: u16) -> bool {
+    matches!(status, 307 | 308)
+}
+
+/// Whether a client follows a redirect, having followed `hops` of them in this attempt.
+pub const fn follows_redirect(status: u16, hops: usize, is_read: bool) -> bool {
+    (is_read || moves_request(status)) && hops < MAX_REDIRECTS
+}
+
+/// Classifies a request that got no response. A failure to connect proves that nothing was sent
+/// only if it cannot have come from a later hop of a redirect.
+pub fn observe_failure(failed_to_connect: bool, may_have_redirected: bool) -> Observation {
+    let not_sent = failed_to_connect && !may_have_redirected;
+    Observation::new(if not_sent { Signal::NotSent } else { Signal::ConnectionLost })
+}

@@ -1,0 +1,95 @@
+// A real nginx with its default settings, in front of two instances of one service.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { listenOnNewPort } from "./support/destination.js";
+import { assertTrue, withEachDriver } from "./support/drivers.js";
+
+const AT_ONCE = { concurrency: true };
+const NGINX = { layers: [{ name: "nginx", attempts: 2 }] };
+
+/** nginx listens on a socket that it inherits, so that no other process can take the port first. */
+async function behindNginx(t, handle) {
+  const upstreams = [createServer(handle), createServer(handle)];
+  const ports = await Promise.all(upstreams.map(listenOnNewPort));
+  const front = createServer();
+  const port = await listenOnNewPort(front);
+  const folder = await mkdtemp(join(tmpdir(), "indoubt-nginx-"));
+  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+  await writeFile(
+    join(folder, "nginx.conf"),
+    `daemon off; master_process off; pid pid; error_log stderr crit; events {}
+    http {
+      access_log off; ${temporary.map((name) => `${name}_temp_path ${name};`).join(" ")}
+      upstream service { ${ports.map((it) => `server 127.0.0.1:${it} max_fails=0;`).join(" ")} }
+      server {
+        listen 127.0.0.1:${port};
+        location / { proxy_pass http://service; }
+        location /impatient { proxy_pass http://service; proxy_read_timeout 300ms; }
+      }
+    }`,
+  );
+  const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf"], {
+    stdio: ["ignore", "inherit", "ignore", front._handle.fd],
+    env: { PATH: `${process.env.PATH}:/usr/sbin`, NGINX: "3;" },
+  });
+  front.close();
+  await once(nginx, "spawn");
+  t.after(async () => {
+    for (const upstream of upstreams) upstream.close().closeAllConnections();
+    if (nginx.kill("SIGKILL")) await once(nginx, "exit");
+    await rm(folder, { recursive: true });
+  });
+  return `http://127.0.0.1:${port}`;
+}
+
+/** The first request commits and its instance dies or hangs. Any other gets `later`. */
+async function firstCommits(t, later, hangs) {
+  const truth = { commits: 0, requests: 0 };
+  const url = await behindNginx(t, (request, response) => {
+    if (truth.requests++ > 0) return response.writeHead(later).end();
+    truth.commits++;
+    if (!hangs) request.socket.destroy();
+  });
+  return { url, truth };
+}
+
+for (const [method, later, policy] of [
+  ["PUT", 412, { destination: "conditional_write" }],
+  ["DELETE", 404, {}],
+  ["PUT", 429, { max_attempts: 1 }],
+]) {
+  test(`nginx resends a ${method} that committed, and passes on a ${later}`, AT_ONCE, (t) =>
+    withEachDriver(t, async (make, t) => {
+      const { url, truth } = await firstCommits(t, later);
+      const outcome = await make({ policy: { ...policy, ...NGINX }, url, method });
+      assert.deepEqual([outcome.kind, outcome.attempts], ["indeterminate", 1]);
+      assert.deepEqual(truth, { commits: 1, requests: 2 });
+    }),
+  );
+}
+
+for (const [status, path, hangs] of [
+  [502, "/", false],
+  [504, "/impatient", true],
+]) {
+  test(`nginx answers ${status} to a POST that committed`, AT_ONCE, (t) =>
+    withEachDriver(t, async (make, t) => {
+      for (const [policy, kind, requests] of [
+        [{}, "indeterminate", 1],
+        [{ destination: "idempotency_key" }, "succeeded", 2],
+      ]) {
+        const { url, truth } = await firstCommits(t, 201, hangs);
+        const outcome = await make({ policy, url: url + path, method: "POST", body: "one" });
+        assertTrue(outcome, truth.commits);
+        assert.deepEqual([outcome.kind, truth.requests], [kind, requests]);
+      }
+    }),
+  );
+}

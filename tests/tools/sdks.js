@@ -1,0 +1,2 @@
+export { default as Stripe } from "stripe";
+export * as undici from "undici";
