@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
@@ -10,16 +11,17 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { listenOnNewPort } from "./support/destination.js";
 import { assertTrue, withEachDriver } from "./support/drivers.js";
+import { until } from "./support/setup.js";
 
 const AT_ONCE = { concurrency: true };
 const NGINX = { layers: [{ name: "nginx", attempts: 2 }] };
 
-/** nginx listens on a socket that it inherits, so that no other process can take the port first. */
 async function behindNginx(t, handle) {
   const upstreams = [createServer(handle), createServer(handle)];
   const ports = await Promise.all(upstreams.map(listenOnNewPort));
   const front = createServer();
   const port = await listenOnNewPort(front);
+  await once(front.close(), "close");
   const folder = await mkdtemp(join(tmpdir(), "indoubt-nginx-"));
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
   await writeFile(
@@ -36,16 +38,17 @@ async function behindNginx(t, handle) {
     }`,
   );
   const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf"], {
-    stdio: ["ignore", "inherit", "ignore", front._handle.fd],
-    env: { PATH: `${process.env.PATH}:/usr/sbin`, NGINX: "3;" },
+    stdio: ["ignore", "ignore", "inherit"],
+    env: { PATH: `${process.env.PATH}:/usr/sbin` },
   });
-  front.close();
   await once(nginx, "spawn");
   t.after(async () => {
     for (const upstream of upstreams) upstream.close().closeAllConnections();
     if (nginx.kill("SIGKILL")) await once(nginx, "exit");
     await rm(folder, { recursive: true });
   });
+  // It writes this file once it is listening.
+  await until(() => existsSync(join(folder, "pid")));
   return `http://127.0.0.1:${port}`;
 }
 

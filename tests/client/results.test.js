@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createClient } from "indoubt";
-import { undici } from "../tools/sdks.js";
+import { undici } from "../tools/undici.js";
 import { KEYED, POST, serve } from "./support/setup.js";
 
 const QUICK = { backoff: { base: "1ms" } };

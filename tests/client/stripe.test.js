@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createClient, IndeterminateError } from "indoubt";
-import { Stripe } from "../tools/sdks.js";
+import { Stripe } from "../tools/stripe.js";
 import { PROVIDERS } from "./support/providers.js";
 import { openStandIn } from "./support/stand-in.js";
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { constants, createServer as createHttp2Server } from "node:http2";
 import { createServer } from "node:net";
 import { test } from "node:test";
-import { undici } from "../tools/sdks.js";
+import { undici } from "../tools/undici.js";
 import { listenOnNewPort } from "./support/destination.js";
 import { withEachDriver } from "./support/drivers.js";
 import { POST, serve } from "./support/setup.js";

@@ -26,9 +26,11 @@ export function classify(ending: Observation | Signal, room: Room = {}): Classif
 }
 
 export function observeHttp(reply: HttpReply, policy: Policy = {}): Observation {
-  const { body, ...head } = Object(reply) as HttpReply;
+  const { body, headers } = Object(reply) as HttpReply;
   if (body !== undefined && typeof body !== "string") throw new TypeError("body: expected text");
-  if (head.headers instanceof Headers) head.headers = Object.fromEntries(head.headers);
+  const plain = headers instanceof Headers ? Object.fromEntries(headers) : headers;
+  const head =
+    body === undefined && plain === headers ? reply : { ...reply, headers: plain, body: undefined };
   return wasm().observe_http(head, body, policy, Date.now());
 }
 

@@ -227,7 +227,7 @@ export const CASES = [
   {
     name: "a wait that does not fit is advice to come back, not to stop",
     script: [{ status: 403, headers: { "retry-after": "3600" } }],
-    told: { ...FAILED, retry_advice: "replacement_permitted", stopped_by: "hint_too_long" },
+    told: { ...FAILED, retry_advice: "recover_same_operation", stopped_by: "hint_too_long" },
     sends: 1,
   },
 

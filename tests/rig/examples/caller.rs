@@ -7,6 +7,7 @@ use bytes::Bytes;
 use http_body_util::Full;
 use hyper_util::rt::TokioExecutor;
 use policy_tokio::http::{BoxError, Error, PolicyLayer};
+use policy_tokio::policy_core::protocol::KeyError;
 use policy_tokio::reqwest::{SendForOutcome, wrap};
 use policy_tokio::{Client, Options, Outcome, Policy, ResumeToken};
 use serde::Deserialize;
@@ -37,7 +38,10 @@ struct Call {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), BoxError> {
     let call: Call = serde_json::from_str(&std::env::args().nth(1).ok_or("give a call")?)?;
-    let told = call.make().await.unwrap_or_else(|error| json!({ "refused": error.to_string() }));
+    let told = call.make().await.unwrap_or_else(|error| {
+        let message = error.to_string();
+        json!({ "refused": KeyError::from_name(&message).map_or(&*message, |it| it.sentence()) })
+    });
     println!("{told}");
     Ok(())
 }

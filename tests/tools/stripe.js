@@ -1,2 +1,1 @@
 export { default as Stripe } from "stripe";
-export * as undici from "undici";
