@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::{Content, Field};
 
+type Trailers<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
+
 /// The [`Content`] of a response whose body is bytes. It parses them once, and only if asked.
 ///
 /// ```
@@ -23,7 +25,7 @@ use super::{Content, Field};
 /// ```
 pub struct Buffered<'a, Headers, Clock> {
     header: Headers,
-    trailer: Option<&'a dyn Fn(&str) -> Option<&'a str>>,
+    trailer: Option<Trailers<'a>>,
     body: Option<&'a [u8]>,
     unix_ms: Clock,
     json: OnceCell<Option<Value>>,
@@ -37,7 +39,7 @@ impl<'a, Headers: Fn(&str) -> Option<&'a str>, Clock: Fn() -> u64> Buffered<'a, 
 
     /// Adds the trailers.
     #[must_use]
-    pub fn with_trailers(self, trailer: &'a dyn Fn(&str) -> Option<&'a str>) -> Self {
+    pub fn with_trailers(self, trailer: Trailers<'a>) -> Self {
         Self { trailer: Some(trailer), ..self }
     }
 }
