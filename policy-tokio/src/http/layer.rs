@@ -16,6 +16,8 @@ const DEFAULT_MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 pub type Original = Request<Option<Bytes>>;
 
 type Hook<Given, T> = Arc<dyn Fn(Given, &Original) -> BoxFuture<'static, T> + Send + Sync>;
+/// It is also told the largest result to fetch.
+type Reconciler = Hook<(Lookup, usize), Answer<Response<Bytes>>>;
 type ResultClassifier = Arc<dyn Fn(&Response<Bytes>) -> Option<Observation> + Send + Sync>;
 
 /// Runs each request as a call. Put it beneath any layer that follows redirects, and do not add
@@ -32,8 +34,7 @@ pub struct PolicyLayer {
     pub(crate) max_body_bytes: usize,
     pub(crate) stream: bool,
     pub(crate) classify_result: Option<ResultClassifier>,
-    /// It is also told the largest result to fetch.
-    pub(crate) reconcile: Option<Hook<(Lookup, usize), Answer<Response<Bytes>>>>,
+    pub(crate) reconcile: Option<Reconciler>,
     cancel: Option<Hook<CancelRequest, ()>>,
 }
 

@@ -90,8 +90,7 @@ pub fn replay(trace: &JsValue) -> Result<JsValue, Fault> {
     let trace: Trace = typed::read_up_to(MAX_TRACE_VALUES, "trace", trace)?;
     let mut steps = Vec::new();
     let explained = trace.explain(|_, call| steps.push(call.evidence().assess()));
-    let divergence =
-        explained.as_ref().map_or_else(|edit| Some(edit), |(_, change)| change.as_ref());
+    let divergence = explained.as_ref().map_or_else(Some, |(_, change)| change.as_ref());
     to_js(&Explanation {
         steps,
         outcome: explained.as_ref().ok().and_then(|(call, _)| call.outcome()),
