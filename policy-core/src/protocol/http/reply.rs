@@ -17,7 +17,7 @@ pub struct Reply<'a> {
     pub status: u16,
     /// The call's `assumed_destination`, if that is not the one that the method implies.
     pub assumed_destination: Option<Destination>,
-    /// From [`retry_after`].
+    /// From [`retry_after`](super::retry_after).
     pub hint: RetryHint,
     /// The body was cut, or stalled.
     pub body_lost: bool,
