@@ -20,6 +20,10 @@ part_load() {
   OPERATIONS=10000 cargo test --locked --workspace --all-features --test service -- --ignored --nocapture
 }
 
+part_endings() {
+  OPERATIONS=100000 cargo test --locked --release -p policy-ledger --all-features --test conformance soak -- --nocapture
+}
+
 # A test that passes only on an idle machine fails here.
 part_starved() {
   . scripts/starve.sh
@@ -47,4 +51,4 @@ part_fuzz() {
   SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
-run_parts "runtimes load starved install fuzz mutants" "$@"
+run_parts "runtimes load endings starved install fuzz mutants" "$@"

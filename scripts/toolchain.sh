@@ -34,7 +34,7 @@ have() {
     wasm-bindgen) [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $WASM_BINDGEN" ] ;;
     node) on_path node && at_least "$(node --version | tr -d v)" 20 ;;
     postgres) on_path initdb || compgen -G "/usr/lib/postgresql/*/bin/initdb" >/dev/null ;;
-    nginx) on_path nginx || [ -x /usr/sbin/nginx ] ;;
+    nginx | pgbouncer) on_path "$1" || [ -x "/usr/sbin/$1" ] ;;
     *) on_path "$1" ;;
   esac
 }

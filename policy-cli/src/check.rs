@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::value_parser;
 use policy_core::Destination;
 use policy_sim::Scenario;
-use policy_sim::check::{Bounds, Conclusion, Options, Report, Search};
+use policy_sim::check::{Bounds, Conclusion, MAX_MEMORY_BYTES, Options, Report, Search};
 use serde::Serialize;
 use serde_json::json;
 
@@ -98,6 +98,12 @@ pub fn check(arguments: &Arguments) -> Result<Answer, Failure> {
             Some(format!("Play the counterexample with: indoubt run {}", path.display()))
         }
         (Some(_), None) => Some("--save FILE writes the counterexample as a scenario.".to_owned()),
+        (None, _) if checks.iter().any(|checked| checked.report.ran_out_of_memory) => {
+            Some(format!(
+                "The search reached its limit of {} MiB of memory. Lower a bound such as --attempts.",
+                MAX_MEMORY_BYTES >> 20
+            ))
+        }
         (None, _) if cut_short => {
             let limit = arguments.max_states;
             Some(format!("Raise --max-states from {limit}, or lower a bound such as --attempts."))

@@ -92,7 +92,10 @@ fn amplification(policy: &Policy) -> String {
         .layers()
         .map(|layer| format!(" × {} ({})", layer.amplification(), layer.name()))
         .collect();
-    let requests = count(policy.amplification(), "request");
+    let requests = match policy.amplification() {
+        u64::MAX => "more requests than can be counted".to_owned(),
+        requests => count(requests, "request"),
+    };
     let attempts = count(policy.max_attempts(), "attempt");
     format!("One operation can become {requests}: {attempts}{layers}.")
 }

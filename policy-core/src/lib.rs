@@ -18,7 +18,7 @@
 //!
 //! All are additive and off by default.
 //!
-//! - `alloc`: traces and resume tokens.
+//! - `alloc`: traces, resume tokens and a service's stored record.
 //! - `serde`: serialisation of the data types and, with `alloc`, policy documents.
 //! - `files`: reads TOML and JSON. Implies `alloc` and `serde`.
 //! - `std`: classifies `std::io::Error`. Implies `alloc`.
@@ -63,6 +63,7 @@ mod rng;
 pub mod serving;
 pub mod shared;
 mod span_text;
+mod suppression;
 mod time;
 mod version;
 

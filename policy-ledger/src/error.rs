@@ -12,7 +12,7 @@ pub enum Error {
     #[error("this key was already used for a different request")]
     Conflict,
     /// Another transaction held the key, or on SQLite the database, for the whole wait.
-    #[error("a request with this key may still be running")]
+    #[error("another transaction held this key, or the whole database, for too long")]
     Busy,
     /// The operation has no ending yet. Its status says what it is waiting for.
     #[error("the operation has not ended: {}", .0.reason.sentence())]
@@ -52,6 +52,20 @@ pub enum Error {
         /// The latest version that this crate knows.
         known: i64,
     },
+    /// The tables are missing or out of date, and the role may not create or read them.
+    #[error(
+        "the ledger cannot set up its tables; run policy_ledger::schema_sql() as their owner, and \
+         grant this role SELECT on indoubt_schema and SELECT, INSERT, UPDATE and DELETE on \
+         indoubt_operations: {0}"
+    )]
+    CannotMigrate(#[source] sqlx::Error),
+    /// A connection pooler loses prepared statements between transactions.
+    #[error(
+        "prepared statements do not survive between transactions, as behind PgBouncer in \
+         transaction mode; set max_prepared_statements = 200 in PgBouncer 1.21 or later, or set \
+         pool_mode = session"
+    )]
+    TransactionPooler,
     /// A stored record cannot be read.
     #[error("a ledger record is damaged: {0}")]
     Damaged(String),

@@ -1,20 +1,19 @@
 //! The ledger itself: reading a record, and changing one.
 
 use std::fmt;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use policy_core::Time;
-use policy_core::serving::{Admission, Compensation};
+use policy_core::serving::{self, Admission, Upkeep};
 use sqlx::Pool;
 use tokio::sync::OwnedMutexGuard;
 
-use crate::id::check_text;
-use crate::store::{self, Read, Value, columns};
-use crate::{Backend, Error, Metrics, OperationId, Record, Resolution, Settings, Status, Verdict};
+use crate::store::{self, Read, Value};
+use crate::{Backend, Error, Metrics, OperationId, Record, Settings, Status, Verdict};
 
 /// Each failed try means that another writer got through, so only a crowd can use these up.
 const MAX_TRIES: u32 = 256;
-const MAX_NAME_BYTES: usize = 255;
 
 /// A durable record of operations. Clones share one pool. [`Settings`] opens one.
 pub struct Ledger<DB: Backend>(pub(crate) Arc<Inner<DB>>);
@@ -22,8 +21,11 @@ pub struct Ledger<DB: Backend>(pub(crate) Arc<Inner<DB>>);
 pub struct Inner<DB: Backend> {
     pub pool: Pool<DB>,
     pub settings: Settings,
+    pub upkeep: Upkeep,
     /// SQLite's own wait is an unfair poll, so this process's writers queue here first.
     writer: Arc<tokio::sync::Mutex<()>>,
+    /// A hash of the identity whose transaction last had that turn.
+    pub last_writer: AtomicU64,
     metrics: Mutex<Metrics>,
 }
 
@@ -51,15 +53,11 @@ pub struct Ended {
     pub is_replay: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Write {
-    Always,
-    IfEvidenceChanged,
-}
-
 impl<DB: Backend> Ledger<DB> {
     pub(crate) fn new(pool: Pool<DB>, settings: Settings) -> Self {
-        Self(Arc::new(Inner { pool, settings, writer: Arc::default(), metrics: Mutex::default() }))
+        let upkeep = Upkeep::new(settings.horizons.retention(), settings.reconciler.is_some());
+        let (writer, last_writer, metrics) = Default::default();
+        Self(Arc::new(Inner { pool, settings, upkeep, writer, last_writer, metrics }))
     }
 
     /// The pool, for your own tables.
@@ -77,7 +75,7 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// [`Error::NotFound`], or the database failed.
     pub async fn record(&self, id: &OperationId) -> Result<Record, Error> {
-        Ok(self.update(id, Write::IfEvidenceChanged, |_, _| ()).await?.1)
+        Ok(self.update(id, |_, _| ()).await?.1)
     }
 
     /// Records that someone no longer wants the operation. This is not yet "canceled".
@@ -85,8 +83,8 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// As for [`record`](Self::record).
     pub async fn request_cancel(&self, id: &OperationId) -> Result<Record, Error> {
-        let cancel = |record: &mut Record, now: Time| record.operation.request_cancel(now);
-        Ok(self.update(id, Write::IfEvidenceChanged, cancel).await?.1)
+        let cancel = |record: &mut serving::Record, now: Time| record.operation.request_cancel(now);
+        Ok(self.update(id, cancel).await?.1)
     }
 
     /// Records that the caller stopped waiting. Work stops, and a retry can take it up again.
@@ -94,94 +92,39 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// As for [`record`](Self::record).
     pub async fn stop_waiting(&self, id: &OperationId) -> Result<Record, Error> {
-        let stop = |record: &mut Record, now: Time| record.operation.stop_waiting(now);
-        Ok(self.update(id, Write::IfEvidenceChanged, stop).await?.1)
-    }
-
-    /// The oldest operations, of every tenant, whose advice is `manual_review`.
-    ///
-    /// # Errors
-    /// The database failed.
-    pub async fn in_review(&self, limit: u32) -> Result<Vec<Record>, Error> {
-        const SQL: &str = concat!(
-            "SELECT ",
-            columns!(),
-            " FROM indoubt_operations ",
-            "WHERE retry_advice = 'manual_review' ORDER BY created_at LIMIT $1"
-        );
-        let rows = self.fetch(SQL, &[Value::number(limit)]).await?;
-        rows.iter().map(store::record_of::<DB>).collect()
-    }
-
-    /// Records what `operator` established about an effect that the evidence left open, or about
-    /// which it contradicts itself.
-    ///
-    /// # Errors
-    /// [`Error::Refused`] if an attempt is running, or the effect's outcome is already proven.
-    pub async fn resolve(
-        &self,
-        id: &OperationId,
-        effect: usize,
-        resolution: Resolution,
-        operator: &str,
-    ) -> Result<Record, Error> {
-        check_text("the operator", operator, MAX_NAME_BYTES)?;
-        let resolve =
-            |record: &mut Record, now: Time| record.resolve(effect, resolution, operator, now);
-        let (resolved, record) = self.update(id, Write::IfEvidenceChanged, resolve).await?;
-        Ok(resolved.map(|()| record)?)
-    }
-
-    /// Proposes to reverse an operation, and gives the positions of the effects to undo. Then run
-    /// `reverse` as an operation of its own.
-    ///
-    /// # Errors
-    /// [`Error::CannotCompensate`] says what stands in the way. The proposal is recorded even so.
-    pub async fn compensate(
-        &self,
-        original: &OperationId,
-        reverse: &OperationId,
-        authorised_by: Option<&str>,
-    ) -> Result<Vec<usize>, Error> {
-        let mut compensation = Compensation::new(original, reverse);
-        if let Some(name) = authorised_by {
-            check_text("whoever authorised it", name, MAX_NAME_BYTES)?;
-            compensation = compensation.authorised();
-        }
-        let propose = |record: &mut Record, now: Time| {
-            let standing = record.operation.compensate(compensation, now)?;
-            record.note("compensation_authorised", reverse.key(), authorised_by, now);
-            Ok(standing.into_iter().collect())
-        };
-        self.update(original, Write::Always, propose).await?.0
+        let stop = |record: &mut serving::Record, now: Time| record.operation.stop_waiting(now);
+        Ok(self.update(id, stop).await?.1)
     }
 
     /// Reads, applies `change` at the database's time, and writes back if nobody else has.
     pub(crate) async fn update<T>(
         &self,
         id: &OperationId,
-        write: Write,
-        mut change: impl FnMut(&mut Record, Time) -> T + Send,
+        mut change: impl FnMut(&mut serving::Record, Time) -> T + Send,
+    ) -> Result<(T, Record), Error> {
+        self.rewrite(id, |record, now| record.change(&self.0.upkeep, now, |it| change(it, now)))
+            .await
+    }
+
+    /// The same, for a `change` that gives its output and whether the record must be stored.
+    pub(crate) async fn rewrite<T>(
+        &self,
+        id: &OperationId,
+        mut change: impl FnMut(&mut serving::Record, Time) -> (T, bool) + Send,
     ) -> Result<(T, Record), Error> {
         let mut turn = None;
         for _ in 0..MAX_TRIES {
             let Read { record, now, .. } = self.read(id).await?;
             let mut record = record.ok_or(Error::NotFound)?;
-            let before = record.operation.evidence().clone();
-            record.operation.advance(now);
-            record.note_changes(before.states(), now);
-            let advanced = record.operation.evidence().states();
-            let output = change(&mut record, now);
-            record.note_changes(advanced, now);
-            if write == Write::IfEvidenceChanged && *record.operation.evidence() == before {
+            let (output, must_store) = change(&mut record.kept, now);
+            if !must_store {
                 return Ok((output, record));
             }
             if turn.is_none() {
                 turn = self.turn_to_write().await?;
             }
-            record.is_one_transaction = false;
-            let schedule = record.schedule(&self.0.settings, now);
-            if store::replace::<DB>(&mut *self.0.pool.acquire().await?, &record, schedule).await? {
+            let connection = &mut *self.0.pool.acquire().await?;
+            if store::replace::<DB>(connection, &record, &self.0.upkeep).await? {
                 return Ok((output, record));
             }
         }
@@ -189,14 +132,23 @@ impl<DB: Backend> Ledger<DB> {
     }
 
     pub(crate) async fn read(&self, id: &OperationId) -> Result<Read, Error> {
-        store::read::<DB>(&mut *self.0.pool.acquire().await?, DB::READ, id).await
+        self.read_on(&mut *self.0.pool.acquire().await?, DB::READ, id).await
+    }
+
+    pub(crate) async fn read_on(
+        &self,
+        connection: &mut DB::Connection,
+        sql: &'static str,
+        id: &OperationId,
+    ) -> Result<Read, Error> {
+        let read = store::read::<DB>(connection, sql, id).await?;
+        Ok(Read { now: self.0.settings.time(read.now), ..read })
     }
 
     /// Says whether it was inserted, rather than another record having the identity.
     pub(crate) async fn insert(&self, record: &Record) -> Result<bool, Error> {
         let _turn = self.turn_to_write().await?;
-        let schedule = record.schedule(&self.0.settings, record.created_at);
-        store::insert::<DB>(&mut *self.0.pool.acquire().await?, record, schedule).await
+        store::insert::<DB>(&mut *self.0.pool.acquire().await?, record, &self.0.upkeep).await
     }
 
     pub(crate) async fn fetch(

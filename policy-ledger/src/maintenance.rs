@@ -3,25 +3,52 @@
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
-use policy_core::Time;
+use policy_core::serving::RecordPhase;
+use policy_core::{Span, Time};
 
-use crate::ledger::Write;
 use crate::store::Value;
-use crate::{Backend, Error, Ledger, OperationId, Record};
+use crate::{Backend, Error, Ledger, OperationId};
 
 const BATCH: u32 = 500;
+/// Maintenance rests this many times as long as it worked, so it takes at most a quarter of a core.
+const REST: u32 = 3;
+/// How long a record that cannot be read is left alone, so that it does not hold up the rest.
+const SET_ASIDE: Span = Span::from_hours(1);
 
-const DELETE_RECORDS: &str = "DELETE FROM indoubt_operations WHERE (tenant, key, operation) IN \
-    (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at <= $1 LIMIT $2) \
-    AND expires_at <= $1 RETURNING revision";
+/// The endings that are swept in bulk. One that left only some effects standing has another state,
+/// and the core is asked about it, because an earlier release scheduled it for deletion.
+macro_rules! plain_ending {
+    () => {
+        "(ended_at IS NOT NULL AND state NOT IN ('canceled_after_effect', 'indeterminate'))"
+    };
+}
 
-const DELETE_RESULTS: &str = "UPDATE indoubt_operations \
+const DELETE_RECORDS: &str = concat!(
+    "DELETE FROM indoubt_operations WHERE (tenant, key, operation) IN \
+    (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at <= $1 AND ",
+    plain_ending!(),
+    " LIMIT $2) AND expires_at <= $1 RETURNING revision"
+);
+
+const DELETE_RESULTS: &str = concat!(
+    "UPDATE indoubt_operations \
     SET result = NULL, effects = NULL, due_at = expires_at, revision = revision + 1 WHERE (tenant, key, operation) IN \
-    (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at > $1 LIMIT $2) \
-    AND due_at <= $1 RETURNING revision";
+    (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at > $1 AND ",
+    plain_ending!(),
+    " LIMIT $2) AND due_at <= $1 AND expires_at > $1 RETURNING revision"
+);
 
-const UNFINISHED: &str = "SELECT tenant, operation, key FROM indoubt_operations \
-    WHERE due_at <= $1 AND ended_at IS NULL ORDER BY due_at LIMIT $2";
+const OTHERS_DUE: &str = concat!(
+    "SELECT tenant, operation, key FROM indoubt_operations WHERE due_at <= $1 AND NOT ",
+    plain_ending!(),
+    " ORDER BY due_at LIMIT $2"
+);
+
+const DELETE_ONE: &str = "DELETE FROM indoubt_operations \
+    WHERE tenant = $1 AND key = $2 AND operation = $3 AND created_at = $4 AND revision = $5 RETURNING revision";
+
+const POSTPONE_ONE: &str =
+    "UPDATE indoubt_operations SET due_at = $4 WHERE tenant = $1 AND key = $2 AND operation = $3";
 
 /// What one batch of maintenance did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,10 +68,9 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// The database failed.
     pub async fn maintain(&self, batch: u32) -> Result<Maintained, Error> {
-        let now =
-            self.fetch(DB::NOW, &[]).await?.first().map(|row| DB::time(row, 0)).transpose()?;
-        let due = [Value::time(now.flatten()), Value::number(batch)];
         let mut done = Maintained::default();
+        let Some(now) = self.now_if_any_is_due().await? else { return Ok(done) };
+        let due = [Value::time(now), Value::number(batch)];
         for (sql, count) in [
             (DELETE_RECORDS, &mut done.identities_expired),
             (DELETE_RESULTS, &mut done.results_expired),
@@ -58,51 +84,76 @@ impl<DB: Backend> Ledger<DB> {
         });
         // A destination that hangs must not hold up the next sweep for long.
         let (began, patience) = (Instant::now(), self.0.settings.rules.lease.into());
-        let rows = self.fetch(UNFINISHED, &due).await?;
+        let rows = self.fetch(OTHERS_DUE, &due).await?;
         for row in rows.into_iter().take_while(move |_| began.elapsed() < patience) {
             let [tenant, operation, key] =
                 [0, 1, 2].map(|column| DB::text(&row, column).map(Option::unwrap_or_default));
             let id = OperationId { tenant: tenant?, operation: operation?, key: key? };
-            match self.advance(&id).await {
-                Ok(()) => done.advanced += 1,
-                Err(error @ Error::Database(_)) => return Err(error),
-                // One bad record must not hold up the rest.
-                Err(error) => {
-                    tracing::warn!(%error, operation = id.operation, "a ledger record was passed over")
+            match self.maintain_one(&id).await {
+                Ok(RecordPhase::Forgotten) => done.identities_expired += 1,
+                Ok(_) => done.advanced += 1,
+                Err(error @ Error::Damaged(_)) => {
+                    tracing::warn!(%error, operation = id.operation, "a ledger record was set aside");
+                    self.write_one(POSTPONE_ONE, &id, &[Value::time(now + SET_ASIDE)]).await?;
                 }
+                Err(Error::NotFound) => {}
+                Err(error) => return Err(error),
             }
         }
         Ok(done)
     }
 
-    /// Maintains the ledger for ever, pausing when nothing is due. Spawn it. Errors are logged
-    /// through `tracing`.
+    /// Maintains the ledger for ever, pausing when nothing is due. Spawn it. However large the
+    /// backlog, it works at most a quarter of the time. Errors are logged through `tracing`.
     pub async fn keep_maintained(self, pause: Duration) -> Infallible {
         loop {
-            match self.maintain(BATCH).await {
-                Ok(done)
-                    if done.results_expired.max(done.identities_expired).max(done.advanced)
-                        == BATCH as usize =>
-                {
-                    continue;
-                }
-                Ok(_) => {}
-                Err(error) => tracing::warn!(%error, "ledger maintenance failed"),
-            }
-            tokio::time::sleep(pause).await;
+            let (began, waited_before) = (Instant::now(), self.metrics().reconcile_time);
+            let done = self.maintain(BATCH).await;
+            let done =
+                done.inspect_err(|error| tracing::warn!(%error, "ledger maintenance failed"));
+            let has_backlog = done.is_ok_and(|done| {
+                done.results_expired.max(done.identities_expired + done.advanced) >= BATCH as usize
+            });
+            let worked =
+                began.elapsed().saturating_sub(self.metrics().reconcile_time - waited_before);
+            let rest = worked * REST;
+            tokio::time::sleep(if has_backlog { rest } else { rest.max(pause) }).await;
         }
     }
 
-    async fn advance(&self, id: &OperationId) -> Result<(), Error> {
-        let Some(stored) = self.read(id).await?.record else { return Ok(()) };
-        let was_idle = stored.operation.awaits_its_caller();
-        let abandon = |record: &mut Record, now: Time| {
-            if was_idle && record.revision == stored.revision && record.due_at <= Some(now) {
-                record.note("abandoned", "caller_never_returned", None, now);
-                record.operation.request_cancel(now);
-            }
-        };
-        self.update(id, Write::Always, abandon).await?;
-        self.reconcile(id).await.map(drop)
+    /// An idle ledger takes no write lock.
+    async fn now_if_any_is_due(&self) -> Result<Option<Time>, Error> {
+        let rows = self.fetch(DB::NOW_AND_NEXT_DUE, &[]).await?;
+        let times = DB::time(&rows[0], 0)?.zip(DB::time(&rows[0], 1)?);
+        Ok(times.and_then(|(now, due)| Some(self.0.settings.time(now)).filter(|now| due <= *now)))
+    }
+
+    async fn maintain_one(&self, id: &OperationId) -> Result<RecordPhase, Error> {
+        let upkeep = &self.0.upkeep;
+        let (phase, record) = self
+            .rewrite(id, |record, now| {
+                let phase = record.maintain(upkeep, now);
+                (phase, phase != RecordPhase::Forgotten)
+            })
+            .await?;
+        if phase == RecordPhase::Forgotten {
+            let version = [Value::time(record.kept.created_at), Value::number(record.revision)];
+            let deleted = self.write_one(DELETE_ONE, id, &version).await?;
+            self.count(|metrics| metrics.identities_expired += deleted as u64);
+        } else if upkeep.can_look && record.kept.operation.effects_to_look_for().next().is_some() {
+            self.reconcile(id).await?;
+        }
+        Ok(phase)
+    }
+
+    async fn write_one(
+        &self,
+        sql: &'static str,
+        id: &OperationId,
+        values: &[Value<'_>],
+    ) -> Result<usize, Error> {
+        let identity = [&id.tenant, &id.key, &id.operation].map(|part| Value::text(part));
+        let _turn = self.turn_to_write().await?;
+        Ok(self.fetch(sql, &[&identity, values].concat()).await?.len())
     }
 }

@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use futures_util::FutureExt;
 use policy_core::Time;
-use policy_core::serving::Duty;
+use policy_core::serving;
 
-use crate::ledger::Write;
-use crate::{Backend, Error, Finding, Ledger, OperationId, Record, Verdict};
+use crate::{Backend, Error, Finding, Ledger, OperationId, Record};
 
-/// A question for the reconciler: does the destination hold this effect?
+/// A question for the reconciler: does the destination hold this effect? It is also asked about
+/// an operation that succeeded without storing its result, so that it can supply one.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lookup {
@@ -45,51 +45,73 @@ impl From<Finding> for Answer {
 }
 
 impl<DB: Backend> Ledger<DB> {
-    /// Asks the reconciler about each effect that is in doubt, until an answer settles nothing.
+    /// Asks the reconciler once about each effect that is in doubt.
     ///
     /// # Errors
     /// As for [`record`](Self::record).
     pub async fn reconcile(&self, id: &OperationId) -> Result<Record, Error> {
-        let Some(reconciler) = &self.0.settings.reconciler else { return self.record(id).await };
         let mut asked_about = None;
         loop {
-            let begin = |record: &mut Record, now: Time| match record.operation.duty() {
-                Duty::Reconcile { effect } if asked_about < Some(effect) => {
-                    Some((effect, record.operation.begin_lookup(effect, now).ok()?))
-                }
-                _ => None,
+            let begin = |record: &mut serving::Record, now: Time| {
+                let operation = &mut record.operation;
+                let effect = operation.effects_to_look_for().find(|it| Some(*it) > asked_about)?;
+                operation.begin_lookup(effect, now).ok().filter(|_| self.0.upkeep.can_look)
             };
-            let (begun, before) = self.update(id, Write::IfEvidenceChanged, begin).await?;
-            let Some((effect, lookup)) = begun else { return Ok(before) };
-            asked_about = Some(effect);
+            let (begun, before) = self.update(id, begin).await?;
+            let Some(lookup) = begun else { return Ok(before) };
+            asked_about = Some(lookup.effect());
 
-            let identity = before.effects.get(effect).cloned().unwrap_or_default();
-            let generation = before.operation.evidence().generation();
-            let looking =
-                async { reconciler(Lookup { id: id.clone(), effect, identity, generation }).await };
-            let (asked_at, patience) = (Instant::now(), self.0.settings.rules.lease.into());
-            let answer =
-                tokio::time::timeout(patience, AssertUnwindSafe(looking).catch_unwind()).await;
-            let answer = answer.ok().and_then(Result::ok).unwrap_or(Finding::Unknown.into());
-            self.count(|metrics| {
-                metrics.lookups += 1;
-                metrics.reconcile_time += asked_at.elapsed();
-            });
-
-            let result = answer.result.filter(|result| self.check_size(result).is_ok());
-            let finish = |record: &mut Record, now: Time| {
-                if record.created_at != before.created_at {
-                    return;
-                }
-                record.note("lookup", answer.finding.name(), None, now);
-                record.operation.finish_lookup(lookup, answer.finding, now);
-                if record.operation.evidence().assess().verdict == Verdict::Succeeded
-                    && record.result.is_none()
-                {
-                    record.result.clone_from(&result);
-                }
-            };
-            self.update(id, Write::Always, finish).await?;
+            let Answer { finding, result } = self.ask(&before, lookup.effect()).await;
+            self.update_same(&before, |record, now| {
+                record.finish_lookup(lookup, finding, result.as_deref(), now);
+            })
+            .await?;
         }
+    }
+
+    /// Asks the reconciler for a result that a worker died before storing. The ending is already
+    /// proven, so nothing else that it says is evidence.
+    pub(crate) async fn with_its_result(&self, record: Record) -> Result<Record, Error> {
+        if self.0.upkeep.can_look && record.kept.lacks_its_result() {
+            for effect in (0..record.effects().len()).rev() {
+                let Some(result) = self.ask(&record, effect).await.result else { continue };
+                return self.update_same(&record, |it, _| it.supply_result(Some(&result))).await;
+            }
+        }
+        Ok(record)
+    }
+
+    async fn ask(&self, record: &Record, effect: usize) -> Answer {
+        let Some(reconciler) = &self.0.settings.reconciler else { return Finding::Unknown.into() };
+        let identity = record.effects().get(effect).cloned().unwrap_or_default();
+        let generation = record.kept.operation.evidence().generation();
+        let looking = async {
+            reconciler(Lookup { id: record.id.clone(), effect, identity, generation }).await
+        };
+        let (asked_at, patience) = (Instant::now(), self.0.settings.rules.lease.into());
+        let answer = tokio::time::timeout(patience, AssertUnwindSafe(looking).catch_unwind()).await;
+        let mut answer = answer.ok().and_then(Result::ok).unwrap_or(Finding::Unknown.into());
+        self.count(|metrics| {
+            metrics.lookups += 1;
+            metrics.reconcile_time += asked_at.elapsed();
+        });
+        answer.result.take_if(|result| self.check_size(result).is_err());
+        answer
+    }
+
+    /// An answer can come so late that the key belongs to a later record.
+    async fn update_same(
+        &self,
+        asked_about: &Record,
+        change: impl Fn(&mut serving::Record, Time) + Send + Sync,
+    ) -> Result<Record, Error> {
+        let if_same = |record: &mut serving::Record, now: Time| {
+            if record.created_at == asked_about.kept.created_at {
+                change(record, now);
+            }
+        };
+        let ((), record) = self.update(&asked_about.id, if_same).await?;
+        let is_same = record.kept.created_at == asked_about.kept.created_at;
+        Ok(if is_same { record } else { asked_about.clone() })
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use policy_core::Time;
 use sqlx::Pool;
 
 use crate::{Answer, Backend, BoxFuture, Error, Horizons, Ledger, Lookup, Rules, store};
@@ -18,6 +19,7 @@ pub struct Settings {
     pub(crate) wait: Duration,
     pub(crate) max_result_bytes: usize,
     pub(crate) reconciler: Option<Reconciler>,
+    clock: Option<Arc<dyn Fn() -> Time + Send + Sync>>,
 }
 
 impl Default for Settings {
@@ -28,6 +30,7 @@ impl Default for Settings {
             wait: Duration::from_secs(2),
             max_result_bytes: 1024 * 1024,
             reconciler: None,
+            clock: None,
         }
     }
 }
@@ -58,9 +61,9 @@ impl Settings {
         Self { max_result_bytes, ..self }
     }
 
-    /// Asks a destination about an effect that is in doubt. Without one, every such operation
-    /// waits out its window and then needs a person. A panic, or an answer that takes longer
-    /// than a lease, counts as unknown.
+    /// Asks a destination about an effect that is in doubt. Without one, a retry sends a keyed or
+    /// conditional effect again, and any other doubt ends with a person. A panic, or an answer that
+    /// takes longer than a lease, counts as unknown.
     pub fn reconciler<Fut>(self, look: impl Fn(Lookup) -> Fut + Send + Sync + 'static) -> Self
     where
         Fut: Future<Output = Answer> + Send + 'static,
@@ -68,11 +71,25 @@ impl Settings {
         Self { reconciler: Some(Arc::new(move |lookup: Lookup| Box::pin(look(lookup)))), ..self }
     }
 
-    /// Opens a ledger on your own pool, creating or migrating its two tables.
+    /// Replaces the database's clock, so that a test can move time.
+    #[doc(hidden)]
+    pub fn clock(self, now: impl Fn() -> Time + Send + Sync + 'static) -> Self {
+        Self { clock: Some(Arc::new(now)), ..self }
+    }
+
+    pub(crate) fn time(&self, in_database: Time) -> Time {
+        self.clock.as_ref().map_or(in_database, |now| now())
+    }
+
+    /// Opens a ledger on your own pool. It creates or migrates its two tables if they need that.
     ///
     /// # Errors
-    /// The database failed, or its schema is newer than this crate.
+    /// The database failed, its schema is newer than this crate or cannot be migrated by this role,
+    /// or a pooler loses prepared statements.
     pub async fn open<DB: Backend>(self, pool: Pool<DB>) -> Result<Ledger<DB>, Error> {
+        if !DB::HAS_ONE_WRITER {
+            store::refuse_a_transaction_pooler(&pool).await?;
+        }
         store::migrate(&pool).await?;
         Ok(Ledger::new(pool, self))
     }
@@ -107,7 +124,8 @@ impl Settings {
     #[cfg(feature = "postgres")]
     pub async fn postgres(self, url: &str) -> Result<Ledger<sqlx::Postgres>, Error> {
         use sqlx::Connection;
-        let options: sqlx::postgres::PgConnectOptions = url.parse()?;
+        // PgBouncer refuses this start-up parameter, and Postgres 12 made it needless.
+        let options = url.parse::<sqlx::postgres::PgConnectOptions>()?.extra_float_digits(None);
         // A pool would report a refused connection only as a timeout.
         sqlx::PgConnection::connect_with(&options).await?.close().await?;
         let pool = self.pool_options().connect_lazy_with(options);

@@ -4,15 +4,17 @@
 //! would be rolled back.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use policy_core::serving::{Admission, Request, Stored, admit};
+use policy_core::serving::{self, Admission, Request, admit};
 use policy_core::{Span, Time};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep};
 
-use crate::record::own_database;
+use crate::record::stored;
 use crate::store::{self, Read};
 use crate::{Admitted, Backend, Ended, Error, Intent, Ledger, OperationId, Record};
 
@@ -76,8 +78,7 @@ impl<DB: Backend> Ledger<DB> {
     ) -> Admission {
         let request =
             budget.map_or(Request::new(intent), |budget| Request::new(intent).with_budget(budget));
-        let stored = record.map_or(Stored::Missing, |record| Stored::Found(&record.operation));
-        admit(&self.0.settings.rules, &own_database(), &request, stored)
+        admit(&self.0.settings.rules, &serving::Record::own_database(), &request, stored(record))
     }
 
     /// Waits a bounded time for the key. No connection is held between tries.
@@ -87,8 +88,8 @@ impl<DB: Backend> Ledger<DB> {
         until: Until,
     ) -> Result<(Option<Locked<DB>>, Read), Error> {
         let give_up = Instant::now() + self.0.settings.wait;
-        while let Some(mut locked) = self.open_transaction().await? {
-            let read = store::read::<DB>(&mut locked.inner, DB::LOCK_AND_READ, id).await?;
+        while let Some(mut locked) = self.open_transaction(id).await? {
+            let read = self.read_on(&mut locked.inner, DB::LOCK_AND_READ, id).await?;
             if read.is_locked {
                 return Ok((Some(locked), read));
             }
@@ -103,12 +104,25 @@ impl<DB: Backend> Ledger<DB> {
     }
 
     /// `None` if SQLite's one writer did not come free in time.
-    async fn open_transaction(&self) -> Result<Option<Locked<DB>>, Error> {
+    async fn open_transaction(&self, id: &OperationId) -> Result<Option<Locked<DB>>, Error> {
         let Ok(turn) = self.turn_to_write().await else { return Ok(None) };
+        if turn.is_some() {
+            self.0.last_writer.store(hash_of(id), Ordering::Relaxed);
+        }
         match self.0.pool.begin_with(DB::BEGIN).await {
-            Err(error) if store::is_busy(&error) => Ok(None),
+            Err(error) if store::is_busy(&error) => {
+                self.0.last_writer.store(0, Ordering::Relaxed);
+                Ok(None)
+            }
             begun => Ok(Some(Locked { inner: begun?, _turn: turn })),
         }
+    }
+
+    /// After [`Error::Busy`], whether it was this key's own transaction that held things up. SQLite
+    /// has one writer, so there it is usually another key's.
+    #[cfg(feature = "axum")]
+    pub(crate) fn is_held_by_a_duplicate(&self, id: &OperationId) -> bool {
+        !DB::HAS_ONE_WRITER || self.0.last_writer.load(Ordering::Relaxed) == hash_of(id)
     }
 
     /// Answers from the record that got there first.
@@ -136,6 +150,10 @@ impl<DB: Backend> Ledger<DB> {
     }
 }
 
+fn hash_of(id: &OperationId) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(id)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Until {
     Locked,
@@ -153,8 +171,7 @@ impl<DB: Backend> Transaction<DB> {
     pub async fn commit(self, result: &[u8]) -> Result<Ended, Error> {
         let record = self.record(true, result)?;
         let Self { mut locked, ledger, id, intent, .. } = self;
-        let schedule = record.schedule(&ledger.0.settings, record.created_at);
-        let concluded = store::conclude::<DB>(&mut locked.inner, &record, schedule).await;
+        let concluded = store::conclude::<DB>(&mut locked.inner, &record, &ledger.0.upkeep).await;
         let committed = if DB::CONCLUDE_COMMITS {
             drop(locked.inner);
             concluded.map(drop)
@@ -189,8 +206,9 @@ impl<DB: Backend> Transaction<DB> {
     fn record(&self, committed: bool, result: &[u8]) -> Result<Record, Error> {
         self.ledger.check_size(result)?;
         let now = self.began.0 + self.began.1.elapsed().into();
-        let record = Record::of_transaction(self.id.clone(), self.intent, committed, now);
-        Ok(Record { result: Some(result.into()), ..record })
+        let mut kept = serving::Record::of_transaction(self.intent, committed, now);
+        kept.result = Some(result.into());
+        Ok(Record::new(self.id.clone(), kept))
     }
 }
 

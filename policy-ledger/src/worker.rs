@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use policy_core::evidence::{Evidence, States};
-use policy_core::serving::{Admission, Operation, Request, Stored, admit};
+use policy_core::evidence::Evidence;
+use policy_core::serving::{self, Admission, Operation, Request, admit};
 use policy_core::{Span, Time};
 
 use crate::id::check_text;
-use crate::ledger::Write;
+use crate::record::stored;
 use crate::{
     Admitted, Backend, Contract, Ended, Error, Intent, Ledger, OperationId, Record, Refusal, Signal,
 };
@@ -57,29 +57,31 @@ impl<DB: Backend> Ledger<DB> {
         effects: &[Effect],
         budget: Option<Duration>,
     ) -> Result<Admitted<Worker<DB>>, Error> {
-        let (rules, blank) = (self.0.settings.rules, blank_evidence(effects)?);
         let request = budget
             .map_or(Request::new(intent), |budget| Request::new(intent).with_budget(budget.into()));
+        self.claim_request(id, &request, effects).await
+    }
+
+    pub(crate) async fn claim_request(
+        &self,
+        id: &OperationId,
+        request: &Request,
+        effects: &[Effect],
+    ) -> Result<Admitted<Worker<DB>>, Error> {
+        let (rules, blank) = (self.0.settings.rules, blank_evidence(effects)?);
         loop {
             let read = self.read(id).await?;
-            let stored = read
-                .record
-                .as_ref()
-                .map_or(Stored::Missing, |record| Stored::Found(&record.operation));
-            match admit(&rules, &blank, &request, stored) {
+            match admit(&rules, &blank, request, stored(read.record.as_ref())) {
                 Admission::Create => {
-                    let operation = Operation::new(rules, blank.clone(), &request, read.now);
-                    let mut record = Record::new(id.clone(), operation, read.now);
-                    record.effects = effects.iter().map(|effect| effect.identity.clone()).collect();
-                    let generation = record.operation.claim(read.now)?.generation;
-                    record.note_changes(States::default(), read.now);
+                    let (mut kept, lease) =
+                        serving::Record::claimed(rules, blank.clone(), request, read.now)?;
+                    kept.effects = effects.iter().map(|effect| effect.identity.clone()).collect();
+                    let record = Record::new(id.clone(), kept);
                     if self.insert(&record).await? {
-                        return Ok(Admitted::Run(self.worker(&record, generation)));
+                        return Ok(Admitted::Run(self.worker(&record, lease.generation)));
                     }
                 }
-                Admission::Join | Admission::Replay(_) => {
-                    return self.join(id, &request, budget.is_some()).await;
-                }
+                Admission::Join | Admission::Replay(_) => return self.join(id, request).await,
                 refused => return self.turn_away(refused, None).map(Admitted::Replay),
             }
         }
@@ -89,30 +91,28 @@ impl<DB: Backend> Ledger<DB> {
         &self,
         id: &OperationId,
         request: &Request,
-        has_budget: bool,
     ) -> Result<Admitted<Worker<DB>>, Error> {
-        let claim = |record: &mut Record, now: Time| record.operation.claim(now);
-        let present = |record: &mut Record, now: Time| {
+        let claim = |record: &mut serving::Record, now: Time| record.operation.claim(now);
+        let present = |record: &mut serving::Record, now: Time| {
             record.operation.present(request, now);
             claim(record, now)
         };
-        // A later deadline is no new evidence, and must still be stored.
-        let write = if has_budget { Write::Always } else { Write::IfEvidenceChanged };
-        let (mut lease, mut record) = self.update(id, write, present).await?;
+        let (mut lease, mut record) = self.update(id, present).await?;
         if lease == Err(Refusal::NeedsReconciliation) {
             self.reconcile(id).await?;
-            (lease, record) = self.update(id, Write::IfEvidenceChanged, claim).await?;
+            (lease, record) = self.update(id, claim).await?;
         }
-        match lease {
-            Ok(lease) => Ok(Admitted::Run(self.worker(&record, lease.generation))),
-            Err(_) => self.turn_away(Admission::Join, Some(&record)).map(Admitted::Replay),
+        if let Ok(lease) = lease {
+            return Ok(Admitted::Run(self.worker(&record, lease.generation)));
         }
+        let record = self.with_its_result(record).await?;
+        self.turn_away(Admission::Join, Some(&record)).map(Admitted::Replay)
     }
 
     fn worker(&self, record: &Record, generation: u32) -> Worker<DB> {
         self.count(|metrics| metrics.runs += 1);
-        let (id, effects) = (record.id.clone(), record.effects.clone());
-        Worker { ledger: self.clone(), id, created_at: record.created_at, generation, effects }
+        let (id, effects) = (record.id.clone(), record.kept.effects.clone());
+        Worker { ledger: self.clone(), id, created_at: record.kept.created_at, generation, effects }
     }
 }
 
@@ -145,18 +145,15 @@ impl<DB: Backend> Worker<DB> {
     /// # Errors
     /// The attempt is stale, or the operation is being cancelled.
     pub async fn checkpoint(&self) -> Result<(), Error> {
-        self.act(Write::IfEvidenceChanged, Operation::checkpoint).await
+        self.act(Operation::checkpoint).await
     }
 
     /// Passes a checkpoint and extends the lease.
     ///
     /// # Errors
-    /// As for a checkpoint.
+    /// The attempt is stale, or the operation is being cancelled.
     pub async fn renew(&self) -> Result<(), Error> {
-        self.act(Write::Always, |operation, generation, now| {
-            operation.renew(generation, now).map(drop)
-        })
-        .await
+        self.act(|operation, generation, now| operation.renew(generation, now).map(drop)).await
     }
 
     /// Passes a checkpoint, then defers cancellation for up to `bound`.
@@ -165,18 +162,15 @@ impl<DB: Backend> Worker<DB> {
     /// As for a checkpoint, or the region is longer than the rules allow.
     pub async fn enter_region(&self, bound: Duration) -> Result<(), Error> {
         let bound = Span::from(bound);
-        self.act(Write::Always, |operation, generation, now| {
-            operation.enter_region(generation, bound, now)
-        })
-        .await
+        self.act(|operation, generation, now| operation.enter_region(generation, bound, now)).await
     }
 
     /// Leaves the region, and honours any cancellation that was deferred.
     ///
     /// # Errors
-    /// As for a checkpoint.
+    /// The attempt is stale, or the operation is being cancelled.
     pub async fn leave_region(&self) -> Result<(), Error> {
-        self.act(Write::Always, Operation::leave_region).await
+        self.act(Operation::leave_region).await
     }
 
     /// Checks the fence, and records that the effect at this position is about to be sent. Gives
@@ -188,7 +182,7 @@ impl<DB: Backend> Worker<DB> {
         let dispatch = |operation: &mut Operation, generation: u32, now: Time| {
             operation.dispatch(generation, effect, now)
         };
-        match self.act(Write::IfEvidenceChanged, dispatch).await {
+        match self.act(dispatch).await {
             Err(Error::Refused(Refusal::AlreadyCommitted)) => Ok(false),
             dispatched => dispatched.map(|()| true),
         }
@@ -197,22 +191,25 @@ impl<DB: Backend> Worker<DB> {
     /// Records how a dispatched effect ended.
     ///
     /// # Errors
-    /// The attempt is stale. What the destination said has been kept as evidence even so.
+    /// The attempt is stale, and this did not end the operation. What the destination said has been
+    /// kept as evidence even so.
     pub async fn report(&self, effect: usize, signal: Signal) -> Result<(), Error> {
-        let report = |operation: &mut Operation, generation: u32, now: Time| {
-            operation.report(generation, effect, signal, now)
-        };
-        self.act(Write::IfEvidenceChanged, report).await
+        self.change(|record, now| record.report(self.generation, effect, signal, now))
+            .await
+            .map(drop)
     }
 
     /// Ends the attempt. If every effect committed, `result` is what every retry will be given.
     /// This says that the work was done, so an effect that was never dispatched is put in doubt.
     ///
     /// # Errors
-    /// [`Error::Unfinished`] if an effect was refused or is in doubt; or the attempt is stale, and the
-    /// result was not stored.
+    /// [`Error::Unfinished`] if an effect was refused or is in doubt; or the attempt is stale and
+    /// did not end the operation, so the result was not stored.
     pub async fn finish(&self, result: &[u8]) -> Result<Ended, Error> {
-        self.end(Operation::finish, Some((crate::Verdict::Succeeded, result))).await
+        self.end(result, |record, result, now| {
+            record.finish(self.generation, result, now).map(|()| false)
+        })
+        .await
     }
 
     /// Ends the operation for good. If provably no effect committed, `result` is what every retry
@@ -221,7 +218,10 @@ impl<DB: Backend> Worker<DB> {
     /// # Errors
     /// As for [`finish`](Self::finish).
     pub async fn reject(&self, result: &[u8]) -> Result<Ended, Error> {
-        self.end(Operation::fail, Some((crate::Verdict::Failed, result))).await
+        self.end(result, |record, result, now| {
+            record.reject(self.generation, result, now).map(|()| false)
+        })
+        .await
     }
 
     /// Ends the attempt with no result, so that a retry can take the operation up. An error in the
@@ -230,53 +230,53 @@ impl<DB: Backend> Worker<DB> {
     /// # Errors
     /// As for [`finish`](Self::finish).
     pub async fn release(&self) -> Result<Ended, Error> {
-        self.end(Operation::release, None).await
+        let release = |record: &mut serving::Record, now: Time| {
+            record.operation.release(self.generation, now)
+        };
+        self.change(release).await?.1.ended(false)
     }
 
+    #[cfg(feature = "axum")]
+    pub(crate) async fn end_handler(&self, status: u16, result: &[u8]) -> Result<Ended, Error> {
+        self.end(result, |record, result, now| {
+            Ok(record.end_handler(self.generation, status, result, now))
+        })
+        .await
+    }
+
+    /// `end` says whether the ending is a replay. A result that is too large does not stop it.
     async fn end(
         &self,
-        end: fn(&mut Operation, u32, Time) -> Result<(), Refusal>,
-        result: Option<(crate::Verdict, &[u8])>,
+        result: &[u8],
+        end: impl Fn(&mut serving::Record, Option<&[u8]>, Time) -> Result<bool, Refusal> + Send + Sync,
     ) -> Result<Ended, Error> {
-        let fits = result.map_or(Ok(()), |(_, result)| self.ledger.check_size(result));
-        let result = result.filter(|_| fits.is_ok());
-        let record = self.change(Write::IfEvidenceChanged, |record, now| {
-            end(&mut record.operation, self.generation, now)?;
-            let verdict =
-                record.operation.result().map(|_| record.operation.evidence().assess().verdict);
-            let earned = result.filter(|(wanted, _)| Some(*wanted) == verdict);
-            record.result = record.result.take().or(earned.map(|(_, result)| result.into()));
-            Ok(())
-        });
-        let record = record.await?;
+        let fits = self.ledger.check_size(result);
+        let result = fits.is_ok().then_some(result);
+        let (is_replay, record) = self.change(|record, now| end(record, result, now)).await?;
         fits?;
-        record.ended(false)
+        record.ended(is_replay)
     }
 
     async fn act(
         &self,
-        write: Write,
         act: impl Fn(&mut Operation, u32, Time) -> Result<(), Refusal> + Send + Sync,
     ) -> Result<(), Error> {
-        self.change(write, |record, now| act(&mut record.operation, self.generation, now))
-            .await
-            .map(drop)
+        self.change(|record, now| act(&mut record.operation, self.generation, now)).await.map(drop)
     }
 
-    async fn change(
+    async fn change<T>(
         &self,
-        write: Write,
-        change: impl Fn(&mut Record, Time) -> Result<(), Refusal> + Send + Sync,
-    ) -> Result<Record, Error> {
-        let if_ours = |record: &mut Record, now: Time| {
+        change: impl Fn(&mut serving::Record, Time) -> Result<T, Refusal> + Send + Sync,
+    ) -> Result<(T, Record), Error> {
+        let if_ours = |record: &mut serving::Record, now: Time| {
             if record.created_at == self.created_at {
                 change(record, now)
             } else {
                 Err(Refusal::Stale)
             }
         };
-        let (allowed, record) = self.ledger.update(&self.id, write, if_ours).await?;
-        Ok(allowed.map(|()| record)?)
+        let (allowed, record) = self.ledger.update(&self.id, if_ours).await?;
+        Ok((allowed?, record))
     }
 }
 

@@ -17,6 +17,14 @@ fn main() {
             format!("{TIMING}destination = 'idempotency_key'\nhedge.after = 150"),
         ),
         ("conditional_write", format!("{TIMING}destination = 'conditional_write'")),
+        (
+            "idempotency_key, in a browser",
+            format!("{TIMING}destination = 'idempotency_key'\nbrowser = true"),
+        ),
+        (
+            "conditional, in a browser",
+            format!("{TIMING}destination = 'conditional_write'\nbrowser = true"),
+        ),
         ("fenced", format!("{TIMING}destination = 'fenced'")),
         ("lookup, settling", format!("{TIMING}destination = 'lookup'\nsettle_time = 100")),
     ] {
@@ -24,7 +32,7 @@ fn main() {
         let started = Instant::now();
         let report = check(document.policy(), Options::default());
         println!(
-            "{name:24} {:>9} states {:>7.2?}  {:?}",
+            "{name:30} {:>9} states {:>7.2?}  {:?}",
             report.states,
             started.elapsed(),
             report.conclusion

@@ -74,6 +74,26 @@ phrases! {
         Hold = "hold",
         /// A success reply arrives without its body.
         Truncate = "truncate",
+        /// A reply's status arrives, and its body stays in flight.
+        Stall = "stall",
+        /// A success reply is over the caller's limit.
+        Bloat = "bloat",
+        /// A reply, or the answer to a service's lookup, arrives in a form that says nothing.
+        Garble = "garble",
+        /// The connection fails part way through writing, and the prefix is thrown away.
+        BreakOff = "break off",
+        /// The destination starts work and undoes it, as after a deadlock.
+        RollBack = "roll back",
+        /// The destination answers 202, and does the work when the request is delivered.
+        Accept = "accept",
+        /// The destination does the work and answers 303.
+        Redirect = "redirect",
+        /// The destination does the work and answers 500. Under a key it stores that answer.
+        Botch = "botch",
+        /// An idempotent destination answers 404, because an earlier request did the deleting.
+        Miss = "miss",
+        /// Another request has just taken the key.
+        Usurp = "usurp",
     }
 }
 
@@ -89,7 +109,10 @@ phrases! {
         Sends = "sends",
         EntersRegion = "enters region",
         LeavesRegion = "leaves region",
+        Renews = "renews",
         Stops = "stops",
+        /// Says that its work is done.
+        Finishes = "finishes",
         Fails = "fails",
         Pauses = "pauses",
         Wakes = "wakes",
@@ -126,6 +149,9 @@ phrases! {
         StoreRecovers = "store recovers",
         RetireRecord = "retire record",
         Compensate = "compensate",
+        /// A person establishes the truth about every effect that is open.
+        PersonResolves = "person resolves",
+        PersonReopens = "person reopens",
     }
 }
 

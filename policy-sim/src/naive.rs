@@ -67,7 +67,7 @@ struct Loop {
 
 impl Loop {
     fn new(scenario: &Scenario, run: &Run, effect: usize) -> Result<Self, ScenarioError> {
-        let (timeout, attempts, carriers) = match (&scenario.policy, scenario.service) {
+        let (timeout, attempts, carriers) = match (scenario.direct_policy(), scenario.service) {
             (Some(policy), _) => (
                 policy.timing().attempt_timeout,
                 policy.max_attempts(),
@@ -80,7 +80,7 @@ impl Loop {
             ),
         };
         let setup = scenario.effects.get(effect);
-        let declared = scenario.policy.as_ref().and_then(Policy::destination);
+        let declared = scenario.direct_policy().and_then(Policy::destination);
         let actual = setup.and_then(|it| it.behaves_as.or(declared).or(it.destination));
         let paced = Policy::builder()
             .deadline(NO_DEADLINE)

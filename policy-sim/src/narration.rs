@@ -54,6 +54,16 @@ const fn fault_words(fault: Fault) -> &'static str {
         Fault::Deny => "is denied with a 401",
         Fault::Hold => "is being worked on",
         Fault::Truncate => "arrives without its body",
+        Fault::Stall => "stalls after its status",
+        Fault::Bloat => "is too large to read",
+        Fault::Garble => "arrives garbled",
+        Fault::BreakOff => "is broken off, and thrown away",
+        Fault::RollBack => "is rolled back",
+        Fault::Accept => "is accepted with a 202",
+        Fault::Redirect => "is carried out, and answered with a 303",
+        Fault::Botch => "is carried out, and answered with a 500",
+        Fault::Miss => "finds nothing left to delete",
+        Fault::Usurp => "finds its key taken by another request",
     }
 }
 

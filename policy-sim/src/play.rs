@@ -50,7 +50,7 @@ impl Scenario {
                     ScenarioError::new(format!("{path}.do.{index}"), format!("`{chosen}`: {why}"))
                 })?;
             }
-            for property in world.broken().iter() {
+            for property in world.broken().and(world.broken_if_left()).iter() {
                 if violations.iter().all(|seen: &Violation| seen.property != property) {
                     violations.push(Violation { property, step: frames.len() + 1 });
                 }

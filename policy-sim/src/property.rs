@@ -13,16 +13,20 @@ pub enum Property {
     NoFencedEffect,
     NoNeedlessDoubt,
     SuccessIsReachable,
+    AdviceIsSafe,
+    EveryOperationEnds,
 }
 
 impl Property {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::NoDuplicate,
         Self::NoFalseVerdict,
         Self::NoLateAttempt,
         Self::NoFencedEffect,
         Self::NoNeedlessDoubt,
         Self::SuccessIsReachable,
+        Self::AdviceIsSafe,
+        Self::EveryOperationEnds,
     ];
 
     /// Its name in data, what it promises, and how it is broken.
@@ -54,6 +58,16 @@ impl Property {
             Self::SuccessIsReachable => {
                 ["success_is_reachable", "Some run succeeds", "no run succeeds"]
             }
+            Self::AdviceIsSafe => [
+                "advice_is_safe",
+                "Following the advice never duplicates or loses an effect, and each ending is true",
+                "the advice is unsafe, cannot be followed, or misstates the ending",
+            ],
+            Self::EveryOperationEnds => [
+                "every_operation_ends",
+                "With no caller, every stored operation ends or reaches review, and then rests",
+                "an operation never ends and never reaches review",
+            ],
         }
     }
 
@@ -92,6 +106,10 @@ pub(crate) struct Properties(u8);
 impl Properties {
     pub(crate) fn with(self, property: Property, included: bool) -> Self {
         Self(self.0 | u8::from(included) << property as u8)
+    }
+
+    pub(crate) fn and(self, others: Self) -> Self {
+        Self(self.0 | others.0)
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Property> {

@@ -33,7 +33,7 @@ pub struct Scenario {
     pub seed: u32,
     #[serde(default)]
     pub caller: CallerSetup,
-    /// The caller runs this against the destination itself. A scenario has this or a service.
+    /// The caller runs this against the service, or without one against the destination itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy: Option<Policy>,
     /// The caller presents its operation to a service with these rules.
@@ -182,6 +182,11 @@ impl fmt::Display for ScenarioError {
 impl std::error::Error for ScenarioError {}
 
 impl Scenario {
+    /// The policy, if the caller runs it against the destination itself.
+    pub fn direct_policy(&self) -> Option<&Policy> {
+        self.policy.as_ref().filter(|_| self.service.is_none())
+    }
+
     /// Reads a TOML or JSON scenario.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
         Self::from_file(&File::decode(bytes, MAX_SCENARIO_BYTES)?)

@@ -26,7 +26,7 @@ impl Scenario {
         for effect in &mut varied.effects {
             (effect.destination, effect.behaves_as) = (Some(destination), None);
         }
-        if let Some(policy) = varied.policy.take() {
+        if let Some(policy) = self.direct_policy().cloned() {
             let policy = PolicyBuilder::from(policy).destination(destination).build();
             varied.policy = Some(policy.map_err(|error| ScenarioError::new("policy", error))?);
             // These are of no use without a reconcile hook. A key needs none.

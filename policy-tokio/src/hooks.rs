@@ -51,6 +51,12 @@ pub enum Answer<T> {
     Conflict,
     /// The destination could not say, or could not be reached.
     Unknown,
+    /// The far side's record of the operation has ended, with no effect.
+    EndedWithoutEffect,
+    /// That record has ended with only some of its effects.
+    PartlyCommitted,
+    /// The far side cannot tell either, and has left the operation for a person.
+    ManualReview,
 }
 
 impl<T> Answer<T> {
@@ -70,6 +76,9 @@ impl<T> Answer<T> {
             Self::InProgress => Finding::InProgress,
             Self::Conflict => Finding::Conflict,
             Self::Unknown => Finding::Unknown,
+            Self::EndedWithoutEffect => Finding::EndedWithoutEffect,
+            Self::PartlyCommitted => Finding::PartlyCommitted,
+            Self::ManualReview => Finding::ManualReview,
         }
     }
 }
@@ -82,6 +91,9 @@ impl<T> From<Finding> for Answer<T> {
             Finding::AbsentBehindFence => Self::AbsentBehindFence,
             Finding::InProgress => Self::InProgress,
             Finding::Conflict => Self::Conflict,
+            Finding::EndedWithoutEffect => Self::EndedWithoutEffect,
+            Finding::PartlyCommitted => Self::PartlyCommitted,
+            Finding::ManualReview => Self::ManualReview,
             _ => Self::Unknown,
         }
     }

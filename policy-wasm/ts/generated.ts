@@ -281,7 +281,11 @@ budget: Span,
 /**
  * How the last attempt to end did so.
  */
-previous: Signal | null, };
+previous: Signal | null,
+/**
+ * Why sending it is safe.
+ */
+permitted_by?: Ground, };
 
 /**
  * What one attempt did. It says nothing about earlier attempts.
@@ -586,12 +590,17 @@ step: CancelStep,
 /**
  * Why the cancellation began.
  */
-cause: CancelCause, } } | "compensation_proposed" | "attempt_started" | "attempt_fenced" | "worker_stopped" | "in_progress" | "reconciliation_started" | "reconciliation_closed" | "effect_sent" | "effect_not_applied" | "effect_committed" | "effect_found" | { "effect_absent": LookupBasis } | "effect_barred" | "repeat_uninformative" | "key_may_be_reused" | "key_checked" | "key_expired" | "doubt_resumed";
+cause: CancelCause, } } | "compensation_proposed" | "attempt_started" | "attempt_fenced" | "worker_stopped" | "in_progress" | "reconciliation_started" | "reconciliation_closed" | "effect_sent" | "effect_not_applied" | "effect_committed" | "effect_found" | { "effect_absent": LookupBasis } | "effect_barred" | "repeat_uninformative" | "key_may_be_reused" | "key_checked" | "key_expired" | "doubt_resumed" | "lookup_inconclusive" | "ended_without_effect" | "partly_committed";
 
 /**
  * A destination's answer to a lookup.
  */
-export type Finding = "committed" | "absent" | "absent_behind_fence" | "in_progress" | "conflict" | "unknown";
+export type Finding = "committed" | "absent" | "absent_behind_fence" | "in_progress" | "conflict" | "unknown" | "ended_without_effect" | "partly_committed" | "manual_review";
+
+/**
+ * Why a send is permitted.
+ */
+export type Ground = "nothing_applied" | "safe_absence" | "repeat_harmless" | "at_least_once";
 
 /**
  * How a delay is drawn, where `v` is the exponential delay after capping.
@@ -775,7 +784,7 @@ export type Phase = "connecting" | "before_commit" | "committing" | "in_procedur
 /**
  * The rule that decided the advice. Its name is a stable code.
  */
-export type Reason = "evidence_contradicts" | "committed" | "identity_conflict" | "canceled_no_effect" | "canceled_after_effect" | "partly_committed" | "rejected" | "failed_for_good" | "record_retired" | "reconciliation_closed" | "safe_absence" | "reconciling" | "in_progress_elsewhere" | "attempt_running" | "not_started_yet" | "nothing_applied" | "identity_protects" | "repeat_harmless" | "no_stable_key" | "key_expired" | "no_route_left";
+export type Reason = "evidence_contradicts" | "committed" | "identity_conflict" | "canceled_no_effect" | "canceled_after_effect" | "partly_committed" | "rejected" | "failed_for_good" | "record_retired" | "reconciliation_closed" | "safe_absence" | "reconciling" | "in_progress_elsewhere" | "attempt_running" | "not_started_yet" | "nothing_applied" | "identity_protects" | "repeat_harmless" | "no_stable_key" | "key_expired" | "no_route_left" | "lookup_needed";
 
 /**
  * What this attempt's ending calls for, before earlier attempts are considered.

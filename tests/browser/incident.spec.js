@@ -69,7 +69,7 @@ test("a trace from Rust is explained, until it has been edited", async ({ page, 
   await playground.chooseFile("trace.json", RUST_TRACE);
   await expect(page.locator(".origin")).toContainText("trace.json");
   await expectExplained(playground, RUST_TRACE);
-  const edited = JSON.parse(RUST_TRACE);
+  const edited = { ...JSON.parse(RUST_TRACE), rules_version: 2 };
   edited.entries[1].actions = ["queue"];
   await playground.drop({ "edited.json": JSON.stringify(edited) });
   await expect(page.getByRole("alert")).toContainText("At step 2 this engine decides otherwise");
@@ -126,7 +126,7 @@ test("a replacement is explained by the absence that permitted it", async ({
   await expect(page.getByTestId("status")).not.toContainText("operation_id");
   const current = page.locator(".ledger [aria-current]");
   const steps = await playground.walk(undefined, () => current.textContent());
-  expect(steps.find((step) => step.includes("Lookup 1 finds"))).toContain("not yet safe absence");
+  expect(steps.find((step) => step.includes("Lookup 2 finds"))).toContain("not yet safe absence");
   expect(steps.find((step) => step.includes("Send attempt 2"))).toContain(
     "proven not to have committed",
   );

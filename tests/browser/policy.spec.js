@@ -131,7 +131,7 @@ test("another class's findings show, and a check says which class it covers", as
   await playground.writePolicy(
     'destination = "read_only"\n[classes.mail]\ndestination = "opaque"\ndelivery = "at_least_once"',
   );
-  await expect(page.locator(".note")).toContainText(
+  await expect(page.locator(".note.warning")).toContainText(
     "Line 4: In class mail: This destination does not",
   );
   await playground.press("Check this policy");

@@ -126,3 +126,55 @@ fn a_call_that_is_still_looking_does_not_ask_for_a_person() {
     driver.answer(Finding::Absent);
     assert_eq!(driver.call.evidence().assess().reason, Reason::Reconciling);
 }
+
+#[test]
+fn a_call_takes_the_advice_of_a_record_that_has_ended_or_awaits_a_person() {
+    use policy_core::evidence::Reason;
+    for destination in ["idempotency_key", "conditional_write", "lookup", "opaque"] {
+        for (finding, reason) in [
+            (Finding::ManualReview, Reason::ReconciliationClosed),
+            (Finding::PartlyCommitted, Reason::PartlyCommitted),
+            (Finding::EndedWithoutEffect, Reason::FailedForGood),
+        ] {
+            let mut call = start_with_lookups(&format!("destination = '{destination}'"));
+            let outcome = call.play_out(Some(Signal::ConnectionLost.into()), Some(finding));
+            assert_eq!((outcome.reason, call.lookups().len()), (reason, 1), "{destination}");
+            // Only a stored rejection is worth fetching.
+            let repeats = finding == Finding::EndedWithoutEffect
+                && !["lookup", "opaque"].contains(&destination);
+            assert_eq!(outcome.attempts > 1, repeats, "{destination} {finding}");
+        }
+    }
+}
+
+#[test]
+fn nobody_is_said_to_be_looking_once_the_call_has_ended() {
+    use policy_core::evidence::Reason;
+    let mut call = start_with_lookups("destination = 'lookup'");
+    assert_eq!(
+        call.end(1, Signal::ConnectionLost).call.evidence().assess().reason,
+        Reason::Reconciling
+    );
+    assert_eq!(call.play_out(None, Some(Finding::Unknown)).reason, Reason::LookupNeeded);
+}
+
+#[test]
+fn each_send_says_what_permitted_it() {
+    use policy_core::evidence::Ground::*;
+    for (changes, ending, finding, ground) in [
+        ("destination = 'opaque'", Signal::Refused, Finding::Unknown, NothingApplied),
+        ("destination = 'idempotency_key'", Signal::TimedOut, Finding::Unknown, RepeatHarmless),
+        ("destination = 'conditional_write'", Signal::TimedOut, Finding::Absent, SafeAbsence),
+        (
+            "destination = 'opaque'; delivery = 'at_least_once'",
+            Signal::TimedOut,
+            Finding::Unknown,
+            AtLeastOnce,
+        ),
+    ] {
+        let mut call = start_with_lookups(changes);
+        call.play_out(Some(ending.into()), Some(finding));
+        let grounds: Vec<_> = call.attempts().iter().map(|attempt| attempt.permitted_by).collect();
+        assert_eq!(grounds[..2], [NothingApplied, ground], "{changes}");
+    }
+}

@@ -1,8 +1,10 @@
 //! The exhaustive check, on the real engine. The largest searches run only natively.
 
-use policy_core::Destination;
+use std::collections::BTreeSet;
+
 use policy_core::call::Suppression;
-use policy_sim::check::{Conclusion, Options, Report, Search, check};
+use policy_core::{Destination, Signal};
+use policy_sim::check::{Bounds, Conclusion, Options, Report, Search, check};
 use policy_sim::{Property, Scenario};
 
 use crate::driver::{KEYED, policy};
@@ -22,6 +24,10 @@ fn assert_holds(changes: &str) -> Report {
     report
 }
 
+fn exceptions(report: &Report) -> Vec<Suppression> {
+    report.exceptions.iter().map(|exception| exception.reason).collect()
+}
+
 /// The counterexample, once it has been saved, read back, and seen to break the promise.
 fn assert_breaks(report: Report, property: Property) -> Scenario {
     assert_eq!((report.conclusion, report.violated()), (Conclusion::Violated, Some(property)));
@@ -39,7 +45,7 @@ fn assert_breaks(report: Report, property: Property) -> Scenario {
 
 #[test]
 fn the_promises_hold_for_each_destination_that_an_http_method_implies() {
-    assert_eq!(assert_holds("").exceptions, []);
+    assert_eq!(exceptions(&assert_holds("")), [Suppression::InProgress]);
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -59,7 +65,8 @@ fn the_promises_hold_when_keys_expire_during_the_call() {
 #[cfg(not(target_arch = "wasm32"))]
 #[test]
 fn the_promises_hold_for_a_conditional_write() {
-    assert_eq!(assert_holds("destination = 'conditional_write'").exceptions, []);
+    let report = assert_holds("destination = 'conditional_write'");
+    assert_eq!(exceptions(&report), [Suppression::InProgress]);
 }
 
 #[test]
@@ -190,4 +197,60 @@ fn a_hook_that_trusts_a_weaker_destination_is_caught() {
 fn doubt_is_not_called_needless_only_because_nothing_is_ever_late() {
     let report = assert_holds("destination = 'opaque'; settle_time = 0");
     assert_eq!(report.properties[Property::NoNeedlessDoubt as usize].holds, None);
+}
+
+#[test]
+fn every_signal_is_produced() {
+    let reached = |destination: &str| {
+        let one_of_each = Bounds { attempts: 2, lookups: 0, workers: 1, effects: 1, writes: 1 };
+        let report =
+            checked(&format!("destination = '{destination}'"), |it| it.bounds = one_of_each);
+        assert_eq!(report.conclusion, Conclusion::Holds);
+        report.reached.signals
+    };
+    let signals =
+        ["idempotency_key", "idempotent", "conditional_write"].into_iter().flat_map(reached);
+    assert!(BTreeSet::from_iter(signals).iter().eq(Signal::ALL));
+}
+
+#[test]
+fn a_declared_layer_that_resends_is_simulated() {
+    let layer = "layers = [{ name = 'proxy', attempts = 2 }]";
+    let scenario = assert_breaks(
+        checked(&format!("destination = 'opaque'; {layer}"), |_| ()),
+        Property::NoDuplicate,
+    );
+    assert!(scenario.to_toml().contains("duplicate request 1"));
+    let report =
+        checked(&format!("destination = 'conditional_write'; {layer}"), |it| it.bounds.effects = 1);
+    assert_eq!(report.conclusion, Conclusion::Holds);
+    assert!(report.worlds.iter().any(|world| world.name.contains("layer") && world.exhausted));
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[test]
+fn a_search_too_large_for_its_memory_is_refused() {
+    let report = checked(&format!("{KEYED}; deadline = '1m'; max_attempts = 1000"), |it| {
+        it.bounds.attempts = 1_000
+    });
+    assert_eq!((report.conclusion, report.ran_out_of_memory), (Conclusion::CutShort, true));
+}
+
+#[test]
+fn a_caller_and_a_service_meet_in_one_scenario() {
+    let text = r#"
+        format = 1
+        policy = { deadline = "10s", attempt_timeout = "1s", backoff = { base = 100, jitter = "none" } }
+        service = { lease = "500ms" }
+        effects = [{ name = "export", destination = "conditional_write" }]
+        [[steps]]
+        do = ["call", "deliver request 1", "deliver write 1", "drop ack 1", "wait 1100ms"]
+        expect = { verdict = "indeterminate", effects = 1 }
+        [[steps]]
+        do = ["deliver request 2", "deliver reply 2"]
+        expect = { verdict = "succeeded", effects = 1 }
+    "#;
+    let scenario = Scenario::from_bytes(text.as_bytes()).unwrap();
+    let run = scenario.run(None).unwrap();
+    assert_eq!((scenario.mismatches(None, &run), run.violations), (vec![], vec![]));
 }

@@ -91,6 +91,11 @@ fn examples() -> Vec<(Reason, Evidence)> {
         (Reason::NoStableKey, in_doubt(IdempotencyKey, &[(0, NoStableKey)])),
         (Reason::KeyExpired, in_doubt(IdempotencyKey, &[(0, KeyExpired)])),
         (Reason::NoRouteLeft, in_doubt(Opaque, &[])),
+        (Reason::LookupNeeded, {
+            let mut call = crate::driver::start_with_lookups("destination = 'lookup'");
+            call.silence();
+            call.call.evidence().clone()
+        }),
     ]
 }
 
@@ -391,10 +396,17 @@ fn a_services_status_proves_to_its_caller_only_what_it_has_settled() {
     };
     assert!(with(Finding::Committed).eq(["committed"]));
     assert!(with(Finding::Conflict).eq(["identity_conflict"]));
-    assert!(with(Finding::Absent).eq(["canceled_no_effect", "rejected", "failed_for_good"]));
+    assert!(with(Finding::EndedWithoutEffect).eq([
+        "canceled_no_effect",
+        "rejected",
+        "failed_for_good"
+    ]));
+    assert!(with(Finding::PartlyCommitted).eq(["canceled_after_effect", "partly_committed"]));
+    assert_eq!(with(Finding::Absent).count(), 0);
     assert!(with(Finding::InProgress).eq([
         "reconciling",
         "in_progress_elsewhere",
-        "attempt_running"
+        "attempt_running",
+        "lookup_needed"
     ]));
 }

@@ -35,6 +35,7 @@ mod policy_document;
 mod policy_lint;
 mod protocols;
 #[cfg(feature = "simulated")]
+mod record;
 mod scenarios;
 mod serving;
 mod stored_formats;

@@ -140,7 +140,7 @@ fn a_fault_in_a_scenario_is_named_with_its_line() {
     assert_eq!(error("format = 2\nnew = 1"), "line 1: format: this version reads format 1, not 2");
     assert_eq!(
         error("format = 1\nsteps = []"),
-        "a scenario has either a [policy] or a [service] table"
+        "a scenario has a [policy] table, a [service] table, or both"
     );
     assert!(steps("do = ['fly']").starts_with("line 4: steps.0.do.0: `fly` is not a move"));
     assert!(steps("sya = ''").starts_with("line 4: steps.0.sya: unknown field `sya`"));

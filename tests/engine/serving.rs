@@ -49,7 +49,7 @@ fn advice(refusal: Admission) -> RetryAdvice {
 }
 
 #[test]
-fn step_01_a_request_without_an_identity_or_time_is_refused_before_any_work() {
+fn a_request_without_an_identity_or_time_is_refused_before_any_work() {
     let keyless = REQUEST.without_key();
     assert_eq!(decide(keyless, Stored::Missing), Admission::KeyRequired);
     assert_eq!(decide(REQUEST.with_budget(Span::ZERO), Stored::Missing), Admission::Expired);
@@ -58,7 +58,7 @@ fn step_01_a_request_without_an_identity_or_time_is_refused_before_any_work() {
 }
 
 #[test]
-fn step_02_admission_creates_or_reads_one_immutable_binding() {
+fn admission_creates_or_reads_one_immutable_binding() {
     let mut operation = sent(Opaque);
     assert_eq!(decide(REQUEST, Stored::Missing), Admission::Create);
     assert_eq!(decide(REQUEST, Stored::Found(&operation)), Admission::Join);
@@ -73,7 +73,7 @@ fn step_02_admission_creates_or_reads_one_immutable_binding() {
 }
 
 #[test]
-fn step_05_one_bounded_generation_is_claimed_before_work() {
+fn one_bounded_generation_is_claimed_before_work() {
     let mut operation = admitted(&[Opaque.into()], REQUEST);
     assert_eq!(operation.dispatch(1, 0, at(0)), Err(Refusal::Stale));
     assert_eq!(operation.duty(), Duty::Claim);
@@ -85,7 +85,7 @@ fn step_05_one_bounded_generation_is_claimed_before_work() {
 }
 
 #[test]
-fn step_06_a_checkpoint_stops_cancelled_work() {
+fn a_checkpoint_stops_cancelled_work() {
     let mut operation = running(&[Opaque.into()]);
     assert_eq!(operation.checkpoint(1, at(1)), Ok(()));
     operation.request_cancel(at(2));
@@ -94,7 +94,7 @@ fn step_06_a_checkpoint_stops_cancelled_work() {
 }
 
 #[test]
-fn step_07_every_effect_is_its_own_checkpoint() {
+fn every_effect_is_its_own_checkpoint() {
     let mut operation = running(&[IdempotencyKey.into(), Opaque.into()]);
     operation.dispatch(1, 0, at(1)).unwrap();
     operation.report(1, 0, Signal::Success, at(2)).unwrap();
@@ -104,7 +104,7 @@ fn step_07_every_effect_is_its_own_checkpoint() {
 }
 
 #[test]
-fn step_08_each_effect_is_bound_by_its_own_destination() {
+fn each_effect_is_bound_by_its_own_destination() {
     let duty = |contract: Contract| {
         let mut operation = sent(contract);
         operation.advance(at(LEASE_END));
@@ -116,7 +116,7 @@ fn step_08_each_effect_is_bound_by_its_own_destination() {
 }
 
 #[test]
-fn step_09_a_recorded_dispatch_is_not_a_completion() {
+fn a_recorded_dispatch_is_not_a_completion() {
     let mut operation = sent(Opaque);
     assert_eq!((operation.status(()).state, operation.result()), (State::EffectInFlight, None));
     assert_eq!(operation.dispatch(1, 0, at(1)), Err(Refusal::AlreadySent));
@@ -127,7 +127,7 @@ fn step_09_a_recorded_dispatch_is_not_a_completion() {
 }
 
 #[test]
-fn step_10_a_timeout_preserves_what_was_admitted_running_and_uncertain() {
+fn a_timeout_preserves_what_was_admitted_running_and_uncertain() {
     let mut operation = admitted(&[Opaque.into()], REQUEST.with_budget(ms(5_000)));
     operation.claim(at(0)).unwrap();
     operation.dispatch(1, 0, at(4_800)).unwrap();
@@ -142,7 +142,7 @@ fn step_10_a_timeout_preserves_what_was_admitted_running_and_uncertain() {
 }
 
 #[test]
-fn step_11_each_step_of_a_cancellation_is_recorded_apart() {
+fn each_step_of_a_cancellation_is_recorded_apart() {
     let mut operation = admitted(&[Opaque.into()], REQUEST.with_budget(ms(500)));
     operation.claim(at(0)).unwrap();
     operation.enter_region(1, ms(1_000), at(0)).unwrap();
@@ -156,7 +156,7 @@ fn step_11_each_step_of_a_cancellation_is_recorded_apart() {
 }
 
 #[test]
-fn step_12_an_expired_attempt_is_fenced_and_its_writes_refused() {
+fn an_expired_attempt_is_fenced_and_its_writes_refused() {
     let mut operation = running(&[Opaque.into()]);
     operation.claim(at(LEASE_END)).unwrap();
     let before = operation.clone();
@@ -168,8 +168,8 @@ fn step_12_an_expired_attempt_is_fenced_and_its_writes_refused() {
 }
 
 #[test]
-fn step_13_a_missing_reply_means_look_before_any_repeat() {
-    let mut operation = sent(ConditionalWrite);
+fn a_missing_reply_means_look_before_any_repeat() {
+    let mut operation = sent(Lookup);
     operation.release(1, at(1)).unwrap();
     assert_eq!(operation.claim(at(2)), Err(Refusal::NeedsReconciliation));
     look(&mut operation, Finding::Unknown, 3);
@@ -178,7 +178,7 @@ fn step_13_a_missing_reply_means_look_before_any_repeat() {
 }
 
 #[test]
-fn step_14_a_matching_effect_is_adopted_and_a_contradiction_quarantined() {
+fn a_matching_effect_is_adopted_and_a_contradiction_quarantined() {
     let mut operation = sent(ConditionalWrite);
     look(&mut operation, Finding::Committed, 1);
     assert_eq!(class(&operation), Some(TerminalClass::Succeeded));
@@ -246,7 +246,7 @@ fn a_handlers_refusal_is_passed_on_only_if_nothing_was_sent() {
 }
 
 #[test]
-fn step_15_a_replacement_needs_safe_absence_and_current_authority() {
+fn a_replacement_needs_safe_absence_and_current_authority() {
     let mut operation = sent(Contract::new(Lookup).with_settle_time(ms(2_000)));
     let early = operation.begin_lookup(0, at(LEASE_END + 1_999)).unwrap();
     operation.finish_lookup(early, Finding::Absent, at(LEASE_END + 5_000));
@@ -258,7 +258,7 @@ fn step_15_a_replacement_needs_safe_absence_and_current_authority() {
 }
 
 #[test]
-fn step_16_compensation_is_a_separate_authorised_intent_that_cannot_race_the_original() {
+fn compensation_is_a_separate_authorised_intent_that_cannot_race_the_original() {
     use CompensationRefusal::*;
     let reverse = Compensation::new("export", "undo").authorised();
     let mut operation = sent(Contract::new(ConditionalWrite).with_settle_time(ms(9_000)));
@@ -286,7 +286,7 @@ fn step_16_compensation_is_a_separate_authorised_intent_that_cannot_race_the_ori
 }
 
 #[test]
-fn step_17_one_terminal_result_is_kept_and_replayed() {
+fn one_terminal_result_is_kept_and_replayed() {
     let mut operation = sent(Opaque);
     operation.report(1, 0, Signal::Success, at(1)).unwrap();
     let result = operation.result().unwrap();
@@ -301,7 +301,7 @@ fn step_17_one_terminal_result_is_kept_and_replayed() {
 }
 
 #[test]
-fn step_18_identity_outlives_detail_and_a_retired_key_is_not_new() {
+fn identity_outlives_detail_and_a_retired_key_is_not_new() {
     let mut horizons = Horizons::default();
     (horizons.caller_offline, horizons.duplicate_risk) =
         (Span::from_hours(2), Span::from_hours(48));

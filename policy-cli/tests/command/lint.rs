@@ -64,3 +64,9 @@ fn a_misspelt_key_is_unusable_input() {
     indoubt("lint -", "deadline = '1s'\nmax_atempts = 2")
         .refuses("<stdin>:2:1: error: max_atempts: unknown key; did you mean `max_attempts`?");
 }
+
+#[test]
+fn a_count_too_large_to_hold_is_not_printed_as_a_number() {
+    let layer = "[[layers]]\nname = 'proxy'\nattempts = 1000\n";
+    indoubt("lint -", &layer.repeat(7)).prints("more requests than can be counted: 3 attempts");
+}

@@ -2,7 +2,7 @@
 
 use super::permission::attempt_timeout;
 use super::{Attempt, AttemptKind, Call, CallOptions, Event, Outcome};
-use crate::evidence::{Reason, Verdict};
+use crate::evidence::{Ground, Reason, Verdict};
 use crate::shared::{Conditions, Health};
 use crate::{BudgetFit, Policy, RetryHint, Room, Shared, Span, Time};
 
@@ -63,7 +63,8 @@ impl FirstAttempt {
     #[inline]
     pub const fn attempt(&self) -> Attempt {
         let (timeout, budget) = (self.timeout, self.budget);
-        Attempt { number: 1, kind: AttemptKind::First, timeout, budget, previous: None }
+        let (kind, permitted_by) = (AttemptKind::First, Ground::NothingApplied);
+        Attempt { number: 1, kind, timeout, budget, previous: None, permitted_by }
     }
 
     /// When the call began.

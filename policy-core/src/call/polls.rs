@@ -12,7 +12,7 @@ const SHORTEST_DEFAULT_WAIT: Span = Span::from_millis(50);
 impl Call {
     /// A 202 is not polled, because many servers answer every repeat with the same one.
     pub(super) fn next_is_poll(&self, policy: &Policy) -> bool {
-        self.last_signal == Some(Signal::InProgress)
+        self.heard.last_signal == Some(Signal::InProgress)
             && self.flights.is_empty()
             && self.evidence.first_effect().destination() == Destination::IdempotencyKey
             && policy.max_attempts() > 1
@@ -20,7 +20,7 @@ impl Call {
 
     /// The sends that count toward `max_attempts`.
     pub(super) fn counted_attempts(&self) -> u32 {
-        self.attempts.saturating_sub(self.polls)
+        self.attempts.saturating_sub(self.pace.polls)
     }
 
     /// By default the wait is a third of the call's age, so a few polls cover any deadline. One

@@ -14,7 +14,7 @@ impl Call {
         self.take_in(turn, entry.event);
         for action in entry.actions.iter() {
             match *action {
-                Action::Send(attempt) => self.send(turn, attempt.kind),
+                Action::Send(attempt) => self.send(turn, attempt.kind, attempt.permitted_by),
                 Action::Abandon { attempt, why: Abandoned::TimedOut } => {
                     self.time_out_each(turn, &|flight| flight.number == attempt);
                 }

@@ -37,6 +37,9 @@ pub(crate) struct EffectFacet {
     absent_through: Option<u32>,
     /// The same, counting only lookups after which nothing could still land.
     settled_through: Option<u32>,
+    /// The latest generation covered by a lookup that could not say, or 0.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    inconclusive_through: u32,
     marks: Marks,
 }
 
@@ -50,6 +53,10 @@ impl EffectFacet {
             FactKind::EffectFound => self.marks |= Marks::FOUND,
             FactKind::EffectAbsent(basis) => self.record_absence(fact, basis, contract),
             FactKind::EffectBarred if destination.guards_identity() => self.marks |= Marks::BARRED,
+            FactKind::EndedWithoutEffect => self.marks |= Marks::BARRED,
+            FactKind::LookupInconclusive => {
+                self.inconclusive_through = self.inconclusive_through.max(fact.generation);
+            }
             FactKind::RepeatUninformative => self.marks |= Marks::UNINFORMATIVE,
             FactKind::KeyMayBeReused => self.marks |= Marks::KEY_MAY_BE_REUSED,
             FactKind::KeyChecked if destination == Destination::IdempotencyKey => {
@@ -99,6 +106,7 @@ impl EffectFacet {
         self.committed = self.committed.union(other.committed);
         self.absent_through = self.absent_through.max(other.absent_through);
         self.settled_through = self.settled_through.max(other.settled_through);
+        self.inconclusive_through = self.inconclusive_through.max(other.inconclusive_through);
         self.marks |= other.marks;
     }
 }
@@ -133,6 +141,11 @@ impl EffectView<'_> {
 
     pub(crate) fn was_read_absent(&self) -> bool {
         self.facet.absent_through.is_some()
+    }
+
+    /// Whether a lookup that covered every open attempt could not say what they did.
+    pub(crate) fn was_asked_about_in_vain(&self) -> bool {
+        self.open_after(self.facet.inconclusive_through) == 0
     }
 
     pub(crate) fn was_resumed(&self) -> bool {

@@ -192,6 +192,14 @@ pub enum FactKind {
     KeyExpired,
     /// An earlier call left the effect in doubt, and a copy of its token may be in use elsewhere.
     DoubtResumed,
+    /// The destination was asked about the attempts up to this generation and could not say, or
+    /// there is nobody to ask it.
+    LookupInconclusive,
+    /// The far side's own record of this identity has ended with no effect, so it turns every
+    /// attempt away.
+    EndedWithoutEffect,
+    /// The far side's own record of this identity has ended with only some of its effects.
+    PartlyCommitted,
 }
 
 /// One thing that one observer saw.

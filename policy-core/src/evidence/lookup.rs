@@ -14,6 +14,9 @@ explained_enum! {
         InProgress = "in_progress" => "The destination has the work and has not finished it.",
         Conflict = "conflict" => "The destination holds another intent under this identity, and never committed this one.",
         Unknown = "unknown" => "The destination could not say: it was down, lagging, or may have deleted the record.",
+        EndedWithoutEffect = "ended_without_effect" => "The destination's record of this operation has ended, with no effect.",
+        PartlyCommitted = "partly_committed" => "The destination's record of this operation has ended, with only some of its effects.",
+        ManualReview = "manual_review" => "The destination cannot tell either, and has left the operation for a person.",
     }
 }
 
@@ -57,17 +60,19 @@ impl Evidence {
         let resumed = self.effect(lookup.effect).is_some_and(|effect| effect.was_resumed());
         let kinds: &[FactKind] = match finding {
             Finding::Committed => &[FactKind::EffectFound],
-            Finding::Absent | Finding::AbsentBehindFence | Finding::Conflict if forgetful => &[],
+            Finding::InProgress => &[FactKind::InProgress],
+            Finding::PartlyCommitted => &[FactKind::PartlyCommitted],
+            Finding::ManualReview => &[FactKind::ReconciliationClosed],
+            Finding::Unknown => &[FactKind::LookupInconclusive],
+            _ if forgetful => &[],
+            Finding::EndedWithoutEffect => &[FactKind::EndedWithoutEffect],
             Finding::Absent => &[FactKind::EffectAbsent(lookup.basis)],
             Finding::AbsentBehindFence => &[FactKind::EffectAbsent(lookup.basis.after_fence())],
-            Finding::InProgress if lookup.covers == 0 => &[FactKind::ReconciliationStarted],
-            Finding::InProgress => &[FactKind::InProgress],
             // The other intent may be the token's own, if the request was rebuilt differently.
             Finding::Conflict if resumed => &[FactKind::IdentityConflict],
             Finding::Conflict => {
                 &[FactKind::IdentityConflict, FactKind::EffectBarred, FactKind::FailedForGood]
             }
-            Finding::Unknown => &[],
         };
         for kind in kinds {
             let fact = Fact::new(Observer::Destination, now, *kind);

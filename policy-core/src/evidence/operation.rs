@@ -8,7 +8,7 @@ use crate::flags::flags;
 flags! {
     pub(super) struct Marks(u16) {
         REQUEST_INCOMPLETE, RECEIPT_UNKNOWN, ADMITTED, CONFLICT, REJECTED, FAILED_FOR_GOOD,
-        NO_STABLE_KEY, RETIRED, COMPENSATION_PROPOSED, STRAY_REQUEST,
+        NO_STABLE_KEY, RETIRED, COMPENSATION_PROPOSED, STRAY_REQUEST, PARTLY_COMMITTED,
     }
 }
 
@@ -66,7 +66,10 @@ impl OperationFacet {
             FactKind::IntentAdmitted => self.marks |= Marks::ADMITTED,
             FactKind::IdentityConflict => self.marks |= Marks::CONFLICT,
             FactKind::Rejected => self.marks |= Marks::REJECTED,
-            FactKind::FailedForGood => self.marks |= Marks::FAILED_FOR_GOOD,
+            FactKind::FailedForGood | FactKind::EndedWithoutEffect => {
+                self.marks |= Marks::FAILED_FOR_GOOD;
+            }
+            FactKind::PartlyCommitted => self.marks |= Marks::PARTLY_COMMITTED,
             FactKind::NoStableKey => self.marks |= Marks::NO_STABLE_KEY,
             FactKind::RecordRetired => self.marks |= Marks::RETIRED,
             FactKind::CompensationProposed => self.marks |= Marks::COMPENSATION_PROPOSED,
@@ -107,6 +110,11 @@ impl OperationFacet {
         self.merge_deadline_cancel(other.deadline_cancel);
         self.result_version = self.result_version.max(other.result_version);
         self.observed_at = self.observed_at.max(other.observed_at);
+    }
+
+    /// Nothing else ever shrinks this facet.
+    pub(super) fn reopen(&mut self) {
+        self.closed_through = None;
     }
 
     fn merge_deadline_cancel(&mut self, (call, steps): (u32, Steps)) {

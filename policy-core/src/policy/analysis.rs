@@ -1,6 +1,7 @@
 //! What a policy can cost in the worst case.
 
 use super::{Layer, Policy, PolicyBuilder, Setting};
+use crate::evidence::{Repeat, Sender};
 use crate::names::named_enum;
 use crate::{BudgetFit, Destination, RetryHint, Room, Span};
 
@@ -137,12 +138,7 @@ impl Policy {
 
     /// Whether an attempt that is in doubt can be followed by another without a lookup.
     pub(crate) fn repeats_in_doubt(&self, destination: Destination) -> bool {
-        match self.delivery() {
-            _ if destination == Destination::ReadOnly => true,
-            super::Delivery::AtMostOnce => false,
-            super::Delivery::AtLeastOnce => true,
-            _ => destination.absorbs_repeats(),
-        }
+        Repeat::after_silence(Sender::Call(self.delivery()), destination).ruling().permits()
     }
 
     /// The default cap only saves time for a later attempt, so the last has none.

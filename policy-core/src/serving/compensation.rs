@@ -41,7 +41,8 @@ explained_enum! {
 impl core::error::Error for CompensationRefusal {}
 
 impl Operation {
-    /// Records the proposal, and lists the effects to reverse if that is safe now.
+    /// Records the proposal, and lists the effects to reverse if that is safe now. That also
+    /// [acknowledges](Self::acknowledge) an ending that left only some effects standing.
     ///
     /// # Errors
     /// Says what stands in the way.
@@ -70,6 +71,7 @@ impl Operation {
                 standing.push(index);
             }
         }
+        self.is_acknowledged = self.stands_in_part();
         if standing.is_empty() { Err(CompensationRefusal::NothingToUndo) } else { Ok(standing) }
     }
 

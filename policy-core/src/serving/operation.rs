@@ -2,8 +2,8 @@
 
 use super::{Intent, Request, Rules};
 use crate::evidence::{
-    CancelCause, CancelStep, EffectView, Evidence, Fact, FactKind, Observer, Reason, RetryAdvice,
-    Status, TerminalClass,
+    CancelCause, CancelStep, Evidence, Fact, FactKind, Observer, Reason, RetryAdvice, Status,
+    TerminalClass,
 };
 use crate::version::Version;
 use crate::{Deadline, Time};
@@ -39,7 +39,8 @@ pub enum Duty {
     },
     /// A worker has it, or it is waiting for its caller to return.
     Wait,
-    /// A person should look, and [`resolve`](Operation::resolve) any effect that is left open.
+    /// A person should look. They [`resolve`](Operation::resolve) any effect that is left open, or
+    /// [`acknowledge`](Operation::acknowledge) an ending that left only some effects standing.
     Review,
     /// It has ended.
     Done,
@@ -86,8 +87,35 @@ pub struct Operation {
     pub(super) first_send: Option<Time>,
     /// When the latest attempt ended.
     pub(super) quiet_since: Time,
-    window_closes: Option<Time>,
+    /// Set exactly while the service is finding out what an attempt did.
+    pub(super) window_closes: Option<Time>,
     result: Option<TerminalResult>,
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(super) spared: Spared,
+    /// A person knows that only some of the effects stand.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(super) is_acknowledged: bool,
+}
+
+/// The attempts that do not count toward [`Rules::max_attempts`]: those that a live worker ended,
+/// and that are known to have left nothing in doubt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Spared {
+    pub(super) count: u32,
+    /// The latest attempt's worker ended it, so it may join the count when the next is claimed.
+    pub(super) latest_qualifies: bool,
+}
+
+/// What ended an attempt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stop {
+    /// Its lease or its region ran out.
+    Expired,
+    /// Its worker met a cancellation.
+    Canceled,
+    /// Its worker gave the lease back.
+    Released,
 }
 
 impl Operation {
@@ -106,6 +134,8 @@ impl Operation {
             quiet_since: Time::ZERO,
             window_closes: None,
             result: None,
+            spared: Spared::default(),
+            is_acknowledged: false,
         };
         operation.deadline = operation.deadline_for(request);
         operation.note(FactKind::IntentAdmitted);
@@ -117,7 +147,8 @@ impl Operation {
 
     /// Takes a further call for the same identity and intent, after
     /// [`Admission::Join`](super::Admission::Join). It supersedes a cancellation caused by a
-    /// deadline, but never an explicit one.
+    /// deadline, but never an explicit one. It takes the operation out of review if every effect
+    /// in doubt can safely be sent again.
     pub fn present(&mut self, request: &Request, now: Time) {
         self.advance(now);
         if self.result.is_some() || request.intent != self.intent {
@@ -131,6 +162,7 @@ impl Operation {
             self.note(FactKind::Presented { call: self.evidence.call().saturating_add(1) });
             self.reconcile_any_doubt();
         }
+        self.reopen_for_a_resend();
         self.advance(now);
     }
 
@@ -163,16 +195,17 @@ impl Operation {
                 self.note(FactKind::WaitEnded { call });
                 self.note_cancel(CancelStep::Requested, CancelCause::Deadline { call });
             } else if self.window_closes.take_if(|at| *at == due).is_some() {
-                if self.evidence.assess().retry_advice == RetryAdvice::PollAfter {
+                if self.is_finding_out() {
                     self.note(FactKind::ReconciliationClosed);
                 }
             } else {
-                self.end_attempt(FactKind::AttemptFenced);
+                self.end_attempt(Stop::Expired);
             }
             self.conclude();
         }
         self.now = self.now.max(now);
         self.expire_keys();
+        self.keep_window();
     }
 
     /// When [`advance`](Self::advance) next has something to do.
@@ -185,17 +218,22 @@ impl Operation {
 
     /// What the operation needs, as of the last time it was given.
     pub fn duty(&self) -> Duty {
-        let assessment = self.evidence.assess();
-        match assessment.retry_advice {
-            RetryAdvice::DoNotRepeat => Duty::Done,
-            _ if self.claim_refusal().is_none() => Duty::Claim,
-            RetryAdvice::ManualReview => Duty::Review,
-            _ if assessment.reason == Reason::Reconciling => {
-                let effect = self.evidence.effects().position(|effect| is_worth_a_look(&effect));
-                effect.map_or(Duty::Wait, |effect| Duty::Reconcile { effect })
+        match self.evidence.assess().retry_advice {
+            RetryAdvice::DoNotRepeat if self.stands_in_part() && !self.is_acknowledged => {
+                Duty::Review
             }
-            _ => Duty::Wait,
+            RetryAdvice::DoNotRepeat => Duty::Done,
+            RetryAdvice::ManualReview => Duty::Review,
+            _ if self.claim_refusal().is_none() => Duty::Claim,
+            _ if self.evidence.may_be_replaced() => Duty::Wait,
+            _ => self.next_to_look_for().map_or(Duty::Wait, |effect| Duty::Reconcile { effect }),
         }
+    }
+
+    /// Whether it has ended with some of its effects committed and the rest not.
+    pub(super) fn stands_in_part(&self) -> bool {
+        let reason = self.evidence.assess().reason;
+        matches!(reason, Reason::PartlyCommitted | Reason::CanceledAfterEffect)
     }
 
     /// Whether nothing but its caller's return can move it on. A store cancels such an operation
@@ -243,32 +281,27 @@ impl Operation {
 
     /// Ends the latest attempt. The store refuses its dispatches from here on, so whatever it has
     /// not recorded as sent it never will send.
-    pub(super) fn end_attempt(&mut self, how: FactKind) {
+    pub(super) fn end_attempt(&mut self, stop: Stop) {
         let generation = self.evidence.generation();
         (self.lease_ends, self.region_ends, self.quiet_since) = (None, None, self.now);
-        self.note(how);
+        let is_released = stop == Stop::Released;
+        self.note(if is_released { FactKind::WorkerStopped } else { FactKind::AttemptFenced });
         for index in 0..self.evidence.effect_count() {
             if self.evidence.effect(index).is_some_and(|effect| !effect.was_sent_by(generation)) {
                 self.evidence.fold(self.fact(FactKind::EffectNotApplied).effect(index));
             }
         }
-        if generation >= self.rules.max_attempts {
+        self.spared.latest_qualifies = stop != Stop::Expired;
+        let counted = generation.saturating_sub(self.spared.count);
+        if counted >= self.rules.max_attempts && !self.spares_latest_attempt() {
             self.note(FactKind::FailedForGood);
         }
         self.reconcile_any_doubt();
     }
 
-    fn reconcile_any_doubt(&mut self) {
-        if self.evidence.any(is_worth_a_look) {
-            self.note(FactKind::ReconciliationStarted);
-        } else if self.evidence.assess().reason != Reason::InProgressElsewhere {
-            return;
-        }
-        self.window_closes.get_or_insert(self.now + self.rules.reconcile_window);
-    }
-
-    pub(super) fn close_window(&mut self) {
-        self.window_closes = None;
+    pub(super) fn spares_latest_attempt(&self) -> bool {
+        self.spared.latest_qualifies
+            && self.evidence.all(|effect| effect.is_resolved() || effect.is_safely_absent())
     }
 
     /// Marks the keys that could be forgotten before an attempt claimed now had settled.
@@ -299,14 +332,12 @@ impl Operation {
             }
             _ => assessment.retry_advice == RetryAdvice::DoNotRepeat,
         };
-        let Some(class) = assessment.terminal_class.filter(|_| is_new) else { return };
-        let version = self.result.map_or(1, |result| result.version.saturating_add(1));
-        let result = TerminalResult { class, version };
-        (self.deadline, self.window_closes, self.result) = (None, None, Some(result));
-        self.note(FactKind::ResultRetained { version: result.version });
+        if let Some(class) = assessment.terminal_class.filter(|_| is_new) {
+            let version = self.result.map_or(1, |result| result.version.saturating_add(1));
+            (self.deadline, self.result) = (None, Some(TerminalResult { class, version }));
+            self.is_acknowledged = false;
+            self.note(FactKind::ResultRetained { version });
+        }
+        self.keep_window();
     }
-}
-
-fn is_worth_a_look(effect: &EffectView<'_>) -> bool {
-    effect.is_in_doubt() && effect.destination().can_prove_absence()
 }

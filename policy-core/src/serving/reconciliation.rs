@@ -2,7 +2,9 @@
 
 use super::{Operation, Refusal};
 use crate::Time;
-use crate::evidence::{Fact, FactKind, Finding, Lookup, LookupBasis, Observer};
+use crate::evidence::{
+    EffectView, Fact, FactKind, Finding, Lookup, LookupBasis, Observer, Reason, RetryAdvice,
+};
 use crate::names::named_enum;
 
 named_enum! {
@@ -17,6 +19,85 @@ named_enum! {
 }
 
 impl Operation {
+    /// The effects that a reconciler should look for now. That goes on while the window is open,
+    /// even for an effect that may already be sent again, since its caller may never return.
+    pub fn effects_to_look_for(&self) -> impl Iterator<Item = usize> {
+        let is_open =
+            self.window_closes.is_some() || self.evidence.assess().reason == Reason::Reconciling;
+        let effects = self.evidence.effects().enumerate();
+        effects.filter(move |(_, it)| is_open && self.is_worth_a_look(it)).map(|(index, _)| index)
+    }
+
+    /// An effect that has not been asked about goes before one whose destination could not say.
+    pub(super) fn next_to_look_for(&self) -> Option<usize> {
+        let was_asked = |index: &usize| {
+            self.evidence.effect(*index).is_some_and(|effect| effect.was_asked_about_in_vain())
+        };
+        self.effects_to_look_for().min_by_key(was_asked)
+    }
+
+    fn is_worth_a_look(&self, effect: &EffectView<'_>) -> bool {
+        can_be_looked_for(effect) && self.evidence.needs_an_answer(effect)
+    }
+
+    pub(super) fn reconcile_any_doubt(&mut self) {
+        if self.evidence.any(can_be_looked_for) {
+            self.note(FactKind::ReconciliationStarted);
+        }
+    }
+
+    pub(super) fn is_finding_out(&self) -> bool {
+        self.lease_ends.is_none()
+            && self.result().is_none()
+            && match self.evidence.assess().retry_advice {
+                RetryAdvice::PollAfter => true,
+                RetryAdvice::DoNotRepeat | RetryAdvice::ManualReview => false,
+                _ => self.evidence.any(|effect| self.is_worth_a_look(effect)),
+            }
+    }
+
+    /// However the service comes to be finding out, that has an end.
+    pub(super) fn keep_window(&mut self) {
+        let closes = self.window_closes.unwrap_or(self.now + self.rules.reconcile_window);
+        self.window_closes = self.is_finding_out().then_some(closes);
+    }
+
+    /// Gives an operation whose window closed a new one, as after its destination has recovered.
+    ///
+    /// # Errors
+    /// [`Refusal::Finished`] if it has ended, or [`Refusal::NeedsReview`] if it is in review for a
+    /// reason that no lookup can remove.
+    pub fn reopen(&mut self, now: Time) -> Result<(), Refusal> {
+        self.advance(now);
+        let mut reopened = self.evidence.clone();
+        reopened.reopen();
+        match reopened.assess().retry_advice {
+            RetryAdvice::DoNotRepeat => return Err(Refusal::Finished),
+            RetryAdvice::ManualReview => return Err(Refusal::NeedsReview),
+            _ => self.evidence = reopened,
+        }
+        self.keep_window();
+        Ok(())
+    }
+
+    pub(super) fn reopen_for_a_resend(&mut self) {
+        if self.evidence.may_be_replaced() {
+            self.evidence.reopen();
+        }
+    }
+
+    /// Records that a person knows of an ending that left only some effects standing. Until then
+    /// it stays in review, and is not swept.
+    ///
+    /// # Errors
+    /// [`Refusal::NothingToAcknowledge`] for any other operation.
+    pub fn acknowledge(&mut self, now: Time) -> Result<(), Refusal> {
+        self.advance(now);
+        self.stands_in_part().then_some(()).ok_or(Refusal::NothingToAcknowledge)?;
+        self.is_acknowledged = true;
+        Ok(())
+    }
+
     /// Starts a lookup. Call this first and ask the destination afterwards, because an absence is
     /// dated from here.
     ///
@@ -67,6 +148,11 @@ impl Operation {
         };
         self.evidence.fold(Fact { observer: Observer::Operator, ..self.fact(kind).effect(effect) });
         self.conclude();
+        self.is_acknowledged = self.stands_in_part();
         Ok(())
     }
+}
+
+fn can_be_looked_for(effect: &EffectView<'_>) -> bool {
+    effect.is_in_doubt() && effect.destination().can_prove_absence()
 }

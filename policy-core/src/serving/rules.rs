@@ -13,7 +13,8 @@ use crate::Span;
 pub struct Rules {
     /// How long a claim or a renewal gives a worker authority. Default 30 s.
     pub lease: Span,
-    /// How many attempts an operation may have, including the first. Default 3.
+    /// How many attempts may outlive their lease or end in doubt. One that its worker ended does
+    /// not count once it is known to have left no doubt, as after a 429. Default 3.
     pub max_attempts: u32,
     /// The most of a caller's budget that is honoured. Default 5 minutes.
     pub max_budget: Span,
@@ -21,7 +22,7 @@ pub struct Rules {
     pub max_region: Span,
     /// How long reconciliation goes on before a person is needed. Default 15 minutes.
     pub reconcile_window: Span,
-    /// How long callers and reconcilers wait between looks. Default 1 s.
+    /// How long callers wait between polls, and the shortest wait between lookups. Default 1 s.
     pub poll_after: Span,
     /// Whether a request with no key may run an effect that a repeat would duplicate. Such an
     /// operation cannot be recovered. Default no.

@@ -1,8 +1,10 @@
 //! What a worker may do: leases, checkpoints, regions and dispatch.
 
 use super::Operation;
+use super::operation::Stop;
 use crate::evidence::{
-    CancelStep, Copies, EffectView, Fact, FactKind, Observer, Reason, RetryAdvice,
+    CancelStep, Copies, EffectView, Fact, FactKind, Observer, Repeat, RetryAdvice, Sender,
+    TerminalClass,
 };
 use crate::names::explained_enum;
 use crate::{Signal, Span, Time};
@@ -32,6 +34,7 @@ explained_enum! {
         NotSent = "not_sent" => "That attempt never dispatched that effect.",
         UnknownEffect = "unknown_effect" => "The operation has no such effect.",
         RegionTooLong = "region_too_long" => "A region must end within the rules' bound and within the lease.",
+        NothingToAcknowledge = "nothing_to_acknowledge" => "The operation has not ended with only some of its effects.",
     }
 }
 
@@ -45,19 +48,21 @@ impl Operation {
     pub fn claim(&mut self, now: Time) -> Result<Lease, Refusal> {
         self.advance(now);
         self.claim_refusal().map_or(Ok(()), Err)?;
+        self.sum_up_earlier_attempts();
         let generation = self.evidence.generation().saturating_add(1);
         self.evidence.fold(self.fact(FactKind::AttemptStarted).generation(generation));
-        self.close_window();
+        self.window_closes = None;
         Ok(self.extend_lease())
     }
 
     /// Extends a lease. It is also a [`checkpoint`](Self::checkpoint), so a worker cannot outlast
-    /// a cancellation by renewing.
+    /// a cancellation by renewing. After an ending it keeps the lease for storing the result.
     ///
     /// # Errors
-    /// As for a checkpoint.
+    /// The attempt is stale, or the operation is being cancelled.
     pub fn renew(&mut self, generation: u32, now: Time) -> Result<Lease, Refusal> {
-        self.checkpoint(generation, now)?;
+        self.check_authority(generation, now)?;
+        self.heed_cancellation()?;
         Ok(self.extend_lease())
     }
 
@@ -67,17 +72,22 @@ impl Operation {
     /// The worker must stop. A cancellation is recorded as observed, and the attempt is fenced.
     pub fn checkpoint(&mut self, generation: u32, now: Time) -> Result<(), Refusal> {
         self.check_authority(generation, now)?;
-        if self.result().is_some() {
+        if self.result().is_some_and(|result| result.class != TerminalClass::Succeeded) {
             return Err(Refusal::Finished);
         }
-        let Some(cause) = self.evidence.cancellation() else { return Ok(()) };
+        self.heed_cancellation()
+    }
+
+    fn heed_cancellation(&mut self) -> Result<(), Refusal> {
+        let cause = self.evidence.cancellation().filter(|_| self.result().is_none());
+        let Some(cause) = cause else { return Ok(()) };
         self.note_cancel(CancelStep::Delivered, cause);
         if self.region_ends.is_some() {
             self.note_cancel(CancelStep::Deferred, cause);
             return Ok(());
         }
         self.note_cancel(CancelStep::Observed, cause);
-        self.end_attempt(FactKind::AttemptFenced);
+        self.end_attempt(Stop::Canceled);
         self.conclude();
         Err(Refusal::Canceled)
     }
@@ -101,11 +111,11 @@ impl Operation {
     /// [`report`](Self::report) the region's outcome first.
     ///
     /// # Errors
-    /// As for a checkpoint.
+    /// The attempt is stale, or the operation is being cancelled.
     pub fn leave_region(&mut self, generation: u32, now: Time) -> Result<(), Refusal> {
         self.check_authority(generation, now)?;
         self.region_ends = None;
-        self.checkpoint(generation, now)
+        self.heed_cancellation()
     }
 
     /// Passes a checkpoint and records that an effect is about to be sent. Store the record
@@ -125,8 +135,16 @@ impl Operation {
         if !self.evidence.is_wanted() && self.region_ends.is_none() {
             return Err(Refusal::Finished);
         }
-        let could_duplicate = view.key_has_expired() && view.has_doubt_besides(generation);
-        if could_duplicate || self.evidence.assess().retry_advice == RetryAdvice::ManualReview {
+        // The claim was ruled on, but the key may have expired since.
+        let repeat = Repeat {
+            sender: Sender::Worker { has_asked: true },
+            could_duplicate: view.has_doubt_besides(generation),
+            is_in_progress: false,
+            ..self.evidence.repeat_of(&view, false)
+        };
+        if !repeat.ruling().permits()
+            || self.evidence.assess().retry_advice == RetryAdvice::ManualReview
+        {
             return Err(Refusal::NeedsReview);
         }
         self.first_send.get_or_insert(self.now);
@@ -164,7 +182,7 @@ impl Operation {
     /// [`Refusal::Stale`], and nothing changes, if the attempt's authority is already over.
     pub fn release(&mut self, generation: u32, now: Time) -> Result<(), Refusal> {
         self.check_authority(generation, now)?;
-        self.end_attempt(FactKind::WorkerStopped);
+        self.end_attempt(Stop::Released);
         self.conclude();
         Ok(())
     }
@@ -204,25 +222,24 @@ impl Operation {
     }
 
     pub(super) fn claim_refusal(&self) -> Option<Refusal> {
-        // Even a keyed destination is asked first: a worker cannot know how long ago its
-        // predecessor's request was really sent.
-        let may_send = |effect: &EffectView<'_>| {
-            effect.is_resolved()
-                || effect.is_safely_absent()
-                || effect.destination().is_safe_without_identity()
-        };
-        let assessment = self.evidence.assess();
-        Some(match assessment.retry_advice {
+        Some(match self.evidence.assess().retry_advice {
             RetryAdvice::DoNotRepeat => Refusal::Finished,
             RetryAdvice::ManualReview => Refusal::NeedsReview,
             _ if self.lease_ends.is_some() => Refusal::Leased,
             _ if self.evidence.cancellation().is_some() => Refusal::Canceled,
-            _ if assessment.reason == Reason::InProgressElsewhere => Refusal::NeedsReconciliation,
-            _ if !self.evidence.is_wanted() || !self.evidence.all(may_send) => {
-                Refusal::NeedsReconciliation
-            }
+            _ if !self.evidence.may_be_replaced() => Refusal::NeedsReconciliation,
             _ => return None,
         })
+    }
+
+    /// Refusals can go on for hours, and must use up neither the attempts nor the key's retention.
+    fn sum_up_earlier_attempts(&mut self) {
+        self.spared.count = self.spared.count.saturating_add(self.spares_latest_attempt().into());
+        self.spared.latest_qualifies = false;
+        self.evidence.compact();
+        if self.evidence.all(|effect| effect.is_resolved() && effect.may_still_land() == 0) {
+            self.first_send = None;
+        }
     }
 
     fn check_authority(&mut self, generation: u32, now: Time) -> Result<(), Refusal> {

@@ -1,21 +1,28 @@
 //! Reads a request into an identity, an intent and a budget.
 
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequestParts, OriginalUri};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderName, StatusCode};
+use axum::http::{HeaderMap, HeaderName};
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use policy_core::Span;
+use policy_core::protocol::http::Problem;
 use policy_core::protocol::{Key, KeyError, REQUEST_BUDGET, received_budget};
 
 use super::Tenant;
-use super::answers::{problem, without_effect};
+use super::responses::problem;
 use crate::{Intent, OperationId, fingerprint};
+
+/// A client that is still sending when its connection closes sees a broken pipe, and never the
+/// 413. So a body up to this size is read to its end and thrown away.
+const MAX_DISCARDED_BYTES: usize = 64 * 1024 * 1024;
 
 pub struct Asked {
     pub id: OperationId,
+    /// If not, the identity has a key that was made up for it.
+    pub has_key: bool,
     pub intent: Intent,
     pub budget: Option<Span>,
     pub body: Bytes,
@@ -26,33 +33,44 @@ pub async fn read(
     body: Body,
     key_header: &HeaderName,
     max_bytes: usize,
+    allow_keyless: bool,
 ) -> Result<Asked, Response> {
     let tenant = Tenant::from_request_parts(head, &()).await?;
-    let key = key_of(head, key_header)
-        .map_err(|(code, detail)| problem(StatusCode::BAD_REQUEST, code, &detail))?;
+    let body = read_body(body, max_bytes).await?;
+    let given =
+        key_of(head, key_header).map_err(|error| problem(Problem::KeyInvalid, error.sentence()))?;
+    let has_key = given.is_some();
+    let key = given.map(|key| key.to_string()).or_else(|| allow_keyless.then(made_up_key));
+    let key = key.ok_or_else(|| {
+        problem(Problem::KeyRequired, &format!("this request needs the {key_header} header"))
+    })?;
     let uri = head.extensions.get::<OriginalUri>().map_or(&head.uri, |original| &original.0);
     let operation = format!("{} {}", head.method, uri.path());
-    let id = OperationId::new(tenant.name(), &operation, key.as_str())
-        .map_err(IntoResponse::into_response)?;
-    let body = read_body(body, max_bytes).await?;
+    let id =
+        OperationId::new(tenant.name(), &operation, &key).map_err(IntoResponse::into_response)?;
     let intent = intent_of(uri.query().unwrap_or_default(), &head.headers, &body);
     let budget =
         head.headers.get(REQUEST_BUDGET).and_then(|value| received_budget(value.to_str().ok()?));
-    Ok(Asked { id, intent, budget, body })
+    Ok(Asked { id, has_key, intent, budget, body })
 }
 
-pub async fn read_body(body: Body, max_bytes: usize) -> Result<Bytes, Response> {
-    whole(body, max_bytes).await.map_err(|is_too_large| {
-        let too_large = format!("the request's body is over the limit of {max_bytes} bytes");
-        match is_too_large {
-            true => problem(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", &too_large),
-            false => without_effect(problem(
-                StatusCode::REQUEST_TIMEOUT,
-                "request_incomplete",
-                "the request's body was cut short",
-            )),
+pub async fn read_body(mut body: Body, max_bytes: usize) -> Result<Bytes, Response> {
+    match whole(&mut body, max_bytes).await {
+        Ok(bytes) => Ok(bytes),
+        Err(false) => Err(problem(Problem::RequestIncomplete, "the request's body was cut short")),
+        Err(true) => {
+            discard(body).await;
+            let detail = format!("the request's body is over the limit of {max_bytes} bytes");
+            Err(problem(Problem::RequestTooLarge, &detail))
         }
-    })
+    }
+}
+
+async fn discard(body: Body) {
+    if body.size_hint().lower() <= MAX_DISCARDED_BYTES as u64 {
+        let mut body = Limited::new(body, MAX_DISCARDED_BYTES);
+        while let Some(Ok(_)) = body.frame().await {}
+    }
 }
 
 pub fn intent_of(query: &str, headers: &HeaderMap, body: &[u8]) -> Intent {
@@ -80,23 +98,21 @@ fn structured(content_type: &str, body: &[u8]) -> Option<Intent> {
 }
 
 /// The error says whether the body was too large, rather than broken.
-pub async fn whole(body: Body, max_bytes: usize) -> Result<Bytes, bool> {
-    if axum::body::HttpBody::size_hint(&body).lower() > max_bytes as u64 {
+pub async fn whole(body: &mut Body, max_bytes: usize) -> Result<Bytes, bool> {
+    if body.size_hint().lower() > max_bytes as u64 {
         return Err(true);
     }
     let collected = Limited::new(body, max_bytes).collect().await;
     collected.map(|whole| whole.to_bytes()).map_err(|error| error.is::<LengthLimitError>())
 }
 
-fn key_of(head: &Parts, name: &HeaderName) -> Result<Key, (&'static str, String)> {
-    let mut values = head.headers.get_all(name).iter();
-    match (values.next(), values.next()) {
-        (None, _) => Err(("key_required", format!("this request needs the {name} header"))),
-        (Some(_), Some(_)) => Err(("key_invalid", format!("the {name} header is given twice"))),
-        (Some(value), None) => {
-            let key =
-                value.to_str().map_err(|_| KeyError::NotPrintableAscii).and_then(Key::from_header);
-            key.map_err(|error| ("key_invalid", error.sentence().into()))
-        }
-    }
+fn key_of(head: &Parts, name: &HeaderName) -> Result<Option<Key>, KeyError> {
+    let values = head.headers.get_all(name).iter().map(|value| value.to_str());
+    Key::from_headers(
+        values.collect::<Result<Vec<_>, _>>().map_err(|_| KeyError::NotPrintableAscii)?,
+    )
+}
+
+fn made_up_key() -> String {
+    format!("keyless-{}", uuid::Uuid::new_v4())
 }

@@ -8,7 +8,7 @@ use axum::http::request::Parts;
 use axum::response::Response;
 use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
 
-use super::answers::misconfigured;
+use super::responses::misconfigured;
 use crate::{Backend, Transaction, Worker};
 
 pub type Lent<DB> = Arc<Mutex<Option<Transaction<DB>>>>;

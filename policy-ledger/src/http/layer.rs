@@ -8,14 +8,15 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::http::HeaderName;
 use axum::response::{IntoResponse, Response};
+use policy_core::serving;
 use tower_service::Service;
 use tracing::Instrument;
 
 use super::admission;
-use super::answers::replay;
 use super::handling::{self, Handler};
+use super::responses::{busy, ended};
 use super::unstoppable::Unstoppable;
-use crate::{Admitted, Backend, BoxFuture, Effect, Intent, Ledger, OperationId};
+use crate::{Admitted, Backend, BoxFuture, Effect, Error, Intent, Ledger, OperationId};
 
 const DEFAULT_MAX_REQUEST_BYTES: usize = 1024 * 1024;
 
@@ -60,29 +61,31 @@ impl<DB: Backend> LedgerLayer<DB> {
 
     async fn guard(self, request: Request, handler: Handler) -> Result<Response, Response> {
         let (mut head, body) = request.into_parts();
-        let admission::Asked { id, intent, budget, body } =
-            admission::read(&mut head, body, &self.key_header, self.max_request_bytes).await?;
-        let (ledger, request) = (&self.ledger, Request::from_parts(head, Body::from(body)));
+        let (ledger, max_bytes) = (&self.ledger, self.max_request_bytes);
+        let allow_keyless = ledger.0.settings.rules.allow_keyless;
+        let admission::Asked { id, has_key, intent, budget, body } =
+            admission::read(&mut head, body, &self.key_header, max_bytes, allow_keyless).await?;
+        let request = Request::from_parts(head, Body::from(body));
         let Some(effects) = &self.effects else {
-            return match ledger
-                .begin_request(&id, intent, budget)
-                .await
-                .map_err(IntoResponse::into_response)?
-            {
-                Admitted::Run(transaction) => {
+            return match ledger.begin_request(&id, intent, budget).await {
+                Ok(Admitted::Run(transaction)) => {
                     handling::in_transaction(ledger, transaction, handler, request).await
                 }
-                Admitted::Replay(ended) => Ok(replay(&ended)),
+                Ok(Admitted::Replay(replay)) => Ok(ended(&replay, None)),
+                Err(Error::Busy) if !ledger.is_held_by_a_duplicate(&id) => Err(busy()),
+                Err(error) => Err(error.into_response()),
             };
         };
-        let effects = effects(&id, &intent);
-        match ledger
-            .claim(&id, intent, &effects, budget.map(Into::into))
-            .await
-            .map_err(IntoResponse::into_response)?
-        {
-            Admitted::Run(worker) => handling::with_worker(ledger, worker, handler, request).await,
-            Admitted::Replay(ended) => Ok(replay(&ended)),
+        let asked = serving::Request::new(intent);
+        let asked = budget.map_or(asked, |budget| asked.with_budget(budget));
+        let asked = if has_key { asked } else { asked.without_key() };
+        match ledger.claim_request(&id, &asked, &effects(&id, &intent)).await {
+            Ok(Admitted::Run(worker)) => {
+                handling::with_worker(ledger, worker, handler, request).await
+            }
+            Ok(Admitted::Replay(replay)) => Ok(ended(&replay, None)),
+            Err(Error::Busy) => Err(busy()),
+            Err(error) => Err(error.into_response()),
         }
     }
 }

@@ -8,13 +8,13 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use policy_core::serving::{Request, Stored, admit};
+use policy_core::serving::{self, Request, admit};
 use serde::{Deserialize, Serialize};
 
 use super::Tenant;
 use super::admission::{intent_of, read_body};
-use super::answers::{paced, replay};
-use crate::record::own_database;
+use super::responses::{ended, paced};
+use crate::record::stored;
 use crate::store::Value;
 use crate::{Backend, Error, Ledger, OperationId, Record, Status};
 
@@ -101,9 +101,9 @@ async fn status_of_request<DB: Backend>(
     let intent =
         intent_of(&target.which.query, &headers, &read_body(body, MAX_COMPARED_BYTES).await?);
     let record = find(&ledger, &target).await.map_err(IntoResponse::into_response)?;
-    let (blank, rules) = (own_database(), ledger.0.settings.rules);
-    let admission = admit(&rules, &blank, &Request::new(intent), Stored::Found(&record.operation));
-    Ok(match admission.refusal_evidence(&blank, record.created_at) {
+    let (blank, rules) = (serving::Record::own_database(), ledger.0.settings.rules);
+    let admission = admit(&rules, &blank, &Request::new(intent), stored(Some(&record)));
+    Ok(match admission.refusal_evidence(&blank, record.kept.created_at) {
         None => document(&ledger, StatusCode::OK, &record),
         Some(refusal) => {
             let status = refusal.status(target.key, intent.version(), rules.poll_after);
@@ -116,7 +116,8 @@ async fn result<DB: Backend>(
     State(ledger): State<Ledger<DB>>,
     target: Target,
 ) -> Result<Response, Error> {
-    Ok(replay(&find(&ledger, &target).await?.ended(true)?))
+    let record = ledger.with_its_result(find(&ledger, &target).await?).await?;
+    Ok(ended(&record.ended(true)?, None))
 }
 
 async fn cancel<DB: Backend>(

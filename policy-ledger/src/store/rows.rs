@@ -1,12 +1,12 @@
 //! Records as rows.
 
 use policy_core::Time;
-use policy_core::evidence::State;
+use policy_core::evidence::{RetryAdvice, State};
+use policy_core::serving::{self, Upkeep};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Backend, Value, insert_sql};
-use crate::record::Schedule;
 use crate::{Error, Intent, OperationId, Record};
 
 /// The positions in `columns!`, and then those that a read adds.
@@ -24,7 +24,6 @@ enum Column {
     Steps,
     Result,
     EndedAt,
-    DueAt,
     Now,
     IsLocked,
 }
@@ -63,55 +62,59 @@ pub async fn read<DB: Backend>(
 pub async fn insert<DB: Backend>(
     on: &mut DB::Connection,
     record: &Record,
-    schedule: Schedule,
+    upkeep: &Upkeep,
 ) -> Result<bool, Error> {
-    Ok(write::<DB>(on, insert_sql!(if_new), record, schedule).await?)
+    Ok(write::<DB>(on, insert_sql!(if_new), record, upkeep).await?)
 }
 
 /// The same, as the last statement of a handler's transaction.
 pub async fn conclude<DB: Backend>(
     on: &mut DB::Connection,
     record: &Record,
-    schedule: Schedule,
+    upkeep: &Upkeep,
 ) -> sqlx::Result<bool> {
-    write::<DB>(on, DB::CONCLUDE, record, schedule).await
+    write::<DB>(on, DB::CONCLUDE, record, upkeep).await
 }
 
 /// Says whether it was written, rather than the record having changed since it was read.
 pub async fn replace<DB: Backend>(
     on: &mut DB::Connection,
     record: &Record,
-    schedule: Schedule,
+    upkeep: &Upkeep,
 ) -> Result<bool, Error> {
-    Ok(write::<DB>(on, REPLACE, record, schedule).await?)
+    Ok(write::<DB>(on, REPLACE, record, upkeep).await?)
 }
 
 async fn write<DB: Backend>(
     on: &mut DB::Connection,
     sql: &'static str,
     record: &Record,
-    schedule: Schedule,
+    upkeep: &Upkeep,
 ) -> sqlx::Result<bool> {
-    let Record { id, operation, effects, steps, .. } = record;
-    let status = operation.status(());
-    let machine = (!record.is_one_transaction).then(|| json(operation));
+    let Record { id, revision, kept } = record;
+    let serving::Record { operation, effects, steps, .. } = kept;
+    let (status, schedule) = (operation.status(()), kept.schedule(upkeep));
+    // The review index is on this column.
+    let advice =
+        if schedule.needs_review { RetryAdvice::ManualReview } else { status.retry_advice };
+    let machine = (!kept.is_one_transaction).then(|| json(operation));
     let effects = (!effects.is_empty()).then(|| json(effects));
     let steps = (!steps.is_empty()).then(|| json(steps));
     let values = [
         Value::text(&id.tenant),
         Value::text(&id.key),
         Value::text(&id.operation),
-        Value::time(record.created_at),
-        Value::number(record.revision),
+        Value::time(kept.created_at),
+        Value::number(*revision),
         Value::text(status.state.name()),
-        Value::text(status.retry_advice.name()),
+        Value::text(advice.name()),
         Value::number(status.attempt_generation),
         Value::time(operation.lease().map(|lease| lease.expires_at)),
         Value::Text(machine.as_deref()),
         Value::Text(effects.as_deref()),
         Value::Text(steps.as_deref()),
-        Value::Bytes(record.result.as_deref()),
-        Value::time(record.ended_at),
+        Value::Bytes(kept.result.as_deref()),
+        Value::time(kept.ended_at),
         Value::time(schedule.expires_at),
         Value::time(schedule.due_at),
         Value::Bytes(Some(operation.intent().fingerprint())),
@@ -131,7 +134,7 @@ pub fn record_of<DB: Backend>(row: &DB::Row) -> Result<Record, Error> {
     };
     let created_at = present(time(Column::CreatedAt)?)?;
     let mut record = if let Some(operation) = parsed(text(Column::Machine)?)? {
-        Record::new(id, operation, created_at)
+        serving::Record::new(operation, created_at)
     } else {
         let fingerprint = present(DB::bytes(row, Column::Fingerprint as usize)?)?;
         let intent = Intent::new(
@@ -143,14 +146,13 @@ pub fn record_of<DB: Backend>(row: &DB::Row) -> Result<Record, Error> {
             Some(State::FailedTerminally) => false,
             _ => return Err(Error::Damaged("it has neither a machine nor an ending".into())),
         };
-        Record::of_transaction(id, intent, committed, created_at)
+        serving::Record::of_transaction(intent, committed, created_at)
     };
-    record.revision = number(Column::Revision)?;
     record.effects = parsed(text(Column::Effects)?)?.unwrap_or_default();
     record.steps = parsed(text(Column::Steps)?)?.unwrap_or_default();
     record.result = DB::bytes(row, Column::Result as usize)?;
-    (record.ended_at, record.due_at) = (time(Column::EndedAt)?, time(Column::DueAt)?);
-    Ok(record)
+    record.ended_at = time(Column::EndedAt)?;
+    Ok(Record { id, revision: number(Column::Revision)?, kept: record })
 }
 
 fn json(value: &impl Serialize) -> String {

@@ -114,7 +114,7 @@ async fn a_worker_survives_a_kill_at_each_step<DB: Db>(store: Store<DB>) {
         ("claim", Some("done")),
         ("dispatch", Some("done")),
         ("send", Some("adopted")),
-        ("report", None),
+        ("report", Some("adopted")),
         ("finish", Some("done")),
     ];
     for (step, _) in steps {

@@ -14,12 +14,17 @@ macro_rules! on_both {
     };
 }
 
+mod app;
+mod clock;
 mod crashes;
+mod endings;
 mod errors;
 mod http;
 mod outages;
+mod production;
 mod retention;
 mod schema;
+mod soak;
 mod store;
 mod transactions;
 mod workers;

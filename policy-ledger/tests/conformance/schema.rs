@@ -45,12 +45,7 @@ fn an_identity_is_refused_just_past_its_limits() {
 
 /// Users may have stored this. Every later version must open it, so never edit the fixture.
 async fn a_stored_ledger_opens<DB: Db>(store: Store<DB>) {
-    let dump = include_str!("../../../tests/fixtures/ledger-v1.sql");
-    let dump = if DB::NAME == "SQLite" { dump.into() } else { dump.replace("X'", "'\\x") };
-    let ledger = store.open(Settings::new()).await;
-    run(&ledger, "DROP TABLE indoubt_operations; DROP TABLE indoubt_schema").await;
-    run(&ledger, String::leak(dump)).await;
-
+    store.restore(include_str!("../../../tests/fixtures/ledger-v1.sql")).await;
     let ledger = store.open(Settings::new()).await;
     let routes = policy_ledger::http::status_routes(ledger.clone());
     let app: axum::Router = routes.layer(axum::Extension(policy_ledger::http::Tenant::new("acme")));

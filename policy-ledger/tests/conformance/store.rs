@@ -14,6 +14,8 @@ pub trait Db: Backend + Debug {
         settings: Settings,
         url: &str,
     ) -> impl Future<Output = Result<Ledger<Self>, Error>> + Send;
+    /// For many writes, where no crash of the machine is being tested.
+    fn open_unsynced(settings: Settings, url: &str) -> impl Future<Output = Ledger<Self>> + Send;
     fn execute(
         on: &mut Self::Connection,
         sql: &'static str,
@@ -42,6 +44,13 @@ impl Db for Sqlite {
         settings.sqlite(url).await
     }
 
+    async fn open_unsynced(settings: Settings, url: &str) -> Ledger<Self> {
+        let options =
+            sqlx::sqlite::SqliteConnectOptions::new().filename(url).create_if_missing(true);
+        let options = options.pragma("journal_mode", "wal").pragma("synchronous", "off");
+        settings.open(Pool::connect_lazy_with(options)).await.unwrap()
+    }
+
     queries!();
 }
 
@@ -53,6 +62,10 @@ impl Db for Postgres {
 
     async fn open(settings: Settings, url: &str) -> Result<Ledger<Self>, Error> {
         settings.postgres(url).await
+    }
+
+    async fn open_unsynced(settings: Settings, url: &str) -> Ledger<Self> {
+        settings.postgres(&format!("{url}?options[synchronous_commit]=off")).await.unwrap()
     }
 
     queries!();
@@ -77,6 +90,14 @@ impl<DB: Db> Store<DB> {
 
     pub async fn open(&self, settings: Settings) -> Ledger<DB> {
         open(settings, &self.url).await
+    }
+
+    /// Replaces the ledger's tables with a dump from SQLite.
+    pub async fn restore(&self, dump: &str) {
+        let dump = if DB::NAME == "SQLite" { dump.into() } else { dump.replace("X'", "'\\x") };
+        let ledger = self.open(Settings::new()).await;
+        run(&ledger, "DROP TABLE indoubt_operations; DROP TABLE indoubt_schema").await;
+        run(&ledger, String::leak(dump)).await;
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -28,12 +28,21 @@ pub fn file() -> [Effect; 1] {
     [Effect::new(Destination::ConditionalWrite, "export.json")]
 }
 
+/// Only a lookup can settle this one, since a second copy would be applied too.
+fn appended() -> [Effect; 1] {
+    [Effect::new(Destination::Lookup, "export.json")]
+}
+
 async fn claim<DB: Db>(ledger: &Ledger<DB>) -> Result<Admitted<Worker<DB>>, Error> {
     ledger.claim(&id("k"), tea(), &file(), None).await
 }
 
 async fn dispatched<DB: Db>(ledger: &Ledger<DB>) -> Worker<DB> {
-    let worker = running(claim(ledger).await);
+    dispatched_to(ledger, file()).await
+}
+
+async fn dispatched_to<DB: Db>(ledger: &Ledger<DB>, effects: [Effect; 1]) -> Worker<DB> {
+    let worker = running(ledger.claim(&id("k"), tea(), &effects, None).await);
     assert!(worker.dispatch(0).await.unwrap());
     worker
 }
@@ -46,7 +55,7 @@ fn answering(answer: Answer) -> Settings {
 }
 
 #[track_caller]
-fn refusal<T: std::fmt::Debug>(answer: Result<T, Error>) -> Refusal {
+pub fn refusal<T: std::fmt::Debug>(answer: Result<T, Error>) -> Refusal {
     let Err(Error::Refused(refusal)) = answer else { panic!("{answer:?}") };
     refusal
 }
@@ -68,13 +77,14 @@ async fn one_of_many_racers_runs_and_the_rest_wait_or_replay<DB: Db>(store: Stor
 
 async fn an_expired_lease_is_reconciled_and_never_rerun<DB: Db>(store: Store<DB>) {
     let blind = store.open(answering(Finding::Unknown.into())).await;
-    drop(dispatched(&blind).await);
+    drop(dispatched_to(&blind, appended()).await);
     sleep(LEASE).await;
     assert_eq!(unfinished(claim(&blind).await), "reconciling");
 
     let sighted = store.open(answering(Answer::committed(b"adopted".into()))).await;
-    sleep(ms(60)).await;
-    assert_eq!(sighted.maintain(10).await.unwrap().advanced, 1);
+    while sighted.maintain(10).await.unwrap().advanced == 0 {
+        sleep(ms(20)).await;
+    }
     assert_eq!(replayed(claim(&blind).await).result.unwrap(), b"adopted");
     let record = blind.record(&id("k")).await.unwrap();
     let lookups = record.steps().iter().filter(|step| step.step == "lookup");
@@ -185,7 +195,7 @@ async fn an_operator_resolves_what_no_lookup_could<DB: Db>(store: Store<DB>) {
     let mut rules = Rules::default();
     rules.reconcile_window = ms(50).into();
     let ledger = store.open(Settings::new().rules(rules)).await;
-    let worker = dispatched(&ledger).await;
+    let worker = dispatched_to(&ledger, appended()).await;
     assert_eq!(
         refusal(ledger.resolve(&id("k"), 0, Resolution::Absent, "on call").await),
         Refusal::Leased
@@ -250,6 +260,6 @@ async fn a_compensation_needs_its_own_identity_and_authority<DB: Db>(store: Stor
 
 async fn a_reconciler_that_panics_proves_nothing<DB: Db>(store: Store<DB>) {
     let ledger = store.open(Settings::new().reconciler(async |_| panic!("it has a bug"))).await;
-    dispatched(&ledger).await.release().await.unwrap_err();
+    dispatched_to(&ledger, appended()).await.release().await.unwrap_err();
     assert_eq!((unfinished(claim(&ledger).await), ledger.metrics().lookups), ("reconciling", 1));
 }

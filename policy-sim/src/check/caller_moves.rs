@@ -4,7 +4,7 @@
 
 use policy_core::{Destination, Rng, Signal, Span, Time};
 
-use super::explore::Choice;
+use super::choice::Choice;
 use super::plan::{Focus, Plan};
 use crate::world::direct::{Body, Direct, Stage};
 use crate::{Fault, MessageId, MessageKind, Move, Plain};
@@ -32,17 +32,18 @@ pub(super) fn choices(world: &Direct, plan: &Plan) -> Vec<Choice> {
             Body::Request { origin, ended, stage } => {
                 if plan.focus == Focus::Hooks {
                     // Slow replies are covered without hooks. Here one is prompt or lost.
-                    let reply = MessageId { kind: MessageKind::Reply, ..id };
                     let fates =
                         [Fault::Drop].into_iter().chain(ended.is_none().then_some(Fault::Deliver));
-                    choices.extend(fates.map(|fate| {
-                        Choice(Move::on(id, Fault::Deliver), Some(Move::on(reply, fate)))
-                    }));
+                    choices.extend(fates.map(|fate| Choice::answered(id, Fault::Deliver, fate)));
                 } else {
                     choices.push(on(Fault::Deliver));
                 }
+                if plan.focus == Focus::Layers && stage == Stage::Travelling && id.number == 1 {
+                    choices.push(on(Fault::Duplicate));
+                }
                 if has_faults
-                    && stage == Stage::Travelling
+                    && (stage == Stage::Travelling
+                        || (stage, plan.focus) == (Stage::Copied, Focus::Layers))
                     && is_running
                     && origin.call == caller.calls
                 {
@@ -60,6 +61,9 @@ pub(super) fn choices(world: &Direct, plan: &Plan) -> Vec<Choice> {
                 if reply.signal() == Signal::Success && plan.focus == Focus::Faults =>
             {
                 choices.extend([on(Fault::Deliver), on(Fault::Truncate)]);
+            }
+            Body::Reply(..) if plan.focus == Focus::Replies => {
+                choices.extend([Fault::Deliver, Fault::Stall, Fault::Bloat, Fault::Garble].map(on));
             }
             _ => choices.push(on(Fault::Deliver)),
         }
@@ -82,22 +86,29 @@ fn request_faults(
 ) {
     let on = |fault: Fault| Move::on(id, fault);
     let reply = Some(Move::on(MessageId { kind: MessageKind::Reply, ..id }, Fault::Deliver));
+    if plan.focus == Focus::Replies {
+        use Fault::*;
+        let unanswered = [BreakOff, Cut, Reset, Accept].map(on).map(Choice::from);
+        let answered =
+            [RollBack, Redirect, Botch, Miss, Usurp].map(|it| Choice::answered(id, it, Deliver));
+        return choices.extend(unanswered.into_iter().chain(answered).filter(|_| is_awaited));
+    }
     if is_awaited {
         choices.extend([on(Fault::Refuse), on(Fault::TimeOut)].map(Choice::from));
     }
     // These two leave the destination as it was, so only when their reply arrives can matter.
-    if plan.focus == Focus::Faults {
+    if matches!(plan.focus, Focus::Faults | Focus::Layers) {
         let hint = Some(world.setup.policy.timing().attempt_timeout);
         choices.push(Choice(Move::Message { fault: Fault::Overload, id, hint }, reply));
     }
-    if is_awaited && matches!(plan.focus, Focus::Faults | Focus::Restart) {
+    if is_awaited && matches!(plan.focus, Focus::Faults | Focus::Restart | Focus::Layers) {
         choices.push(Choice(on(Fault::Deny), reply));
     }
     if is_awaited && plan.focus != Focus::Hooks {
         choices.push(on(Fault::Reject).into());
     }
     if is_awaited
-        && plan.focus != Focus::Resume
+        && !matches!(plan.focus, Focus::Resume | Focus::Layers)
         && world.store.contract.destination() == Destination::IdempotencyKey
     {
         choices.push(on(Fault::Hold).into());
@@ -122,6 +133,10 @@ pub(super) fn forget_what_cannot_matter(world: &mut Direct, plan: &Plan) {
     if plan.focus == Focus::Hooks {
         world.store.forget_expiry_beyond(world.setup.policy.timing().deadline);
     }
+    if let Some(record) = world.service.as_mut().and_then(|service| service.record.as_mut()) {
+        record.steps.clear();
+        (record.created_at, record.ended_at) = (Time::ZERO, record.ended_at.and(Some(Time::ZERO)));
+    }
     let caller = &mut world.caller;
     caller.shared.take_metrics();
     caller.latest = Default::default();
@@ -135,15 +150,15 @@ pub(super) fn forget_what_cannot_matter(world: &mut Direct, plan: &Plan) {
         Body::Request { origin, ended: Some(_), .. } if plan.focus == Focus::Hooks => {
             world.store.would_apply(origin.number, now)
         }
-        Body::Request { .. } => true,
-        Body::Lookup { .. }
-            if packet.id.number < latest_lookup || packet.id.number > plan.bounds.lookups =>
+        Body::Request { .. } | Body::Write(_) | Body::Ack(..) => true,
+        Body::Lookup { origin, .. }
+            if packet.id.number < latest_lookup || origin.number > plan.bounds.lookups.into() =>
         {
             false
         }
         Body::Reply(origin, _) | Body::Answer(origin, _) | Body::Lookup { origin, .. } => {
             listening == Some(origin.call)
         }
-        Body::Cancel { call } => listening == Some(call),
+        Body::Cancel { call, .. } => listening == Some(call),
     });
 }

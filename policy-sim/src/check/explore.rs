@@ -1,26 +1,23 @@
 //! Breadth-first search of one world, so that the first violation found is a shortest one.
 
 use std::collections::{HashSet, VecDeque};
-use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
 use policy_core::evidence::Verdict;
 
+use super::choice::Choice;
 use super::doubt::{Doubts, History};
-use super::plan::Plan;
-use super::{Reached, WorldReport, caller_moves, service_moves};
+use super::fingerprint::fingerprint;
+use super::plan::{Focus, Plan};
+use super::report::{Reached, WorldReport};
+use super::{caller_moves, paired_moves, service_moves};
 use crate::world::{Log, World};
 use crate::{Move, Plain, Property};
 
-/// One or two moves that the search takes together.
-#[derive(Clone, Copy)]
-pub(super) struct Choice(pub(super) Move, pub(super) Option<Move>);
-
-impl From<Move> for Choice {
-    fn from(only: Move) -> Self {
-        Self(only, None)
-    }
-}
+/// A state that waits to be expanded, with what it owns on the heap.
+const WAITING_BYTES: usize = 3_000;
+/// A state's hashes and edge, in tables that may be half empty.
+const SEEN_BYTES: usize = 64;
 
 pub(super) enum Progress {
     Continuing,
@@ -47,12 +44,10 @@ pub(super) struct Exploration {
     pub(super) doubts: Doubts,
     pub(super) has_succeeded: bool,
     seen: HashSet<u64, FixedState>,
+    /// The records that are known to come to rest. Many states share each.
+    resting: HashSet<u64, FixedState>,
     edges: Vec<Edge>,
     frontier: VecDeque<(u32, State)>,
-}
-
-pub(super) fn fingerprint(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
 }
 
 impl Exploration {
@@ -64,6 +59,7 @@ impl Exploration {
             doubts: Doubts::default(),
             has_succeeded: false,
             seen: HashSet::default(),
+            resting: HashSet::default(),
             edges: vec![root],
             frontier,
         }
@@ -71,6 +67,10 @@ impl Exploration {
 
     pub(super) fn states(&self) -> usize {
         self.edges.len()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.frontier.len() * WAITING_BYTES + self.states() * SEEN_BYTES
     }
 
     pub(super) fn summary(&self, exhausted: bool) -> WorldReport {
@@ -93,11 +93,19 @@ impl Exploration {
                 if let World::Direct(world) = &next.world {
                     drew_jitter = world.caller.latest.may_have_drawn_jitter;
                     withheld = next.history.withheld(world);
+                    reached.signals.extend(world.caller.latest.signal);
                 }
                 let assessment = next.world.evidence().assess();
                 reached.note(assessment);
                 self.has_succeeded |= assessment.verdict == Verdict::Succeeded;
-                let broken = next.world.broken().iter().next();
+                let mut broken = next.world.broken().iter().next();
+                if next
+                    .world
+                    .stored()
+                    .is_some_and(|stored| self.resting.insert(fingerprint(stored)))
+                {
+                    broken = broken.or(next.world.broken_if_left().iter().next());
+                }
 
                 forget_what_cannot_matter(&mut next, &self.plan);
                 let node = self.edges.len() as u32;
@@ -152,6 +160,9 @@ fn initial_state(plan: &Plan) -> State {
 
 fn choices(world: &World, plan: &Plan) -> Vec<Choice> {
     match world {
+        World::Direct(world) if matches!(plan.focus, Focus::Paired { .. }) => {
+            paired_moves::choices(world, plan)
+        }
         World::Direct(world) => caller_moves::choices(world, plan),
         World::Served(world) => service_moves::choices(world, plan),
     }

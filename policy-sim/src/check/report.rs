@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use policy_core::call::Suppression;
 use policy_core::evidence::{Assessment, RetryAdvice, TerminalClass};
-use policy_core::{Destination, Policy};
+use policy_core::{Destination, Policy, Signal};
 use serde::Serialize;
 
+use super::options::{Bounds, Options, can_judge_doubt};
 use super::plan::MAX_POLLS;
-use super::{Bounds, Options};
 use crate::{Property, Scenario};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -25,6 +25,8 @@ pub enum Conclusion {
 pub struct Report {
     pub conclusion: Conclusion,
     pub states: usize,
+    /// It was cut short at [`MAX_MEMORY_BYTES`](super::MAX_MEMORY_BYTES).
+    pub ran_out_of_memory: bool,
     pub bounds: Bounds,
     pub worlds: Vec<WorldReport>,
     pub properties: Vec<PropertyResult>,
@@ -67,6 +69,8 @@ pub struct Exception {
 pub struct Reached {
     pub advice: BTreeSet<RetryAdvice>,
     pub terminal_classes: BTreeSet<TerminalClass>,
+    /// How the callers' attempts ended.
+    pub signals: BTreeSet<Signal>,
 }
 
 impl Reached {
@@ -86,6 +90,7 @@ impl Report {
         Self {
             conclusion: Conclusion::CutShort,
             states: 0,
+            ran_out_of_memory: false,
             bounds: options.bounds,
             worlds: Vec::new(),
             properties: Property::ALL.map(undecided).into(),
@@ -152,10 +157,7 @@ fn assumptions(policy: &Policy, options: &Options) -> Vec<String> {
             "The policy allows {allowed} polls, and is checked as if it allowed {MAX_POLLS}."
         ));
     }
-    if policy.layers().any(|layer| layer.amplification() > 1) {
-        assumptions.push("The policy's other retrying layers are not simulated.".to_owned());
-    }
-    if !super::can_judge_doubt(policy) {
+    if !can_judge_doubt(policy) {
         assumptions.push(
             "Needless doubt is not judged, because with a settle time of zero no request is ever late."
                 .to_owned(),
@@ -163,7 +165,10 @@ fn assumptions(policy: &Policy, options: &Options) -> Vec<String> {
     }
     assumptions
         .push("The client has been running, so it has earned its retries and hedges.".to_owned());
-    assumptions.push("Nothing else on the path resends a request, unless the destination is keyed or idempotent; and a request is not refused after a copy of it has arrived.".to_owned());
+    assumptions.push(match policy.has_unseen_resends() {
+        true => "The policy's other layers send one more copy of a request, and the caller hears of only one.",
+        false => "Nothing else on the path resends a request, unless the destination is keyed or idempotent; and a request is not refused after a copy of it has arrived.",
+    }.to_owned());
     assumptions.push("Events happen when a timer fires or at once after another event, and each backoff is its shortest or its longest.".to_owned());
     assumptions
 }

@@ -6,7 +6,7 @@
 use policy_core::Time;
 use policy_core::serving::Duty;
 
-use super::explore::Choice;
+use super::choice::Choice;
 use super::plan::{Focus, Plan};
 use crate::world::served::{Body, Served};
 use crate::{Fault, MessageId, MessageKind, Move, Plain, WorkerMove};
@@ -30,13 +30,14 @@ pub(super) fn choices(world: &Served, plan: &Plan) -> Vec<Choice> {
         choices.push(Move::Wait(stop.since(network.now)).into());
     }
     for packet in &network.in_flight {
+        // Stale answers are covered where workers are replaced. Here each is prompt or lost.
+        if plan.focus == Focus::Outage && matches!(packet.body, Body::Answer(..) | Body::Ack(..)) {
+            let fates = [Fault::Deliver, Fault::Garble, Fault::Drop];
+            return fates.map(|fate| Move::on(packet.id, fate).into()).into();
+        }
         choices.push(Move::on(packet.id, Fault::Deliver).into());
         if matches!(packet.body, Body::Write(_)) && packet.id.number == 1 {
-            let ack = MessageId { kind: MessageKind::Ack, ..packet.id };
-            choices.push(Choice(
-                Move::on(packet.id, Fault::Reject),
-                Some(Move::on(ack, Fault::Deliver)),
-            ));
+            choices.push(Choice::answered(packet.id, Fault::Reject, Fault::Deliver));
         }
     }
     let work = |worker: u8, does: WorkerMove, effect: usize| {
@@ -50,16 +51,28 @@ pub(super) fn choices(world: &Served, plan: &Plan) -> Vec<Choice> {
                 choices.push(work(worker, WorkerMove::Dispatches, state.next_effect));
             }
             // Stopping early is the same as a lease running out, but for the time.
-            if state.next_effect == bounds.effects || plan.focus == Focus::Cancellation {
+            if state.next_effect == bounds.effects || plan.focus.cancels() {
                 choices.push(work(worker, WorkerMove::Stops, 0));
+            }
+            if plan.focus == Focus::Regions {
+                let is_in_region = world.granted.is_some_and(|grant| grant.region_ends.is_some());
+                let region =
+                    if is_in_region { WorkerMove::LeavesRegion } else { WorkerMove::EntersRegion };
+                // Only until the first deadline, or a worker could go on for ever.
+                let is_early = network.now.elapsed() <= world.rules.lease.divided_by(2);
+                let moves = [WorkerMove::Finishes, region, WorkerMove::Renews];
+                choices.extend(
+                    moves.into_iter().filter(|_| is_early).map(|does| work(worker, does, 0)),
+                );
             }
         }
     }
     // Workers are alike, so they take turns, and the one before stays stale.
     let turn = operation.evidence().generation() % u32::from(bounds.workers);
-    let is_canceling = plan.focus == Focus::Cancellation;
+    let is_canceling = plan.focus.cancels();
+    let attempts = if is_canceling { 1 } else { bounds.attempts };
     if network.issued(MessageKind::Write) < bounds.writes
-        && !(is_canceling && operation.evidence().generation() > 0)
+        && operation.evidence().generation() < attempts
     {
         choices.push(work(turn as u8 + 1, WorkerMove::Claims, 0));
     }
@@ -72,6 +85,12 @@ pub(super) fn choices(world: &Served, plan: &Plan) -> Vec<Choice> {
             Move::Look { effect },
             Some(Move::on(next(MessageKind::Lookup), Fault::Deliver)),
         ));
+    }
+    if plan.focus == Focus::Outage && operation.duty() == Duty::Review {
+        choices.push(Move::Plain(Plain::PersonResolves).into());
+        // Once, or the windows would never end.
+        let is_first_window = network.now.elapsed() < world.rules.reconcile_window.times(2);
+        choices.extend(is_first_window.then(|| Choice::from(Move::Plain(Plain::PersonReopens))));
     }
     if is_canceling && operation.result().is_none() {
         if network.issued(MessageKind::Request) == 1
@@ -106,7 +125,6 @@ pub(super) fn forget_what_cannot_matter(world: &mut Served) {
             *ended = Time::ZERO;
         }
     }
-    world.granted.take_if(|lease| lease.expires_at <= world.network.now);
     let workers = &world.workers;
     world.network.in_flight.retain(|packet| match packet.body {
         Body::Ack(write, _) => {

@@ -1,23 +1,14 @@
-//! The calling process: a driver for the real call machine, on the simulated network.
+//! The calling process: the real call machine, and what the world knows of it.
 
 use std::sync::Arc;
 
-use policy_core::call::{
-    Abandoned, Action, AttemptKind, Call, Event, ResumeToken, Suppression, Trace,
-};
+use policy_core::call::{Call, Event, ResumeToken};
 use policy_core::evidence::Verdict;
-use policy_core::{AttemptEffect, Observation, Policy, Rng, Shared, Span, Time};
-
-use super::direct::{Body, Direct, NEEDS_A_SERVICE, Origin, Stage};
-use super::{Impossible, Log};
-use crate::MarkKind::{self, Commit, Fault, Refusal, Step, Timeout};
-use crate::{MessageKind, Party, Plain, Spending};
+use policy_core::shared::Conditions;
+use policy_core::{Policy, Rng, Shared, Signal, Span, Time};
 
 /// The wall clock when a run starts. Any value serves that a jump back cannot take below zero.
 const EPOCH: Span = Span::from_millis(1_800_000_000_000);
-const ROUTE: (Party, Party) = (Party::Caller, Party::Destination);
-/// Keeps a scenario that waits a week on a hasty policy from running for ever.
-const MAX_MESSAGES: u16 = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Caller {
@@ -33,9 +24,11 @@ pub(crate) struct Caller {
     /// When the current call's deadline expires, by the world's own arithmetic.
     pub(crate) deadline: Time,
     pub(super) overran: bool,
+    /// At some step the engine's advice, ending or count of requests in flight was not true.
+    pub(super) was_misadvised: bool,
     pub(crate) paused: bool,
-    was_paused: bool,
-    wall_origin: Span,
+    pub(super) was_paused: bool,
+    pub(super) wall_origin: Span,
     /// What the latest move made the engine hear and do, for a search to read and clear.
     pub(crate) latest: Latest,
 }
@@ -43,17 +36,11 @@ pub(crate) struct Caller {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Latest {
     pub(crate) heard: Option<Event>,
-    pub(crate) withheld: Option<Suppression>,
+    /// How the last attempt to end did so, be that by an event or by its timeout.
+    pub(crate) signal: Option<Signal>,
+    /// It decided to send no more, and the client's budgets then stood like this.
+    pub(crate) stopped_under: Option<Conditions>,
     pub(crate) may_have_drawn_jitter: bool,
-}
-
-/// The engine counts attempts afresh in each call, so a later call's attempts name their call.
-struct CallPrefix(u32);
-
-impl std::fmt::Display for CallPrefix {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if self.0 > 1 { write!(f, "call {}, ", self.0) } else { Ok(()) }
-    }
 }
 
 impl Caller {
@@ -68,6 +55,7 @@ impl Caller {
             jitter: None,
             deadline: Time::ZERO,
             overran: false,
+            was_misadvised: false,
             paused: false,
             was_paused: false,
             wall_origin: EPOCH,
@@ -75,202 +63,7 @@ impl Caller {
         }
     }
 
-    fn unix_ms(&self, now: Time) -> u64 {
+    pub(super) fn unix_ms(&self, now: Time) -> u64 {
         (self.wall_origin + now.elapsed()).as_millis()
-    }
-}
-
-impl Direct {
-    pub(super) fn command(&mut self, plain: Plain, log: &mut Log) -> Result<(), Impossible> {
-        let (now, caller) = (self.network.now, &mut self.caller);
-        match plain {
-            Plain::Call | Plain::Resume => return self.begin_call(plain == Plain::Resume, log),
-            Plain::Cancel => return self.feed(Event::Abort, log),
-            Plain::JitterLow | Plain::JitterHigh => {
-                caller.jitter =
-                    Some(if plain == Plain::JitterLow { Rng::LOWEST } else { Rng::HIGHEST });
-                log.trace = None;
-            }
-            Plain::CallerPauses => {
-                (caller.paused, caller.was_paused) = (true, true);
-                log.truth(now, Party::Caller, Fault, "pauses");
-            }
-            Plain::CallerWakes => {
-                caller.paused = false;
-                log.truth(now, Party::Caller, Step, "wakes");
-                return self.feed(Event::Wake, log);
-            }
-            Plain::CallerCrashes => {
-                let fresh = Caller::new(&self.setup.policy, caller.calls.into());
-                *caller = Caller {
-                    calls: caller.calls,
-                    jitter: caller.jitter.take(),
-                    token: caller.token.take(),
-                    ..fresh
-                };
-                for packet in &mut self.network.in_flight {
-                    if let Body::Request { ended, .. } = &mut packet.body {
-                        ended.get_or_insert(now);
-                    }
-                }
-                log.spending = None;
-                log.truth(now, Party::Caller, Fault, "crashes");
-            }
-            _ => return Err(NEEDS_A_SERVICE.to_owned()),
-        }
-        Ok(())
-    }
-
-    pub(super) fn jump_clock(&mut self, by: Span, back: bool, log: &mut Log) {
-        let origin = self.caller.wall_origin;
-        self.caller.wall_origin = if back { origin - by } else { origin + by };
-        log.truth(self.network.now, Party::Caller, Fault, "wall clock jumps");
-    }
-
-    /// An attempt's ending reaches the caller, if it is still the same call.
-    pub(super) fn hear(
-        &mut self,
-        origin: Origin,
-        observation: Observation,
-        log: &mut Log,
-    ) -> Result<(), Impossible> {
-        let now = self.network.now;
-        self.update_request(origin, |ended, _| _ = ended.get_or_insert(now));
-        if origin.call != self.caller.calls || self.caller.call.is_none() {
-            return Ok(());
-        }
-        let kind = match observation.signal().effect() {
-            AttemptEffect::Committed => Commit,
-            AttemptEffect::Absent => Refusal,
-            AttemptEffect::Unknown => Fault,
-        };
-        log.known(
-            now,
-            Party::Caller,
-            kind,
-            format_args!(
-                "{}attempt {}: {}",
-                CallPrefix(origin.call),
-                origin.number,
-                observation.signal()
-            ),
-        );
-        self.feed(Event::ended(origin.number, observation), log)
-    }
-
-    pub(super) fn feed(&mut self, event: Event, log: &mut Log) -> Result<(), Impossible> {
-        let (now, caller) = (self.network.now, &mut self.caller);
-        if caller.paused {
-            return Err("the caller is paused".to_owned());
-        }
-        let call = caller.call.as_mut().ok_or("no call has been made")?;
-        if let Some(jitter) = &caller.jitter {
-            call.replace_rng(jitter.clone());
-        }
-        let step = call.handle(&self.setup.policy, &mut caller.shared, now, event);
-        if let Some(trace) = &mut log.trace {
-            trace.record(call, event, &step);
-        }
-        caller.wake = step.wake.map(|wake| wake.at);
-        caller.latest.heard = Some(event).filter(|event| *event != Event::Wake);
-        step.actions.into_iter().for_each(|action| self.perform(action, log));
-        let issued =
-            self.network.issued(MessageKind::Request).max(self.network.issued(MessageKind::Lookup));
-        if issued > MAX_MESSAGES {
-            return Err(format!(
-                "the caller has sent more than {MAX_MESSAGES} requests or lookups"
-            ));
-        }
-        Ok(())
-    }
-
-    fn begin_call(&mut self, resuming: bool, log: &mut Log) -> Result<(), Impossible> {
-        let (now, caller, policy) = (self.network.now, &mut self.caller, &self.setup.policy);
-        if caller.wake.is_some() {
-            return Err("the last call has not finished".to_owned());
-        }
-        let mut options = self.setup.options;
-        if resuming {
-            let token = caller.token.as_ref().ok_or("no call has ended in doubt")?;
-            options = options.resuming(token, caller.unix_ms(now));
-        }
-        let call = Call::new(policy, &mut caller.shared, options, now);
-        log.trace =
-            (log.is_recording() && caller.jitter.is_none()).then(|| Trace::new(policy, &call));
-        (caller.call, caller.calls, caller.verdict) = (Some(call), caller.calls + 1, None);
-        let timing = policy.timing();
-        caller.deadline = now + timing.deadline;
-        log.spending =
-            log.is_recording().then(|| Spending::new(now, timing.deadline, timing.cleanup_reserve));
-        self.feed(Event::Wake, log)
-    }
-
-    fn perform(&mut self, action: Action, log: &mut Log) {
-        let (now, call) = (self.network.now, self.caller.calls);
-        if let Some(spending) = &mut log.spending {
-            spending.follow(now, &action);
-        }
-        let mut note = |kind: MarkKind, label: std::fmt::Arguments<'_>| {
-            log.known(now, Party::Caller, kind, label)
-        };
-        let caller = &mut self.caller;
-        match action {
-            Action::Send(attempt) => {
-                let what = if attempt.kind == AttemptKind::Hedge { "hedge" } else { "attempt" };
-                note(Step, format_args!("{}{what} {} sent", CallPrefix(call), attempt.number));
-                let reserve = self.setup.policy.timing().cleanup_reserve;
-                caller.overran |= now + attempt.timeout + reserve > caller.deadline;
-                caller.latest.may_have_drawn_jitter |= attempt.kind == AttemptKind::Retry;
-                let request = Body::Request {
-                    origin: Origin { call, number: attempt.number },
-                    ended: None,
-                    stage: Stage::Travelling,
-                };
-                self.network.send(MessageKind::Request, ROUTE, request, log);
-            }
-            Action::Abandon { attempt, why, .. } => {
-                let (kind, how) = if why == Abandoned::TimedOut {
-                    (Timeout, "times out")
-                } else {
-                    (Step, "cancelled")
-                };
-                note(kind, format_args!("{}attempt {attempt} {how}", CallPrefix(call)));
-                self.update_request(Origin { call, number: attempt }, |ended, _| {
-                    _ = ended.get_or_insert(now)
-                });
-            }
-            Action::Sleep(wait) => {
-                note(Step, format_args!("waits {wait}"));
-                caller.latest.may_have_drawn_jitter = true;
-            }
-            Action::Reconcile { lookup, attempt, .. } => {
-                let lookup =
-                    Body::Lookup { origin: Origin { call, number: lookup }, generation: attempt };
-                self.network.send(MessageKind::Lookup, ROUTE, lookup, log);
-            }
-            Action::AbandonLookup { .. } => note(Timeout, format_args!("lookup abandoned")),
-            Action::RequestCancel { .. } => {
-                _ = self.network.send(MessageKind::Cancel, ROUTE, Body::Cancel { call }, log)
-            }
-            Action::Suppress { kind, reason, .. } => {
-                note(Refusal, format_args!("no {kind}: {reason}"));
-                caller.latest.may_have_drawn_jitter = true;
-                if kind != AttemptKind::Hedge {
-                    caller.latest.withheld = Some(reason);
-                }
-            }
-            Action::Finish(outcome) => {
-                let kind = if outcome.verdict == Verdict::Succeeded { Commit } else { Step };
-                note(kind, format_args!("returns {}", outcome.verdict));
-                caller.overran |= now > caller.deadline && !caller.was_paused;
-                caller.verdict = Some(outcome.verdict);
-                let token = caller
-                    .call
-                    .as_ref()
-                    .and_then(|call| call.resume_token("key", now, caller.unix_ms(now)));
-                caller.token = token.map(Arc::new);
-            }
-            _ => {}
-        }
     }
 }

@@ -1,22 +1,21 @@
-//! A caller that runs a policy, a gateway, and one destination.
+//! A caller that runs a policy, a gateway, and one destination. A service can stand in front of it.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use policy_core::call::{CallOptions, Event, KeyOrigin};
-use policy_core::evidence::{Evidence, Fact, FactKind, Finding, Observer, Verdict};
-use policy_core::protocol::http::{Reply, observe};
-use policy_core::{AttemptEffect, Destination, Observation, Policy, RetryHint, Signal, Span, Time};
+use policy_core::evidence::{Evidence, Fact, FactKind, Finding, Observer, RetryAdvice, Verdict};
+use policy_core::{Destination, Observation, Policy, Signal, Time};
 
 use super::caller::Caller;
-use super::network::Network;
-use super::store::{self, Store};
-use super::{Impossible, Log};
+use super::foresight::ending_is_true;
+use super::impossible::{Impossible, NEEDS_A_SERVICE};
+use super::log::Log;
+use super::network::{Network, Packet};
+use super::service::Service;
+use super::store::Store;
 use crate::property::{Properties, Property};
-use crate::{
-    EffectSetup, Fate, Fault, MarkKind, MessageId, MessageKind, Move, Party, Scenario,
-    ScenarioError,
-};
+use crate::{EffectSetup, Move, Party, Scenario, ScenarioError};
 
 /// What never changes in a world, so it is shared between copies and left out of their hashes.
 #[derive(Debug, PartialEq, Eq)]
@@ -43,6 +42,8 @@ pub(crate) enum Stage {
     Copied,
     /// The destination is working on it.
     Held,
+    /// It has said so with a 202, and is no longer bound by its settle time.
+    Accepted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,7 +62,20 @@ pub(crate) enum Body {
     Answer(Origin, Finding),
     Cancel {
         call: u32,
+        explicit: bool,
     },
+    /// From the service's handler for this request, and the answer to that.
+    Write(Handler),
+    Ack(Handler, Signal),
+}
+
+/// One run of the service's handler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Handler {
+    pub(crate) origin: Origin,
+    /// The number of the request that it answers.
+    pub(crate) request: u16,
+    pub(crate) generation: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +84,7 @@ pub(crate) struct Direct {
     pub(crate) network: Network<Body>,
     pub(crate) store: Store,
     pub(crate) caller: Caller,
+    pub(crate) service: Option<Box<Service>>,
 }
 
 impl Direct {
@@ -87,7 +102,7 @@ impl Direct {
         };
         if effect
             .destination
-            .zip(policy.destination())
+            .zip(policy.destination().filter(|_| scenario.service.is_none()))
             .is_some_and(|(its, declared)| its != declared)
         {
             let message = "it differs from the policy's; for what the destination really does, use behaves_as";
@@ -100,7 +115,15 @@ impl Direct {
             ));
         }
         let mut options = CallOptions::default();
-        options.assumed_destination = effect.destination.unwrap_or(Destination::Opaque);
+        let service = scenario.service.map(|rules| Service::new(rules, effect)).transpose()?;
+        let (assumed, declared) = match service {
+            Some(_) => (Destination::IdempotencyKey, effect.declared()),
+            None => {
+                let assumed = effect.destination.unwrap_or(Destination::Opaque);
+                (assumed, policy.contract(assumed))
+            }
+        };
+        options.assumed_destination = assumed;
         options.can_reconcile = scenario.caller.reconciles;
         options.can_cancel = scenario.caller.cancels;
         options.key =
@@ -108,8 +131,9 @@ impl Direct {
         Ok(Self {
             setup: Arc::new(Setup { policy: policy.clone(), options }),
             network: Network::new(),
-            store: Store::new(effect, policy.contract(options.assumed_destination)),
+            store: Store::new(effect, declared),
             caller: Caller::new(policy, scenario.seed.into()),
+            service: service.map(Box::new),
         })
     }
 
@@ -138,16 +162,61 @@ impl Direct {
             .with(Property::NoDuplicate, self.store.applied > 1)
             .with(Property::NoFalseVerdict, false_verdict)
             .with(Property::NoLateAttempt, self.caller.overran)
+            .with(Property::AdviceIsSafe, self.caller.was_misadvised)
     }
 
     /// Whether one more request, and everything in flight, could all land without a duplicate.
     pub(crate) fn repeat_is_safe(&self) -> bool {
-        let (mut store, now, log) = (self.store.clone(), self.network.now, &mut Log::default());
-        for (origin, _) in self.requests() {
-            store.write(origin.number, now, log);
-        }
-        store.write(u32::MAX, now, log);
+        let mut store = self.landed();
+        store.write(u32::MAX, self.network.now, &mut Log::default());
         store.applied <= 1
+    }
+
+    /// The destination, once everything that is on its way there has arrived.
+    fn landed(&self) -> Store {
+        let mut store = self.store.clone();
+        for packet in &self.network.in_flight {
+            let generation = match packet.body {
+                Body::Request { origin, .. } if self.service.is_none() => origin.number,
+                Body::Write(handler) => handler.generation,
+                _ => continue,
+            };
+            store.write(generation, self.network.now, &mut Log::default());
+        }
+        store
+    }
+
+    /// Whether what the call says now agrees with the truth.
+    pub(super) fn advice_is_true(&self) -> bool {
+        let call = self.caller.call.as_ref().filter(|_| self.store.is_as_declared());
+        let Some(call) = call else { return true };
+        let assessment = call.evidence().assess();
+        if !ending_is_true(assessment, &[self.landed()]) {
+            return false;
+        }
+        // What a repeat does behind a service is found by making one.
+        if self.service.is_some() {
+            return true;
+        }
+        let invites_repeat = matches!(
+            assessment.retry_advice,
+            RetryAdvice::RecoverSameOperation | RetryAdvice::ReplacementPermitted
+        );
+        let can_land = |(origin, stage): &(Origin, Stage)| {
+            let overwrites = self.store.contract.destination() == Destination::Idempotent;
+            origin.call == self.caller.calls
+                && *stage != Stage::Copied
+                && (overwrites || self.store.would_apply(origin.number, self.network.now))
+        };
+        let is_counted =
+            |counted: u32| self.requests().filter(can_land).count() <= counted as usize;
+        (!invites_repeat || self.repeat_is_safe())
+            && call.outcome().is_none_or(|outcome| is_counted(outcome.may_still_land))
+    }
+
+    /// Whom the caller talks to.
+    pub(super) fn far_side(&self) -> Party {
+        if self.service.is_some() { Party::Service } else { Party::Destination }
     }
 
     pub(crate) fn apply(&mut self, chosen: Move, log: &mut Log) -> Result<(), Impossible> {
@@ -159,6 +228,7 @@ impl Direct {
             Move::Destination { change, effect: 0 } => self.store.change(change, now, log),
             Move::Destination { .. } => return Err("there is no such effect".to_owned()),
             Move::ClockJumps { by, back } => self.jump_clock(by, back, log),
+            Move::Look { effect: 0 } if self.service.is_some() => self.maintain(log),
             Move::Worker { .. } | Move::Look { .. } => return Err(NEEDS_A_SERVICE.to_owned()),
         }
         self.lose_late_requests(log);
@@ -180,148 +250,7 @@ impl Direct {
         Ok(())
     }
 
-    fn message(
-        &mut self,
-        fault: Fault,
-        id: MessageId,
-        hint: Option<Span>,
-        log: &mut Log,
-    ) -> Result<(), Impossible> {
-        let (now, body) = (self.network.now, self.network.peek(id)?);
-        match (fault, body) {
-            (Fault::Drop, _) => return self.network.take(id, Fate::Lost, log).map(drop),
-            (_, Body::Request { origin, ended, stage }) => {
-                let cannot_be = match fault {
-                    Fault::Refuse | Fault::Cut | Fault::Reset | Fault::TimeOut
-                        if ended.is_some() =>
-                    {
-                        "its attempt is over"
-                    }
-                    Fault::Refuse | Fault::Overload | Fault::Reject | Fault::Deny
-                        if stage == Stage::Held =>
-                    {
-                        "it is being worked on"
-                    }
-                    Fault::Hold
-                        if self.is_busy() || !self.store.would_apply(origin.number, now) =>
-                    {
-                        "there is no work to start"
-                    }
-                    _ => return self.request(fault, id, origin, hint, log),
-                };
-                return Err(cannot_be.to_owned());
-            }
-            (Fault::Duplicate, _) => {}
-            (Fault::Deliver, _) | (Fault::Truncate, Body::Reply(..)) => {
-                _ = self.network.take(id, Fate::Delivered, log)?
-            }
-            _ => return Err("that can happen only to a request".to_owned()),
-        }
-        match body {
-            Body::Reply(origin, observation) => {
-                let cut = fault == Fault::Truncate && observation.signal() == Signal::Success;
-                self.hear(origin, if cut { Signal::BodyLost.into() } else { observation }, log)
-            }
-            Body::Lookup { origin, generation } => {
-                let finding = if self.is_busy() {
-                    Finding::InProgress
-                } else {
-                    self.store.look(generation, now)
-                };
-                let answer = MessageId { kind: MessageKind::Answer, ..id };
-                self.network.respond(
-                    answer,
-                    (Party::Destination, Party::Caller),
-                    Body::Answer(origin, finding),
-                    log,
-                );
-                Ok(())
-            }
-            Body::Answer(origin, finding) if origin.call == self.caller.calls => {
-                let (kind, label) = store::describe(finding);
-                log.known(now, Party::Caller, kind, label);
-                self.feed(Event::Answered { lookup: origin.number, finding }, log)
-            }
-            Body::Cancel { call } if call == self.caller.calls => {
-                self.feed(Event::CancelReturned, log)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn request(
-        &mut self,
-        fault: Fault,
-        id: MessageId,
-        origin: Origin,
-        hint: Option<Span>,
-        log: &mut Log,
-    ) -> Result<(), Impossible> {
-        let now = self.network.now;
-        match fault {
-            Fault::Refuse => _ = self.network.take(id, Fate::Lost, log)?,
-            Fault::Deliver | Fault::Overload | Fault::Reject | Fault::Deny => {
-                _ = self.network.take(id, Fate::Delivered, log)?
-            }
-            Fault::Duplicate if !self.is_busy() => {
-                self.update_request(origin, |_, stage| *stage = Stage::Copied)
-            }
-            _ => {}
-        }
-        let (from, signal) = match fault {
-            Fault::Refuse => return self.hear(origin, Signal::NotSent.into(), log),
-            Fault::Cut => return self.hear(origin, Signal::PartialWrite.into(), log),
-            Fault::Reset => return self.hear(origin, Signal::ConnectionLost.into(), log),
-            Fault::TimeOut => {
-                let (status, observation) = self.gateway_error();
-                log.truth(now, Party::Gateway, MarkKind::Timeout, format_args!("answers {status}"));
-                log.delivered_at_once(now, status, Party::Gateway, Party::Caller);
-                return self.hear(origin, observation, log);
-            }
-            Fault::Hold => {
-                log.truth(now, Party::Destination, MarkKind::Step, "starts work");
-                self.update_request(origin, |_, stage| *stage = Stage::Held);
-                return Ok(());
-            }
-            Fault::Overload => (Party::Destination, Signal::Refused),
-            Fault::Deny => (Party::Gateway, Signal::Denied),
-            Fault::Deliver | Fault::Duplicate | Fault::Reject if self.is_busy() => {
-                (Party::Destination, Signal::InProgress)
-            }
-            Fault::Reject => (Party::Destination, self.store.reject(origin.number, now, log)),
-            Fault::Deliver | Fault::Duplicate => {
-                (Party::Destination, self.store.write(origin.number, now, log))
-            }
-            Fault::Drop | Fault::Truncate => return Err("only a reply can be truncated".to_owned()),
-        };
-        if fault != Fault::Duplicate {
-            let reply = Observation::new(signal)
-                .with_hint(hint.map_or(RetryHint::Absent, RetryHint::After));
-            let id = MessageId { kind: MessageKind::Reply, ..id };
-            self.network.respond(id, (from, Party::Caller), Body::Reply(origin, reply), log);
-        }
-        Ok(())
-    }
-
-    /// A gateway that gives up can send any of these, so it sends one that the policy misreads if
-    /// there is one.
-    fn gateway_error(&self) -> (&'static str, Observation) {
-        let read = |status: u16| observe(&self.setup.policy, &Reply::new("POST", status));
-        let errors =
-            [("504", read(504)), ("502", read(502)), ("500", read(500)), ("408", read(408))];
-        errors
-            .into_iter()
-            .find(|(_, seen)| seen.signal().effect() == AttemptEffect::Absent)
-            .unwrap_or(errors[0])
-    }
-
-    /// A keyed destination turns others away while it works on a request.
-    fn is_busy(&self) -> bool {
-        self.store.contract.destination() == Destination::IdempotencyKey
-            && self.requests().any(|(_, stage)| stage == Stage::Held)
-    }
-
-    fn requests(&self) -> impl Iterator<Item = (Origin, Stage)> {
+    pub(super) fn requests(&self) -> impl Iterator<Item = (Origin, Stage)> {
         self.network.in_flight.iter().filter_map(|packet| match packet.body {
             Body::Request { origin, stage, .. } => Some((origin, stage)),
             _ => None,
@@ -344,12 +273,13 @@ impl Direct {
 
     fn lose_late_requests(&mut self, log: &mut Log) {
         let (now, margin) = (self.network.now, self.setup.policy.timing().attempt_timeout);
-        let too_late = |ended: Time| self.store.is_too_late(ended, margin, now);
-        self.network.lose(
-            |packet| matches!(packet.body, Body::Request { ended: Some(at), .. } if too_late(at)),
-            log,
-        );
+        let is_too_late = |packet: &Packet<Body>| match packet.body {
+            Body::Request { ended: Some(ended), stage, .. } => {
+                (stage != Stage::Accepted || self.store.has_forgotten_key(now))
+                    && self.store.is_too_late(ended, margin, now)
+            }
+            _ => false,
+        };
+        self.network.lose(is_too_late, log);
     }
 }
-
-pub(super) const NEEDS_A_SERVICE: &str = "this move is for a scenario with a [service]";

@@ -2,7 +2,8 @@
 
 use policy_core::Time;
 
-use super::{Impossible, Log};
+use super::impossible::Impossible;
+use super::log::Log;
 use crate::{Fate, MessageId, MessageKind, Party};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,15 +1,17 @@
 //! A caller, a service that keeps a durable record, workers, and their destinations.
 
-use policy_core::evidence::{Evidence, Finding, Lookup, Reason, State, Verdict};
+use policy_core::evidence::{Evidence, Finding, Lookup, MAX_EFFECTS, Reason, State, Verdict};
 use policy_core::serving::{
-    Admission, Compensation, Intent, Lease, Operation, Request, Rules, Stored, admit,
+    Admission, Compensation, Intent, Operation, Request, Resolution, Rules, Stored, admit,
 };
 use policy_core::{Signal, Span, Time};
 
+use super::foresight::{advice_can_be_followed, ending_is_true};
+use super::impossible::{Impossible, NEEDS_A_POLICY};
+use super::log::Log;
 use super::network::{Network, Packet};
 use super::store::{self, Store};
-use super::worker::Worker;
-use super::{Impossible, Log};
+use super::worker::{Grant, Worker, Write};
 use crate::MarkKind::{Commit, Fault as Trouble, Refusal, Step, Timeout};
 use crate::Party::{Caller, Destination, Service};
 use crate::property::{Properties, Property};
@@ -21,13 +23,6 @@ use crate::{
 const INTENT: Intent = Intent::new([1; 32], 1);
 const OTHER_INTENT: Intent = Intent::new([2; 32], 1);
 pub(crate) const MAX_WORKERS: usize = 4;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Write {
-    pub(crate) worker: u8,
-    pub(crate) generation: u32,
-    pub(crate) effect: usize,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Body {
@@ -49,9 +44,9 @@ pub(crate) struct Served {
     pub(crate) operation: Option<Operation>,
     /// When each generation's authority ended, for the destinations' settle times.
     pub(crate) ended_at: Vec<Time>,
-    /// The latest lease, as the world saw it granted. It is what a dispatch is judged against.
-    pub(crate) granted: Option<Lease>,
-    pub(super) stale_dispatch: bool,
+    pub(crate) granted: Option<Grant>,
+    /// The record let a worker act without a grant, or gave two at once.
+    pub(super) has_unfenced_worker: bool,
     blank: Evidence,
     budget: Option<Span>,
     /// The service's answer to the latest request, if it turned it away.
@@ -77,7 +72,7 @@ impl Served {
             operation: None,
             ended_at: Vec::new(),
             granted: None,
-            stale_dispatch: false,
+            has_unfenced_worker: false,
             blank,
             budget: scenario.caller.deadline,
             refused: None,
@@ -138,8 +133,69 @@ impl Served {
         Properties::default()
             .with(Property::NoDuplicate, self.stores.iter().any(|store| store.applied > 1))
             .with(Property::NoFalseVerdict, false_verdict)
-            .with(Property::NoFencedEffect, self.stale_dispatch)
+            .with(Property::NoFencedEffect, self.has_unfenced_worker)
             .with(Property::NoNeedlessDoubt, false_alarm)
+            .with(Property::AdviceIsSafe, !self.advice_is_true())
+    }
+
+    fn advice_is_true(&self) -> bool {
+        let operation =
+            self.operation.as_ref().filter(|_| self.stores.iter().all(Store::is_as_declared));
+        let Some(operation) = operation else { return true };
+        let (now, mut landed) = (self.network.now, self.stores.clone());
+        let mut can_land = [0; MAX_EFFECTS];
+        for write in self.writes_on_their_way() {
+            can_land[write.effect] +=
+                u32::from(self.stores[write.effect].would_apply(write.generation, now));
+            landed[write.effect].write(write.generation, now, &mut Log::default());
+        }
+        let are_counted = || {
+            let effects = operation.status(()).effects;
+            effects.iter().zip(can_land).all(|(effect, truly)| effect.may_still_land >= truly)
+        };
+        ending_is_true(operation.evidence().assess(), &landed)
+            && (can_land == [0; MAX_EFFECTS] || are_counted())
+            && advice_can_be_followed(operation, &landed, now)
+    }
+
+    fn writes_on_their_way(&self) -> impl Iterator<Item = Write> {
+        let sent = self.network.in_flight.iter().filter_map(|packet| match packet.body {
+            Body::Write(write) => Some(write),
+            _ => None,
+        });
+        sent.chain(self.workers.iter().filter_map(|worker| worker.prepared))
+    }
+
+    pub(super) fn end_grant(&mut self, at: Time) {
+        self.ended_at.extend(self.granted.take().map(|_| at));
+    }
+
+    /// A person who finds nothing also makes sure that nothing more arrives.
+    fn resolve(&mut self, log: &mut Log) -> Result<(), Impossible> {
+        let (now, mut has_resolved) = (self.network.now, false);
+        for effect in 0..self.stores.len() {
+            let stands = self.stores[effect].applied > 0;
+            let resolution = if stands { Resolution::Committed } else { Resolution::Absent };
+            if self.record()?.resolve(effect, resolution, now).is_err() {
+                continue;
+            }
+            has_resolved = true;
+            log.known(now, Service, Step, format_args!("a person finds it {resolution}"));
+            self.lose_writes(|write| write.effect == effect, log);
+        }
+        if has_resolved {
+            Ok(())
+        } else {
+            Err("there is nothing for a person to resolve".to_owned())
+        }
+    }
+
+    fn lose_writes(&mut self, is_lost: impl Fn(&Write) -> bool, log: &mut Log) {
+        self.network
+            .lose(|packet| matches!(&packet.body, Body::Write(write) if is_lost(write)), log);
+        for worker in &mut self.workers {
+            worker.prepared.take_if(|write| is_lost(write));
+        }
     }
 
     pub(super) fn record(&mut self) -> Result<&mut Operation, Impossible> {
@@ -181,6 +237,11 @@ impl Served {
                     (None, true, Some(Admission::Retired));
                 log.known(now, Service, Timeout, "record retired");
             }
+            Plain::PersonResolves => self.resolve(log)?,
+            Plain::PersonReopens => {
+                self.record()?.reopen(now).map_err(|refusal| refusal.sentence())?;
+                log.known(now, Service, Step, "a person reopens it");
+            }
             Plain::Compensate => {
                 let request = Compensation::new("original", "reversal").authorised();
                 match self.record()?.compensate(request, now) {
@@ -215,6 +276,10 @@ impl Served {
             (Fault::Duplicate, body) => body,
             (Fault::Deliver, _) | (Fault::Overload | Fault::Reject, Body::Write(_)) => {
                 self.network.take(id, Fate::Delivered, log)?
+            }
+            (Fault::Garble, Body::Answer(lookup, _)) => {
+                self.network.take(id, Fate::Delivered, log)?;
+                Body::Answer(lookup, Finding::Unknown)
             }
             _ => return Err("with a service, that cannot happen to this message".to_owned()),
         };
@@ -344,22 +409,16 @@ impl Served {
         if let Some(spending) = &mut log.spending {
             spending.turn(now, self.activity());
         }
-        if let Some(operation) = &self.operation {
-            let leased = u32::from(operation.lease().is_some());
-            self.ended_at.resize((operation.evidence().generation() - leased) as usize, now);
+        if let Some(ends) = self.granted.map(|grant| grant.ends()).filter(|ends| *ends <= now) {
+            self.end_grant(ends);
         }
-        let too_late = |write: &Write| {
+        let is_too_late = |write: &Write| {
             let ended = self.ended_at.get(write.generation as usize - 1);
             ended.is_some_and(|ended| {
                 self.stores[write.effect].is_too_late(*ended, self.rules.lease, now)
             })
         };
-        self.network
-            .lose(|packet| matches!(&packet.body, Body::Write(write) if too_late(write)), log);
-        for worker in &mut self.workers {
-            worker.prepared.take_if(|write| too_late(write));
-        }
+        let late: Vec<_> = self.writes_on_their_way().filter(is_too_late).collect();
+        self.lose_writes(|write| late.contains(write), log);
     }
 }
-
-const NEEDS_A_POLICY: &str = "this move is for a scenario without a service";

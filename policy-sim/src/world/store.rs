@@ -3,7 +3,7 @@
 use policy_core::evidence::Finding;
 use policy_core::{Contract, Destination, Signal, Span, Time};
 
-use super::Log;
+use super::log::Log;
 use crate::{EffectSetup, Health, MarkKind, Party};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,8 +22,10 @@ pub(crate) struct Store {
     pub(crate) applied: u32,
     /// When a keyed destination forgets the key that it has seen.
     pub(crate) key_expires: Option<Time>,
-    /// What it keeps under that key is a rejection.
-    key_was_rejected: bool,
+    /// What it answers to a repeat under that key.
+    key_replays: Signal,
+    /// It is not what the engine was told, so the engine's advice cannot be held to account.
+    breaks_contract: bool,
     /// Something other than the operation has changed the count, so verdicts cannot be judged.
     pub(super) was_altered: bool,
     /// Generations up to this are refused.
@@ -38,7 +40,8 @@ impl Store {
             declared: declared.destination(),
             applied: 0,
             key_expires: None,
-            key_was_rejected: false,
+            key_replays: Signal::Success,
+            breaks_contract: effect.actual(declared) != declared,
             was_altered: false,
             fence: 0,
             availability: Availability::Up,
@@ -60,14 +63,16 @@ impl Store {
         let (signal, kind, label) = if self.availability == Availability::Down {
             (Signal::ServerError, MarkKind::Fault, "write fails")
         } else if self.would_apply(generation, now) {
-            (self.applied, self.key_was_rejected) = (self.applied + 1, false);
+            (self.applied, self.key_replays) = (self.applied + 1, Signal::Success);
             if self.contract.destination() == Destination::IdempotencyKey {
                 self.key_expires = Some(now + self.contract.key_retention());
             }
             let label = if self.applied == 1 { "commits" } else { "commits a duplicate" };
             (Signal::Success, MarkKind::Commit, label)
-        } else if self.key_was_rejected {
-            (Signal::ReplayedRejection, MarkKind::Refusal, "replays the rejection")
+        } else if self.key_replays == Signal::ReplayedRejection {
+            (self.key_replays, MarkKind::Refusal, "replays the rejection")
+        } else if self.key_replays != Signal::Success {
+            (self.key_replays, MarkKind::Refusal, "replays its error")
         } else if generation <= self.fence {
             (Signal::Refused, MarkKind::Refusal, "fence refuses it")
         } else {
@@ -89,12 +94,22 @@ impl Store {
         if self.remembers_key(now) {
             return self.write(generation, now, log);
         }
-        if self.contract.destination() == Destination::IdempotencyKey {
-            self.key_expires = Some(now + self.contract.key_retention());
-            self.key_was_rejected = true;
-        }
+        self.keep_under_key(Signal::ReplayedRejection, now);
         log.truth(now, Party::Destination, MarkKind::Refusal, "rejects it");
         Signal::Rejected
+    }
+
+    /// A keyed destination answers every repeat this way from now on.
+    pub(super) fn keep_under_key(&mut self, replay: Signal, now: Time) {
+        if self.contract.destination() == Destination::IdempotencyKey {
+            (self.key_expires, self.key_replays) =
+                (Some(now + self.contract.key_retention()), replay);
+        }
+    }
+
+    /// Whether the engine's advice and endings can be judged against it.
+    pub(super) fn is_as_declared(&self) -> bool {
+        !self.breaks_contract && !self.was_altered
     }
 
     /// Whether a request whose attempt ended at `ended` can no longer land. With no settle time it
@@ -104,7 +119,7 @@ impl Store {
         bound.is_some_and(|bound| now >= ended + bound)
     }
 
-    fn has_forgotten_key(&self, now: Time) -> bool {
+    pub(super) fn has_forgotten_key(&self, now: Time) -> bool {
         self.key_expires.is_some() && !self.remembers_key(now)
     }
 

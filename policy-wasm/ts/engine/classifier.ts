@@ -29,8 +29,9 @@ export function observeHttp(reply: HttpReply, policy: Policy = {}): Observation 
   const { body, headers } = Object(reply) as HttpReply;
   if (body !== undefined && typeof body !== "string") throw new TypeError("body: expected text");
   const plain = headers instanceof Headers ? Object.fromEntries(headers) : headers;
-  const head =
-    body === undefined && plain === headers ? reply : { ...reply, headers: plain, body: undefined };
+  // The module reads the rest, and names whatever is wrong with it.
+  const head = plain !== headers || "body" in Object(reply) ? { ...reply, headers: plain } : reply;
+  if (head !== reply) delete head.body;
   return wasm().observe_http(head, body, policy, Date.now());
 }
 

@@ -50,11 +50,17 @@ mod tests {
         {
             let text = std::fs::read_to_string(&page).unwrap();
             for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+                if link.starts_with("https://") {
+                    continue;
+                }
                 let (file, heading) = link.split_once('#').unwrap_or((link, ""));
                 let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
                 let has_heading = || {
-                    let headings =
-                        std::fs::read_to_string(&target).unwrap().to_lowercase().replace(' ', "-");
+                    let headings = std::fs::read_to_string(&target)
+                        .unwrap()
+                        .to_lowercase()
+                        .replace(' ', "-")
+                        .replace('`', "");
                     headings.contains(&format!("#-{heading}\n"))
                 };
                 assert!(

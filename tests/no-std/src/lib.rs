@@ -68,6 +68,7 @@ extern "C" fn serving() {
         operation.finish_lookup(lookup, any(Finding::Unknown), now());
     }
     any(operation.resolve(any(0), any(Resolution::Absent), now()).ok());
+    any((operation.reopen(now()).ok(), operation.acknowledge(now()).ok()));
     any(operation.compensate(any(Compensation::new(&1, &2)), now()).ok());
 }
 

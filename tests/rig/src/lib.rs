@@ -1,7 +1,9 @@
-//! A throwaway Postgres and a faulty network.
+//! A throwaway Postgres, a pooler for it, and a faulty network.
 
+mod pgbouncer;
 mod postgres;
 mod proxy;
 
+pub use pgbouncer::PgBouncer;
 pub use postgres::Postgres;
 pub use proxy::{Fault, Toward, proxy};

@@ -3,6 +3,7 @@
 //! A reply proves "no effect" only if the policy vouches for it, or if no ordinary gateway or
 //! framework sends it after a commit. Where real software disagrees with the RFC, it leaves doubt.
 
+mod answers;
 #[cfg(feature = "files")]
 mod buffered;
 mod content;
@@ -14,6 +15,7 @@ mod request;
 mod serving;
 mod signals;
 
+pub use answers::{Answer, Problem, Source};
 #[cfg(feature = "files")]
 pub use buffered::Buffered;
 pub use content::{Content, Field};

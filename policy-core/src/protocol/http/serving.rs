@@ -27,10 +27,12 @@ pub fn served(status: u16) -> Signal {
 }
 
 /// Whether a handler's status may be passed on though its operation has not ended. A 5xx claims
-/// nothing. A refusal such as 429 claims that nothing was sent, so that must be true.
+/// nothing. A refusal such as 429 claims that nothing was applied, so that must be true.
 pub fn may_pass_on<Id>(status: u16, operation: &Status<Id>) -> bool {
-    let is_untouched =
-        operation.effects.iter().all(|effect| effect.state == EffectState::NotStarted);
+    let is_untouched = operation.effects.iter().all(|effect| {
+        matches!(effect.state, EffectState::NotStarted | EffectState::Absent)
+            && effect.may_still_land == 0
+    });
     served(status) == Signal::RolledBack
         && ((500..600).contains(&status) || is_untouched)
         && operation.retry_advice != RetryAdvice::ManualReview

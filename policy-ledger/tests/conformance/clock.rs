@@ -1,0 +1,54 @@
+//! A ledger's clock that moves only when a test says so.
+
+use std::sync::{Arc, Mutex};
+
+use policy_ledger::policy_core::Time;
+use policy_ledger::{Ledger, Maintained, Settings, Span};
+
+use crate::Db;
+
+pub const MINUTE: Span = Span::from_secs(60);
+pub const HOUR: Span = Span::from_hours(1);
+
+#[derive(Clone)]
+pub struct Clock(Arc<Mutex<Time>>);
+
+impl Clock {
+    /// It starts after every time in the fixtures.
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(Time::from_millis(1_900_000_000_000))))
+    }
+
+    pub fn drives(&self, settings: Settings) -> Settings {
+        let clock = self.clone();
+        settings.clock(move || clock.now())
+    }
+
+    pub fn now(&self) -> Time {
+        *self.0.lock().unwrap()
+    }
+
+    pub fn skip(&self, span: Span) {
+        let mut now = self.0.lock().unwrap();
+        *now = *now + span;
+    }
+
+    /// Lets `span` pass, doing all maintenance as it falls due. Gives how many records that advanced.
+    pub async fn maintain_for<DB: Db>(&self, ledger: &Ledger<DB>, span: Span) -> usize {
+        let (until, mut advanced) = (self.now() + span, 0);
+        loop {
+            let done = ledger.maintain(500).await.unwrap();
+            advanced += done.advanced;
+            if done != Maintained::default() {
+                continue;
+            }
+            let next = "SELECT COALESCE(MIN(due_at), 9000000000000000000) FROM indoubt_operations";
+            let next = Time::from_micros(DB::count(ledger.pool(), next).await as u64);
+            assert!(next > self.now(), "a record is due, and maintenance does nothing about it");
+            self.skip(next.min(until).since(self.now()));
+            if next > until {
+                return advanced;
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! A driver for the real call machine, on the simulated network.
+
+use std::sync::Arc;
+
+use policy_core::call::{Abandoned, Action, AttemptKind, Call, Event, Trace};
+use policy_core::evidence::Verdict;
+use policy_core::{AttemptEffect, Observation, Rng, Signal, Span};
+
+use super::caller::Caller;
+use super::direct::{Body, Direct, Origin, Stage};
+use super::impossible::{Impossible, NEEDS_A_SERVICE};
+use super::log::Log;
+use crate::MarkKind::{self, Commit, Fault, Refusal, Step, Timeout};
+use crate::{MessageKind, Party, Plain, Spending};
+
+/// Keeps a scenario that waits a week on a hasty policy from running for ever.
+const MAX_MESSAGES: u16 = 500;
+
+/// The engine counts attempts afresh in each call, so a later call's attempts name their call.
+struct CallPrefix(u32);
+
+impl std::fmt::Display for CallPrefix {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.0 > 1 { write!(f, "call {}, ", self.0) } else { Ok(()) }
+    }
+}
+
+impl Direct {
+    pub(super) fn command(&mut self, plain: Plain, log: &mut Log) -> Result<(), Impossible> {
+        let (now, caller) = (self.network.now, &mut self.caller);
+        match plain {
+            Plain::Call | Plain::Resume => return self.begin_call(plain == Plain::Resume, log),
+            Plain::Cancel => return self.feed(Event::Abort, log),
+            Plain::JitterLow | Plain::JitterHigh => {
+                caller.jitter =
+                    Some(if plain == Plain::JitterLow { Rng::LOWEST } else { Rng::HIGHEST });
+                log.trace = None;
+            }
+            Plain::CallerPauses => {
+                (caller.paused, caller.was_paused) = (true, true);
+                log.truth(now, Party::Caller, Fault, "pauses");
+            }
+            Plain::CallerWakes => {
+                caller.paused = false;
+                log.truth(now, Party::Caller, Step, "wakes");
+                return self.feed(Event::Wake, log);
+            }
+            Plain::CallerCrashes => {
+                let fresh = Caller::new(&self.setup.policy, caller.calls.into());
+                *caller = Caller {
+                    calls: caller.calls,
+                    jitter: caller.jitter.take(),
+                    token: caller.token.take(),
+                    was_misadvised: caller.was_misadvised,
+                    ..fresh
+                };
+                for packet in &mut self.network.in_flight {
+                    if let Body::Request { ended, .. } = &mut packet.body {
+                        ended.get_or_insert(now);
+                    }
+                }
+                log.spending = None;
+                log.truth(now, Party::Caller, Fault, "crashes");
+            }
+            _ => return Err(NEEDS_A_SERVICE.to_owned()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn jump_clock(&mut self, by: Span, back: bool, log: &mut Log) {
+        let origin = self.caller.wall_origin;
+        self.caller.wall_origin = if back { origin - by } else { origin + by };
+        log.truth(self.network.now, Party::Caller, Fault, "wall clock jumps");
+    }
+
+    /// An attempt's ending reaches the caller, if it is still the same call.
+    pub(super) fn hear(
+        &mut self,
+        origin: Origin,
+        observation: Observation,
+        log: &mut Log,
+    ) -> Result<(), Impossible> {
+        let now = self.network.now;
+        self.update_request(origin, |ended, _| _ = ended.get_or_insert(now));
+        if origin.call != self.caller.calls || self.caller.call.is_none() {
+            return Ok(());
+        }
+        let kind = match observation.signal().effect() {
+            AttemptEffect::Committed => Commit,
+            AttemptEffect::Absent => Refusal,
+            AttemptEffect::Unknown => Fault,
+        };
+        log.known(
+            now,
+            Party::Caller,
+            kind,
+            format_args!(
+                "{}attempt {}: {}",
+                CallPrefix(origin.call),
+                origin.number,
+                observation.signal()
+            ),
+        );
+        self.feed(Event::ended(origin.number, observation), log)
+    }
+
+    pub(super) fn feed(&mut self, event: Event, log: &mut Log) -> Result<(), Impossible> {
+        let (now, caller) = (self.network.now, &mut self.caller);
+        if caller.paused {
+            return Err("the caller is paused".to_owned());
+        }
+        let call = caller.call.as_mut().ok_or("no call has been made")?;
+        if let Some(jitter) = &caller.jitter {
+            call.replace_rng(jitter.clone());
+        }
+        let step = call.handle(&self.setup.policy, &mut caller.shared, now, event);
+        if let Some(trace) = &mut log.trace {
+            trace.record(call, event, &step);
+        }
+        caller.wake = step.wake.map(|wake| wake.at);
+        caller.latest.heard = Some(event).filter(|event| *event != Event::Wake);
+        if let Event::Ended { observation, .. } = event {
+            caller.latest.signal = Some(observation.signal());
+        }
+        let stops = |action: &Action| matches!(action, Action::Suppress { kind, .. } if *kind != AttemptKind::Hedge);
+        if step.actions.iter().any(stops) {
+            caller.latest.stopped_under = Some(step.conditions);
+        }
+        let was_running = caller.verdict.is_none();
+        step.actions.into_iter().for_each(|action| self.perform(action, log));
+        self.caller.was_misadvised |= was_running && !self.advice_is_true();
+        let issued =
+            self.network.issued(MessageKind::Request).max(self.network.issued(MessageKind::Lookup));
+        if issued > MAX_MESSAGES {
+            return Err(format!(
+                "the caller has sent more than {MAX_MESSAGES} requests or lookups"
+            ));
+        }
+        Ok(())
+    }
+
+    fn begin_call(&mut self, resuming: bool, log: &mut Log) -> Result<(), Impossible> {
+        let (now, caller, policy) = (self.network.now, &mut self.caller, &self.setup.policy);
+        if caller.wake.is_some() {
+            return Err("the last call has not finished".to_owned());
+        }
+        let mut options = self.setup.options;
+        if resuming {
+            let token = caller.token.as_ref().ok_or("no call has ended in doubt")?;
+            options = options.resuming(token, caller.unix_ms(now));
+        }
+        let call = Call::new(policy, &mut caller.shared, options, now);
+        log.trace =
+            (log.is_recording() && caller.jitter.is_none()).then(|| Trace::new(policy, &call));
+        (caller.call, caller.calls, caller.verdict) = (Some(call), caller.calls + 1, None);
+        let timing = policy.timing();
+        caller.deadline = now + timing.deadline;
+        log.spending =
+            log.is_recording().then(|| Spending::new(now, timing.deadline, timing.cleanup_reserve));
+        self.feed(Event::Wake, log)
+    }
+
+    fn perform(&mut self, action: Action, log: &mut Log) {
+        let (now, call) = (self.network.now, self.caller.calls);
+        let route = (Party::Caller, self.far_side());
+        if let Some(spending) = &mut log.spending {
+            spending.follow(now, &action);
+        }
+        let mut note = |kind: MarkKind, label: std::fmt::Arguments<'_>| {
+            log.known(now, Party::Caller, kind, label)
+        };
+        let caller = &mut self.caller;
+        match action {
+            Action::Send(attempt) => {
+                let what = if attempt.kind == AttemptKind::Hedge { "hedge" } else { "attempt" };
+                note(Step, format_args!("{}{what} {} sent", CallPrefix(call), attempt.number));
+                let reserve = self.setup.policy.timing().cleanup_reserve;
+                caller.overran |= now + attempt.timeout + reserve > caller.deadline;
+                caller.latest.may_have_drawn_jitter |= attempt.kind == AttemptKind::Retry;
+                let request = Body::Request {
+                    origin: Origin { call, number: attempt.number },
+                    ended: None,
+                    stage: Stage::Travelling,
+                };
+                self.network.send(MessageKind::Request, route, request, log);
+            }
+            Action::Abandon { attempt, why, .. } => {
+                let (kind, how) = if why == Abandoned::TimedOut {
+                    caller.latest.signal.get_or_insert(Signal::TimedOut);
+                    (Timeout, "times out")
+                } else {
+                    (Step, "cancelled")
+                };
+                note(kind, format_args!("{}attempt {attempt} {how}", CallPrefix(call)));
+                self.update_request(Origin { call, number: attempt }, |ended, _| {
+                    _ = ended.get_or_insert(now)
+                });
+            }
+            Action::Sleep(wait) => {
+                note(Step, format_args!("waits {wait}"));
+                caller.latest.may_have_drawn_jitter = true;
+            }
+            Action::Reconcile { lookup, attempt, .. } => {
+                let lookup =
+                    Body::Lookup { origin: Origin { call, number: lookup }, generation: attempt };
+                self.network.send(MessageKind::Lookup, route, lookup, log);
+            }
+            Action::AbandonLookup { .. } => note(Timeout, format_args!("lookup abandoned")),
+            Action::RequestCancel { explicit, .. } => {
+                _ = self.network.send(
+                    MessageKind::Cancel,
+                    route,
+                    Body::Cancel { call, explicit },
+                    log,
+                )
+            }
+            Action::Suppress { kind, reason, .. } => {
+                note(Refusal, format_args!("no {kind}: {reason}"));
+                caller.latest.may_have_drawn_jitter = true;
+            }
+            Action::Finish(outcome) => {
+                let kind = if outcome.verdict == Verdict::Succeeded { Commit } else { Step };
+                note(kind, format_args!("returns {}", outcome.verdict));
+                caller.overran |= now > caller.deadline && !caller.was_paused;
+                caller.verdict = Some(outcome.verdict);
+                let token = caller
+                    .call
+                    .as_ref()
+                    .and_then(|call| call.resume_token("key", now, caller.unix_ms(now)));
+                caller.token = token.map(Arc::new);
+            }
+            _ => {}
+        }
+    }
+}

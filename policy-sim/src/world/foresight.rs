@@ -1,0 +1,96 @@
+//! The promises about what would happen next. Each is judged by playing that out on a copy.
+
+use policy_core::Time;
+use policy_core::evidence::{Assessment, Finding, Reason, RetryAdvice, TerminalClass};
+use policy_core::serving::{Horizons, Operation, Record, RecordPhase, Refusal, Request, Upkeep};
+
+use super::log::Log;
+use super::store::Store;
+
+/// Far more than one operation needs, since its lookups grow further apart.
+const MAX_DUTIES: usize = 2_000;
+
+/// Whether the ending that the engine names is the true one. `landed` is each destination after
+/// everything in flight has reached it.
+pub(super) fn ending_is_true(assessment: Assessment, landed: &[Store]) -> bool {
+    let some_stand = landed.iter().any(|store| store.applied > 0);
+    let all_stand = landed.iter().all(Store::holds_effect);
+    match assessment.terminal_class {
+        Some(TerminalClass::Succeeded) => all_stand,
+        Some(TerminalClass::CanceledAfterEffect) => some_stand && !all_stand,
+        Some(TerminalClass::Indeterminate) if assessment.reason == Reason::PartlyCommitted => {
+            some_stand && !all_stand
+        }
+        Some(TerminalClass::Failed | TerminalClass::Rejected | TerminalClass::CanceledNoEffect) => {
+            !some_stand
+        }
+        _ => true,
+    }
+}
+
+/// Whether a caller that presents the operation again, as advised, gets what the advice promised
+/// and causes no duplicate.
+pub(super) fn advice_can_be_followed(operation: &Operation, landed: &[Store], now: Time) -> bool {
+    let advice = operation.evidence().assess().retry_advice;
+    if !matches!(advice, RetryAdvice::ReplacementPermitted | RetryAdvice::RecoverSameOperation) {
+        return true;
+    }
+    let mut operation = operation.clone();
+    operation.present(&Request::new(*operation.intent()), now);
+    let Ok(lease) = operation.claim(now) else {
+        return advice != RetryAdvice::ReplacementPermitted;
+    };
+    landed.iter().cloned().enumerate().all(|(effect, mut store)| {
+        match operation.dispatch(lease.generation, effect, now) {
+            Ok(()) => _ = store.write(lease.generation, now, &mut Log::default()),
+            Err(Refusal::AlreadyCommitted) if store.holds_effect() => {}
+            Err(_) => return false,
+        }
+        store.applied <= 1
+    })
+}
+
+/// Whether maintenance alone brings an operation to an ending or to review, and then has nothing
+/// left to do but retention: with true lookups, with lookups that fail, and with none.
+pub(super) fn comes_to_rest(operation: &Operation, stores: &[Store], now: Time) -> bool {
+    let retention = Horizons::default().retention();
+    let truly =
+        |effect: usize, generation: u32, now: Time| stores[effect].clone().look(generation, now);
+    rests(operation, Upkeep::new(retention, true), &truly, now)
+        && rests(operation, Upkeep::new(retention, true), &|_, _, _| Finding::Unknown, now)
+        && rests(operation, Upkeep::new(retention, false), &|_, _, _| Finding::Unknown, now)
+}
+
+type Look<'a> = &'a dyn Fn(usize, u32, Time) -> Finding;
+
+fn rests(operation: &Operation, upkeep: Upkeep, look: Look<'_>, mut now: Time) -> bool {
+    let mut record = Record::new(operation.clone(), now);
+    record.change(&upkeep, now, |_| ());
+    for _ in 0..MAX_DUTIES {
+        let schedule = record.schedule(&upkeep);
+        let Some(due) = schedule.due_at else { return schedule.needs_review };
+        now = now.max(due);
+        if record.maintain(&upkeep, now) == RecordPhase::Forgotten {
+            return true;
+        }
+        reconcile(&mut record, &upkeep, now, |effect, generation| look(effect, generation, now));
+    }
+    false
+}
+
+/// Asks once about each effect that is in doubt, as a ledger does.
+pub(super) fn reconcile(
+    record: &mut Record,
+    upkeep: &Upkeep,
+    now: Time,
+    mut look: impl FnMut(usize, u32) -> Finding,
+) {
+    let effects: Vec<_> =
+        record.operation.effects_to_look_for().filter(|_| upkeep.can_look).collect();
+    for effect in effects {
+        record.change(upkeep, now, |record| {
+            let lookup = record.operation.begin_lookup(effect, now).expect("it named this effect");
+            record.finish_lookup(lookup, look(effect, lookup.generation()), None, now);
+        });
+    }
+}
