@@ -14,7 +14,8 @@ flags="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}/registry/src="
 flags+=$'\x1f'"-Clink-arg=-zstack-size=262144"
 # Inlining costs bytes, but the result compresses better.
 shrink=(-Oz --converge --traps-never-happen --zero-filled-memory --one-caller-inline-max-function-size 30
-  --low-memory-unused --gufa -Oz --reorder-functions-by-name --strip-target-features)
+  --low-memory-unused --gufa -Oz --reorder-functions-by-name --strip-target-features
+  --minify-imports-and-exports-and-modules)
 
 for module in client engine; do
   CARGO_ENCODED_RUSTFLAGS=$flags cargo build --locked --profile small --target wasm32-unknown-unknown \
@@ -22,12 +23,13 @@ for module in client engine; do
   wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section \
     --out-dir "$glue" --out-name "$module"
   if command -v wasm-opt >/dev/null; then
-    wasm-opt "${shrink[@]}" "$glue/${module}_bg.wasm" -o "$dist/wasm/$module.wasm"
+    wasm-opt "${shrink[@]}" "$glue/${module}_bg.wasm" -o "$dist/wasm/$module.wasm" |
+      node policy-wasm/build/rename.js "$glue/$module.js" >"$dist/wasm/$module.js"
   else
     echo "wasm-opt is not on PATH, so $module.wasm is larger than it need be"
     cp "$glue/${module}_bg.wasm" "$dist/wasm/$module.wasm"
+    cp "$glue/$module.js" "$dist/wasm/"
   fi
-  cp "$glue/$module.js" "$dist/wasm/"
   node policy-wasm/build/loaders.js "$dist/wasm" "$module"
 done
 

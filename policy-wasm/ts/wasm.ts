@@ -2,7 +2,7 @@
 
 import compile from "#client-module";
 import type * as data from "./generated.js";
-import { initSync, vocabulary } from "./wasm/client.js";
+import { initSync, linear_memory, vocabulary } from "./wasm/client.js";
 
 export interface Instance {
   memory: WebAssembly.Memory;
@@ -25,6 +25,7 @@ let loaded: Instance | undefined;
 
 /** Compiles on first use, so that an import costs nothing and can be shaken out of a bundle. */
 export function instance(): Instance {
-  loaded ??= { memory: initSync({ module: compile() }).memory, ...vocabulary() } as Instance;
+  if (!loaded) initSync({ module: compile() });
+  loaded ??= { memory: linear_memory(), ...vocabulary() } as Instance;
   return loaded;
 }

@@ -14,7 +14,7 @@ use crate::{at, ms, test};
 const SETTLING: &str = "destination = 'lookup'; settle_time = 200";
 
 #[test]
-fn review_04_only_transient_failures_are_retried_and_ambiguity_is_kept() {
+fn only_transient_failures_are_retried_and_ambiguity_is_kept() {
     let after = |signal| {
         let outcome = start("").always(signal);
         (outcome.attempts, outcome.verdict, outcome.retry_advice)
@@ -28,7 +28,7 @@ fn review_04_only_transient_failures_are_retried_and_ambiguity_is_kept() {
 }
 
 #[test]
-fn review_07_an_ambiguous_write_is_repeated_only_where_that_is_harmless() {
+fn an_ambiguous_write_is_repeated_only_where_that_is_harmless() {
     for (destination, attempts, verdict, advice) in [
         ("read_only", 3, Failed, RecoverSameOperation),
         ("idempotent", 3, Indeterminate, RecoverSameOperation),
@@ -49,7 +49,7 @@ fn review_07_an_ambiguous_write_is_repeated_only_where_that_is_harmless() {
 }
 
 #[test]
-fn review_08_a_key_protects_a_repeat_only_within_its_retention() {
+fn a_key_protects_a_repeat_only_within_its_retention() {
     // The repeat would start at 350 ms, may take 300 ms, and needs 300 ms more to settle.
     let retained_for =
         |millis| start(&format!("{KEYED}; max_attempts = 2; key_retention = {millis}")).silence();
@@ -62,7 +62,7 @@ fn review_08_a_key_protects_a_repeat_only_within_its_retention() {
 }
 
 #[test]
-fn review_10_a_partial_write_is_retried_only_if_the_peer_discards_it() {
+fn a_partial_write_is_retried_only_if_the_peer_discards_it() {
     assert_eq!(start("").always(Signal::FrameDiscarded).attempts, 3);
     assert_eq!(
         start("").always(Signal::PartialWrite).stopped_by,
@@ -71,7 +71,7 @@ fn review_10_a_partial_write_is_retried_only_if_the_peer_discards_it() {
 }
 
 #[test]
-fn review_11_metrics_tell_a_local_timeout_from_a_remote_commit() {
+fn metrics_tell_a_local_timeout_from_a_remote_commit() {
     let mut driver = start("");
     assert_eq!(driver.silence().verdict, Indeterminate);
     driver

@@ -8,7 +8,7 @@ use crate::{ms, test};
 const HEDGED: &str = "destination = 'idempotency_key'; hedge.after = 100";
 
 #[test]
-fn review_09_a_hedge_owns_its_loser_and_its_late_result() {
+fn a_hedge_owns_its_loser_and_its_late_result() {
     let mut driver = start(HEDGED);
     let outcome = driver.until(120).end(2, Signal::Success).outcome();
     assert_eq!((driver.sends(), driver.attempts()[1].kind), (vec![0, 100], AttemptKind::Hedge));

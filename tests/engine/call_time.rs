@@ -14,7 +14,7 @@ fn refused_for(hint: RetryHint) -> Observation {
 }
 
 #[test]
-fn review_01_one_deadline_covers_queueing_attempts_and_backoff() {
+fn one_deadline_covers_queueing_attempts_and_backoff() {
     let policy = policy(KEYED);
     let mut shared = Shared::new(&policy, 1);
     let mut call = Call::new(&policy, &mut shared, CallOptions::default(), at(0));
@@ -27,7 +27,7 @@ fn review_01_one_deadline_covers_queueing_attempts_and_backoff() {
 }
 
 #[test]
-fn review_02_attempts_leave_the_reserve_for_cleanup() {
+fn attempts_leave_the_reserve_for_cleanup() {
     let mut driver = start(KEYED);
     let outcome = driver.silence();
     assert_eq!(driver.sends(), [0, 350, 750]);
@@ -43,7 +43,7 @@ fn review_02_attempts_leave_the_reserve_for_cleanup() {
 }
 
 #[test]
-fn review_03_a_clock_that_steps_back_gains_no_time() {
+fn a_clock_that_steps_back_gains_no_time() {
     let mut driver = start(KEYED);
     driver.until(880).feed(Event::Wake).now = at(0);
     let outcome = driver.end(3, Signal::Refused).outcome();
@@ -51,7 +51,7 @@ fn review_03_a_clock_that_steps_back_gains_no_time() {
 }
 
 #[test]
-fn review_05_attempts_time_and_the_shared_budget_are_all_finite() {
+fn attempts_time_and_the_shared_budget_are_all_finite() {
     for (changes, attempts, reason) in [
         ("max_attempts = 3", 3, Suppression::AttemptsExhausted),
         ("max_attempts = 1", 1, Suppression::AttemptsExhausted),
@@ -68,7 +68,7 @@ fn review_05_attempts_time_and_the_shared_budget_are_all_finite() {
 }
 
 #[test]
-fn review_06_backoff_is_capped_jittered_observable_and_charged() {
+fn backoff_is_capped_jittered_observable_and_charged() {
     let mut driver = start("max_attempts = 5; backoff.max = 120");
     driver.always(Signal::NotSent);
     assert_eq!(driver.sends(), [0, 50, 150, 270, 390]);
@@ -77,7 +77,7 @@ fn review_06_backoff_is_capped_jittered_observable_and_charged() {
 }
 
 #[test]
-fn step_03_one_budget_is_split_into_named_phases() {
+fn one_budget_is_split_into_named_phases() {
     let timing = Policy::builder().deadline(ms(6_000)).build().unwrap().timing();
     assert_eq!(
         [timing.attempt_timeout, timing.cleanup_reserve, timing.min_attempt_time],
@@ -86,7 +86,7 @@ fn step_03_one_budget_is_split_into_named_phases() {
 }
 
 #[test]
-fn step_04_only_what_is_left_is_passed_on() {
+fn only_what_is_left_is_passed_on() {
     let mut driver = start(KEYED);
     let second = driver.until(350).attempts()[1];
     assert_eq!(

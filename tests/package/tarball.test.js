@@ -73,7 +73,7 @@ test("publint and are-the-types-wrong find nothing", async () => {
 test("the examples in the manual type-check", async () => {
   const files = ["types.ts"];
   const given = "declare const url: string, body: string, order: { id: string }, saved: string;\n";
-  for (const page of ["README.md", "docs/typescript.md"]) {
+  for (const page of ["README.md", "docs/typescript.md", "docs/apis.md"]) {
     const blocks = (await readFile(join(ROOT, page), "utf8")).matchAll(/```ts\n(.*?)```/gs);
     const count = files.length;
     for (const [, code] of blocks) {

@@ -40,6 +40,16 @@ pub(super) fn is_header_name(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(is_token)
 }
 
+/// Splits after each tag from `first` up. `split_inclusive` has a path that can panic.
+fn pieces(mut rest: &[u8], first: u8) -> impl Iterator<Item = &[u8]> + Clone {
+    core::iter::from_fn(move || {
+        let end = rest.iter().position(|byte| (first..=END).contains(byte))?;
+        let (piece, after) = rest.split_at_checked(end.saturating_add(1))?;
+        rest = after;
+        Some(piece)
+    })
+}
+
 pub(super) fn is_json_pointer(text: &str) -> bool {
     let mut after_tildes = text.as_bytes().split(|byte| *byte == b'~').skip(1);
     text.as_bytes().first() == Some(&b'/')
@@ -62,7 +72,7 @@ impl RuleList {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Rule<'_>> + Clone {
-        self.packed().split_inclusive(|byte| *byte == END).map(Rule)
+        pieces(self.packed(), END).map(Rule)
     }
 
     /// Says whether there was room.
@@ -77,7 +87,7 @@ impl RuleList {
     pub(super) fn add(&mut self, rule: &ReplyRule) -> Result<(), RuleError> {
         rule.check()?;
         // In one order, so that policies are equal however their rules were written.
-        let values = rule.values.packed().split_inclusive(is_tag);
+        let values = pieces(rule.values.packed(), FIRST_TAG);
         let fits = self.iter().count() < MAX_REPLY_RULES
             && (FIRST_TAG..END).all(|tag| {
                 values.clone().all(|value| value.last() != Some(&tag) || self.append(value))
@@ -105,7 +115,7 @@ pub(crate) struct Rule<'a>(&'a [u8]);
 
 impl<'a> Rule<'a> {
     pub(crate) fn values(self, setting: Setting) -> impl Iterator<Item = &'a str> + Clone {
-        self.0.split_inclusive(is_tag).filter_map(move |value| {
+        pieces(self.0, FIRST_TAG).filter_map(move |value| {
             let (_, text) = value.split_last().filter(|(tag, _)| **tag == setting.tag())?;
             core::str::from_utf8(text).ok()
         })

@@ -107,6 +107,12 @@ pub fn read_journal(journal: &[f64]) -> (u64, impl Iterator<Item = (Span, Event,
     ((*high as u64) << 32 | *low as u64, steps)
 }
 
+/// Where an [`Output`] is read from. The build renames the module's own export of it.
+#[wasm_bindgen]
+pub fn linear_memory() -> JsValue {
+    wasm_bindgen::memory()
+}
+
 #[repr(C)]
 pub struct Output {
     header: [f64; HEADER],
