@@ -68,5 +68,5 @@ fn a_misspelt_key_is_unusable_input() {
 #[test]
 fn a_count_too_large_to_hold_is_not_printed_as_a_number() {
     let layer = "[[layers]]\nname = 'proxy'\nattempts = 1000\n";
-    indoubt("lint -", &layer.repeat(7)).prints("more requests than can be counted: 3 attempts");
+    indoubt("lint -", layer.repeat(7)).prints("more requests than can be counted: 3 attempts");
 }
