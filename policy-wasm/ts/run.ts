@@ -54,6 +54,9 @@ function judge(
   result: unknown,
   maxBodyBytes: number | undefined,
 ): Observation | Promise<Observation> {
+  if (typeof result === "string" && result[0] === "{") {
+    return machine.observeReply(A_WRITE, 200, new Content({}, result), Arrival.AsValue);
+  }
   if (!isObject(result)) return observation("success");
   if (isResponse(result)) return judgeResponse(machine, result, maxBodyBytes);
   if (result instanceof Error) throw result;

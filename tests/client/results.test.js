@@ -39,6 +39,8 @@ test("a real undici response is judged by its status", async (t) => {
 
 test("a profile's rules read what an SDK returns", async () => {
   assert.equal(await kindOf({ resultCode: "Refused" }, { api: "adyen" }), "failed");
+  assert.equal(await kindOf('{"resultCode":"Refused"}', { api: "adyen" }), "failed");
+  assert.equal(await kindOf("{ not JSON"), "succeeded");
   assert.equal(await kindOf({ resultCode: "Authorised" }, { api: "adyen" }), "succeeded");
 });
 

@@ -1,5 +1,5 @@
 use indoubt_tests::for_all;
-use policy_core::policy::{Document, Kind, MAX_POLICY_BYTES, Setting};
+use policy_core::policy::{Api, Document, Kind, MAX_POLICY_BYTES, Setting};
 use policy_core::{Backoff, Destination, Jitter, Policy, Ratio, Span};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -281,5 +281,32 @@ fn a_setting_overrides_the_profiles_wherever_it_is_written() {
         let policy = read(text);
         assert_eq!(policy.contract(Destination::Opaque).key_retention(), Span::from_hours(45 * 24));
         assert_eq!(policy.key_header(), "PayPal-Request-Id");
+    }
+}
+
+#[test]
+fn a_profile_does_not_take_a_2xx_that_reports_trouble_for_success() {
+    use policy_core::AttemptEffect;
+    use policy_core::protocol::http::{Buffered, Reply, judge};
+    let denied = r#"{"purchase_units":[{"payments":{"authorizations":[{"status":"DENIED"}]}}]}"#;
+    for (api, body, commits) in [
+        (Api::Paypal, denied, false),
+        (Api::Paypal, r#"{"status":"CANCELLED"}"#, false),
+        (Api::Paypal, r#"{"purchase_units":[{},{},{"payments":{"captures":[]}}]}"#, false),
+        (Api::S3, "<?xml version=\"1.0\"?>   ", false),
+        (Api::S3, "<?xml version=\"1.0\"?><DeleteResult/>", true),
+        (Api::S3, "", true),
+        (Api::Stripe, "<html>Sign in</html>", false),
+        (Api::Stripe, r#"{"error":{"type":"api_error"}}"#, false),
+        (Api::Stripe, r#"{"id":"ch_1"}"#, true),
+        (Api::Openai, r#"{"error":{"message":"overloaded"}}"#, false),
+        (Api::Openai, "event: error\r\ndata: {}\r\n", false),
+        (Api::Openai, r#"{"error":null}"#, true),
+    ] {
+        let policy = Policy::builder().api(api).build().unwrap();
+        let content = Buffered::new(|_| None, Some(body.as_bytes()), || 0);
+        let effect = judge(&policy, &Reply::new("POST", 200), &content).signal().effect();
+        let expected = if commits { AttemptEffect::Committed } else { AttemptEffect::Unknown };
+        assert_eq!(effect, expected, "{api} {body}");
     }
 }

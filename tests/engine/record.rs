@@ -323,3 +323,34 @@ fn an_operation_that_has_not_ended_is_never_said_to_have_had_no_effect() {
     refused.report(1, 0, Signal::Refused, at(0)).unwrap();
     assert_eq!(answers(refused)[1], (429, false, false));
 }
+
+#[test]
+fn resolving_the_last_effect_does_not_hide_that_only_some_stand() {
+    let mut record = sent_as(REQUEST, &[Opaque.into(); 2]);
+    record.report(1, 0, Signal::Success, at(0)).unwrap();
+    change(&mut record, LEASE_END, |it| {
+        it.resolve(1, Resolution::Absent, None, "on call", at(LEASE_END))
+    })
+    .unwrap();
+    assert!(record.schedule(&upkeep(true)).needs_review);
+}
+
+#[test]
+fn a_read_that_was_answered_does_not_turn_a_rejection_into_doubt() {
+    let mut record = sent_as(REQUEST, &[policy_core::Destination::ReadOnly.into(), Opaque.into()]);
+    record.report(1, 0, Signal::Success, at(0)).unwrap();
+    record.report(1, 1, Signal::Rejected, at(0)).unwrap();
+    change(&mut record, 0, |it| it.end_handler(1, 402, Some(b"declined"), at(0)));
+    let ending = record.ending().unwrap();
+    assert_eq!((ending.verdict, ending.result), (Verdict::Failed, Some(&b"declined"[..])));
+}
+
+#[test]
+fn a_service_that_was_down_for_the_whole_window_still_asks_before_it_calls_a_person() {
+    for (finding, needs_review) in [(Finding::Committed, false), (Finding::Unknown, true)] {
+        let mut record = sent(Lookup);
+        record.maintain(&upkeep(true), at(LEASE_END + 2 * WINDOW));
+        assert!(!left_alone(&mut record, finding).is_empty());
+        assert_eq!(record.schedule(&upkeep(true)).needs_review, needs_review);
+    }
+}

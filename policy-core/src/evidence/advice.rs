@@ -32,6 +32,8 @@ impl Evidence {
         let verdict = match reason {
             Reason::Committed => Verdict::Succeeded,
             Reason::EvidenceContradicts | Reason::PartlyCommitted => Verdict::Indeterminate,
+            // These hold even if a read was answered, since that changed nothing.
+            Reason::Rejected | Reason::FailedForGood | Reason::CanceledNoEffect => Verdict::Failed,
             // A service may yet run what it has admitted.
             _ if terminal_class.is_none() && self.operation.has(Marks::ADMITTED) => {
                 Verdict::Indeterminate
@@ -83,13 +85,12 @@ impl Evidence {
     }
 
     fn lost_trail(&self) -> Option<Reason> {
-        if self.all(EffectView::is_resolved) {
-            None
-        } else if self.operation.has(Marks::RETIRED) {
-            Some(Reason::RecordRetired)
-        } else {
-            self.operation.is_closed_to_reconciliation().then_some(Reason::ReconciliationClosed)
+        let unresolved = !self.all(EffectView::is_resolved);
+        if self.operation.has(Marks::RETIRED) && (unresolved || self.generation() == 0) {
+            return Some(Reason::RecordRetired);
         }
+        (unresolved && self.operation.is_closed_to_reconciliation())
+            .then_some(Reason::ReconciliationClosed)
     }
 
     fn permits_replacement(&self) -> bool {

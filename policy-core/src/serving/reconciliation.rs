@@ -148,7 +148,6 @@ impl Operation {
         };
         self.evidence.fold(Fact { observer: Observer::Operator, ..self.fact(kind).effect(effect) });
         self.conclude();
-        self.is_acknowledged = self.stands_in_part();
         Ok(())
     }
 }

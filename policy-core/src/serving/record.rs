@@ -7,7 +7,7 @@ use super::{
     Compensation, CompensationRefusal, Intent, Lease, Operation, Refusal, Request, Resolution,
     Rules, Upkeep,
 };
-use crate::evidence::{Evidence, Finding, Lookup, MAX_EFFECTS, State, States, Verdict};
+use crate::evidence::{Evidence, Finding, Lookup, MAX_EFFECTS, Reason, State, States, Verdict};
 use crate::protocol::http::served;
 use crate::{Destination, List, Signal, Time};
 
@@ -145,6 +145,7 @@ impl Record {
         let outline = |record: &Self| (record.steps.len(), record.result.is_some());
         let (mut before, outline_before) = (self.operation.clone(), outline(self));
         self.operation.advance(now);
+        self.await_a_first_lookup(upkeep);
         self.forgo_lookups(upkeep);
         let advanced = self.note_states(before.evidence.states());
         let output = change(self);
@@ -346,6 +347,20 @@ impl Record {
     fn keep_result(&mut self, claimed: Verdict, result: Option<&[u8]>) {
         if self.result.is_none() && self.operation.result().is_some() && self.verdict() == claimed {
             self.result = result.map(Into::into);
+        }
+    }
+
+    /// A window that closed while the service was down or busy is no reason to call a person.
+    fn await_a_first_lookup(&mut self, upkeep: &Upkeep) {
+        let is_unasked = upkeep.can_look
+            && self.operation.evidence.assess().reason == Reason::ReconciliationClosed
+            && self.steps.len() < MAX_STEPS
+            && self.steps.iter().all(|milestone| milestone.step != "lookup");
+        if is_unasked {
+            let mut reopened = self.operation.clone();
+            if reopened.reopen(reopened.now).is_ok() && reopened.next_to_look_for().is_some() {
+                self.operation = reopened;
+            }
         }
     }
 

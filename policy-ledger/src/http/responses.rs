@@ -3,6 +3,7 @@
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use policy_core::evidence::Verdict;
 use policy_core::protocol::http::{Answer, IDEMPOTENT_RESULT, Problem, Source};
 use serde_json::json;
 
@@ -32,7 +33,13 @@ pub fn busy() -> Response {
 /// For an operation that has ended. `own` is the response of this request's handler, if it ran.
 pub fn ended(ended: &Ended, own: Option<Response>) -> Response {
     let own = own.filter(|_| !ended.is_replay && ended.result.is_some());
-    let result = own.or_else(|| stored::decode(ended.result.as_deref()?));
+    let result = own.or_else(|| {
+        let result = ended.result.as_deref()?;
+        // A result that was not stored as a response is the body of one.
+        let plain =
+            || (ended.verdict == Verdict::Succeeded).then(|| result.to_vec().into_response());
+        stored::decode(result).or_else(plain)
+    });
     let advice = ended.status.retry_advice;
     respond(
         Answer::ended(ended.verdict, advice, result.is_some(), ended.is_replay),

@@ -8,7 +8,7 @@ pub(super) static PROFILES: [Profile; 9] = [
         values: &[(Setting::Destination, 2), (Setting::KeyRetention, 86400000000), (Setting::KeyMaxLength, 255)],
         key_header: "",
         key_field: "",
-        packed_replies: "400\u{e}404\u{e}/error/type\u{12}idempotency_error\u{13}identity_conflict\u{16}\u{1e}400\u{e}/error/code\u{12}rate_limit\u{13}refused\u{16}\u{1e}400\u{e}402\u{e}/error/type\u{12}invalid_request_error\u{13}card_error\u{13}rejected\u{16}\u{1e}400\u{e}402\u{e}422\u{e}unrecognised\u{16}\u{1e}",
+        packed_replies: "400\u{e}404\u{e}/error/type\u{12}idempotency_error\u{13}identity_conflict\u{16}\u{1e}400\u{e}/error/code\u{12}rate_limit\u{13}refused\u{16}\u{1e}400\u{e}402\u{e}/error/type\u{12}invalid_request_error\u{13}card_error\u{13}rejected\u{16}\u{1e}400\u{e}402\u{e}422\u{e}unrecognised\u{16}\u{1e}2xx\u{e}POST\u{f}/error\u{12}unrecognised\u{16}\u{1e}",
     },
     // adyen
     Profile {
@@ -22,7 +22,7 @@ pub(super) static PROFILES: [Profile; 9] = [
         values: &[(Setting::Destination, 2), (Setting::KeyRetention, 10800000000), (Setting::KeyMaxLength, 108)],
         key_header: "PayPal-Request-Id",
         key_field: "",
-        packed_replies: "409\u{e}422\u{e}_IN_PROGRESS\u{14}in_progress\u{16}\u{1e}400\u{e}409\u{e}422\u{e}DUPLICATE_REQUEST_ID\u{14}precondition_failed\u{16}\u{1e}422\u{e}/details/0/issue\u{12}ALREADY_\u{14}PREVIOUSLY_\u{14}DUPLICATE_\u{14}FULLY_REFUNDED\u{14}precondition_failed\u{16}\u{1e}400\u{e}422\u{e}/name\u{12}INVALID_REQUEST\u{13}UNPROCESSABLE_ENTITY\u{13}rejected\u{16}\u{1e}400\u{e}409\u{e}422\u{e}unrecognised\u{16}\u{1e}2xx\u{e}POST\u{f}/purchase_units/1/payments/captures/0/status\u{12}DECLINED\u{13}FAILED\u{13}PENDING\u{13}unrecognised\u{16}false\u{17}\u{1e}2xx\u{e}POST\u{f}/purchase_units/0/payments/captures/0/status\u{12}DECLINED\u{13}/purchase_units/1\u{15}rejected\u{16}\u{1e}2xx\u{e}POST\u{f}/purchase_units/0/payments/captures/0/status\u{12}PENDING\u{13}accepted\u{16}\u{1e}2xx\u{e}POST\u{f}/purchase_units/0/payments/captures/0/status\u{12}DECLINED\u{13}FAILED\u{13}unrecognised\u{16}false\u{17}\u{1e}2xx\u{e}POST\u{f}/status\u{12}DECLINED\u{13}DENIED\u{13}rejected\u{16}\u{1e}2xx\u{e}POST\u{f}/status\u{12}PENDING\u{13}accepted\u{16}\u{1e}2xx\u{e}POST\u{f}/status\u{12}FAILED\u{13}unrecognised\u{16}false\u{17}\u{1e}",
+        packed_replies: "409\u{e}422\u{e}_IN_PROGRESS\u{14}in_progress\u{16}\u{1e}400\u{e}409\u{e}422\u{e}DUPLICATE_REQUEST_ID\u{14}precondition_failed\u{16}\u{1e}422\u{e}/details/0/issue\u{12}ALREADY_\u{14}PREVIOUSLY_\u{14}DUPLICATE_\u{14}FULLY_REFUNDED\u{14}precondition_failed\u{16}\u{1e}400\u{e}422\u{e}/name\u{12}INVALID_REQUEST\u{13}UNPROCESSABLE_ENTITY\u{13}rejected\u{16}\u{1e}400\u{e}409\u{e}422\u{e}unrecognised\u{16}\u{1e}2xx\u{e}POST\u{f}/purchase_units/1/payments/captures/0/status\u{12}DECLINED\u{13}FAILED\u{13}PENDING\u{13}unrecognised\u{16}false\u{17}\u{1e}2xx\u{e}POST\u{f}/purchase_units/2/payments\u{12}unrecognised\u{16}false\u{17}\u{1e}2xx\u{e}POST\u{f}/purchase_units/0/payments/authorizations/0/status\u{12}DENIED\u{13}PENDING\u{13}unrecognised\u{16}false\u{17}\u{1e}2xx\u{e}POST\u{f}/purchase_units/0/payments/captures/0/status\u{12}DECLINED\u{13}/purchase_units/1\u{15}rejected\u{16}\u{1e}2xx\u{e}POST\u{f}/purchase_units/0/payments/captures/0/status\u{12}PENDING\u{13}accepted\u{16}\u{1e}2xx\u{e}POST\u{f}/purchase_units/0/payments/captures/0/status\u{12}DECLINED\u{13}FAILED\u{13}unrecognised\u{16}false\u{17}\u{1e}2xx\u{e}POST\u{f}/status\u{12}DECLINED\u{13}DENIED\u{13}rejected\u{16}\u{1e}2xx\u{e}POST\u{f}/status\u{12}PENDING\u{13}accepted\u{16}\u{1e}2xx\u{e}POST\u{f}/status\u{12}FAILED\u{13}CANCELLED\u{13}unrecognised\u{16}false\u{17}\u{1e}",
     },
     // dynamodb
     Profile {
@@ -36,7 +36,7 @@ pub(super) static PROFILES: [Profile; 9] = [
         values: &[],
         key_header: "",
         key_field: "",
-        packed_replies: "200\u{e}PUT\u{f}POST\u{f}<Error>\u{14}server_error\u{16}\u{1e}409\u{e}<Code>ConditionalRequestConflict<\u{14}refused\u{16}\u{1e}400\u{e}409\u{e}PUT\u{f}POST\u{f}DELETE\u{f}<Code>RequestTimeout<\u{14}<Code>OperationAborted<\u{14}server_error\u{16}\u{1e}404\u{e}POST\u{f}<Code>NoSuchUpload<\u{14}precondition_failed\u{16}\u{1e}404\u{e}DELETE\u{f}denied\u{16}\u{1e}400\u{e}<Code>\u{14}rejected\u{16}\u{1e}400\u{e}unrecognised\u{16}\u{1e}",
+        packed_replies: "200\u{e}PUT\u{f}POST\u{f}<Error>\u{14}server_error\u{16}\u{1e}200\u{e}PUT\u{f}POST\u{f}</\u{14}/>\u{14}success\u{16}\u{1e}200\u{e}PUT\u{f}POST\u{f}<?xml\u{14}server_error\u{16}\u{1e}409\u{e}<Code>ConditionalRequestConflict<\u{14}refused\u{16}\u{1e}400\u{e}409\u{e}PUT\u{f}POST\u{f}DELETE\u{f}<Code>RequestTimeout<\u{14}<Code>OperationAborted<\u{14}server_error\u{16}\u{1e}404\u{e}POST\u{f}<Code>NoSuchUpload<\u{14}precondition_failed\u{16}\u{1e}404\u{e}DELETE\u{f}denied\u{16}\u{1e}400\u{e}<Code>\u{14}rejected\u{16}\u{1e}400\u{e}unrecognised\u{16}\u{1e}",
     },
     // github
     Profile {
@@ -64,6 +64,6 @@ pub(super) static PROFILES: [Profile; 9] = [
         values: &[],
         key_header: "",
         key_field: "",
-        packed_replies: "409\u{e}server_error\u{16}\u{1e}200\u{e}true\u{10}success\u{16}\u{1e}200\u{e}POST\u{f}event: error\n\u{14}event: response.failed\n\u{14}data: {\"error\"\u{14}server_error\u{16}\u{1e}200\u{e}content-type\u{11}text/event-stream\u{14}text/plain\u{14}text/vtt\u{14}audio/\u{14}octet-stream\u{14}success\u{16}\u{1e}200\u{e}POST\u{f}/status\u{12}failed\u{13}server_error\u{16}\u{1e}",
+        packed_replies: "409\u{e}server_error\u{16}\u{1e}200\u{e}true\u{10}success\u{16}\u{1e}200\u{e}POST\u{f}event: error\n\u{14}event: error\r\u{14}event: response.failed\u{14}data: {\"error\"\u{14}server_error\u{16}\u{1e}200\u{e}content-type\u{11}text/event-stream\u{14}text/plain\u{14}text/vtt\u{14}audio/\u{14}octet-stream\u{14}success\u{16}\u{1e}200\u{e}POST\u{f}/status\u{12}failed\u{13}server_error\u{16}\u{1e}200\u{e}POST\u{f}/error/message\u{12}server_error\u{16}\u{1e}",
     },
 ];
