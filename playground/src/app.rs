@@ -8,30 +8,31 @@ use crate::copy_button::CopyButton;
 use crate::dialog::Dialog;
 use crate::editor::Editor;
 use crate::evidence::EvidenceView;
+use crate::field::leave_text_box;
 use crate::incident::incident_view;
-use crate::intake::use_drop_and_paste;
-use crate::link::{self, address};
-use crate::opener::Opener;
-use crate::page::{Action, Chooser, Page, View};
+use crate::page::keeping::use_keeping;
+use crate::page::{Action, Page};
 use crate::policy::PolicyView;
 use crate::scenarios::{Picker, ScenarioView};
+use crate::shell::intake::use_drop_and_paste;
+use crate::shell::opener::Opener;
+use crate::shell::{Chooser, Request, View, address, link};
 use crate::storm::StormView;
 use crate::widgets::{button, scroll_to_top};
 use crate::words::capitalised;
 
 #[component]
 pub fn App() -> Html {
-    let page = use_reducer(|| {
-        let mut page = Page::new();
-        page.obey(Action::Follow(address::fragment()));
-        page
-    });
+    let page = use_reducer(Page::resumed);
     let dispatcher = page.dispatcher();
     let act = use_callback((), move |action, ()| dispatcher.dispatch(action));
     // These stay the same from one render to the next, so that the closed dialogs are not redrawn.
     let on_pick = (*use_memo((), |()| act.reform(Action::OpenBuiltIn))).clone();
-    use_drop_and_paste(act.clone());
-    let is_too_large = address::use_address(&page, &act);
+    let ask = (*use_memo((), |()| act.reform(Action::Ask))).clone();
+    use_drop_and_paste(ask.clone());
+    let warning = use_keeping(&page, &act);
+    // A box is not rewritten while it is typed in, so new work takes the focus from it.
+    use_effect_with(page.arrivals, |_| leave_text_box());
     // What was opened starts at the top, wherever its button was.
     use_effect_with(page.openings, |openings| {
         if *openings > 0 {
@@ -41,23 +42,24 @@ pub fn App() -> Html {
     // Held here, so that work goes on while the reader looks at another view.
     let (check, storm) = (use_runner(), use_runner());
 
+    let work = &page.work;
     let view = match page.view {
         View::Scenarios => html! {
-            <ScenarioView player={page.player.clone()} on_command={act.reform(Action::Play)} />
+            <ScenarioView player={work.player.clone()} on_command={act.reform(Action::Play)} />
         },
         View::Evidence => {
-            let case = Editor { value: page.case.clone(), on_change: act.reform(Action::Weigh) };
+            let case = Editor { value: work.case.clone(), on_edit: act.reform(Action::Weigh) };
             html! { <EvidenceView {case} /> }
         }
         View::Policy => {
-            let draft = Editor { value: page.draft.clone(), on_change: act.reform(Action::Draft) };
-            html! { <PolicyView {draft} runner={check} act={&act} /> }
+            let draft = Editor { value: work.draft.clone(), on_edit: act.reform(Action::Draft) };
+            html! { <PolicyView {draft} runner={check} ask={&ask} /> }
         }
         View::Storm => {
-            let plan = Editor { value: page.plan.clone(), on_change: act.reform(Action::Plan) };
-            html! { <StormView {plan} runner={storm} arrivals={page.openings + page.links_followed} /> }
+            let plan = Editor { value: work.plan.clone(), on_edit: act.reform(Action::Plan) };
+            html! { <StormView {plan} runner={storm} arrivals={page.arrivals} /> }
         }
-        View::Incident => incident_view(&page.incident, &act),
+        View::Incident => incident_view(&work.incident, &act.reform(Action::Replay), &ask),
     };
     let dialog = |chooser, title: &'static str, content: Html| {
         html! {
@@ -68,15 +70,15 @@ pub fn App() -> Html {
             </Dialog>
         }
     };
-    let current = page.player.story().built_in_name().map(str::to_owned);
+    let current = work.player.story().built_in_name().map(str::to_owned);
     html! {
         <>
             { navigation(&page, &act) }
             { dialog(Chooser::Catalogue, "Scenarios", html! { <Picker {current} on_open={on_pick} /> }) }
-            { dialog(Chooser::File, "Open a file", html! { <Opener act={&act} /> }) }
+            { dialog(Chooser::File, "Open a file", html! { <Opener act={&ask} /> }) }
             { problem(&page, None, &act) }
-            if is_too_large {
-                <p class="note warning" role="status">{ link::too_large() }</p>
+            if let Some(warning) = warning {
+                <p class="note warning" role="status">{ warning }</p>
             }
             { view }
         </>
@@ -91,15 +93,20 @@ fn navigation(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Html {
         }
     });
     let opens = |chooser, label: String| {
-        let onclick = act.reform(move |_| Action::Show(chooser));
+        let onclick = act.reform(move |_| Action::Ask(Request::Show(chooser)));
         html! { <button type="button" aria-haspopup="dialog" {onclick}>{ label }</button> }
+    };
+    // A disabled button would lose the focus.
+    let history = |label: &'static str, is_idle: bool, action: fn() -> Action| {
+        let onclick = act.reform(move |_| action());
+        html! { <button type="button" aria-disabled={is_idle.then_some("true")} {onclick}>{ label }</button> }
     };
     let text = {
         let page = page.clone();
         Callback::from(move |()| {
-            let fragment = link::write(&page);
+            let fragment = page.link();
             if fragment.is_none() {
-                page.dispatch(Action::Complain(link::too_large()));
+                page.dispatch(Action::Ask(Request::Complain(link::too_large())));
             }
             fragment.map(|fragment| address::with_fragment(&fragment))
         })
@@ -108,6 +115,11 @@ fn navigation(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Html {
         <nav aria-label="Playground">
             <div class="views">{ for views }</div>
             <div class="toolbar">
+                if !page.undos.is_empty() || !page.redos.is_empty() {
+                    { history("Undo", page.undos.is_empty(), || Action::Undo) }
+                    { history("Redo", page.redos.is_empty(), || Action::Redo) }
+                }
+                { button("Clear saved work", "", act.reform(|()| Action::Clear)) }
                 if page.view == View::Scenarios {
                     { opens(Chooser::Catalogue, format!("All {} scenarios", BUILT_IN.len())) }
                 }

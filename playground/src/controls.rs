@@ -18,10 +18,15 @@ pub struct PlaybackProps {
     pub at: Time,
     pub say: String,
     pub on_motion: Callback<Motion>,
+    /// How many steps remain would say which ending this is.
+    #[prop_or_default]
+    pub hides_length: bool,
 }
 
 #[component]
-pub fn Playback(PlaybackProps { cursor, at, say, on_motion }: &PlaybackProps) -> Html {
+pub fn Playback(
+    PlaybackProps { cursor, at, say, on_motion, hides_length }: &PlaybackProps,
+) -> Html {
     // The timer must outlive a change of callback, or any redraw would restart it.
     let latest = use_mut_ref(Callback::noop);
     latest.replace(on_motion.clone());
@@ -44,7 +49,7 @@ pub fn Playback(PlaybackProps { cursor, at, say, on_motion }: &PlaybackProps) ->
 
     // After the render, because a value that is set before its maximum is clamped to the old one.
     let slider = use_node_ref();
-    use_effect_with((*cursor, slider.clone()), |(cursor, slider)| {
+    use_effect_with((*cursor, slider.clone(), *hides_length), |(cursor, slider, _)| {
         if let Some(slider) = slider.cast::<HtmlInputElement>() {
             slider.set_value_as_number(cursor.step() as f64);
         }
@@ -55,7 +60,8 @@ pub fn Playback(PlaybackProps { cursor, at, say, on_motion }: &PlaybackProps) ->
         let slider: HtmlInputElement = event.target_unchecked_into();
         Motion::GoTo(slider.value_as_number() as usize)
     });
-    let position = format!("{} of {}", cursor.step() + 1, cursor.count());
+    let count = if *hides_length { "?".to_owned() } else { cursor.count().to_string() };
+    let position = format!("{} of {count}", cursor.step() + 1);
     let (play_label, play_icon) =
         if cursor.is_playing() { ("Pause", "M5 3v10M11 3v10") } else { ("Play", "M4 3l9 5-9 5z") };
     html! {
@@ -82,9 +88,10 @@ pub fn Playback(PlaybackProps { cursor, at, say, on_motion }: &PlaybackProps) ->
                 <button type="button" onclick={send(Motion::Reset)}>
                     { icon("M3 2.5V6h3.5M3.3 6a5.2 5.2 0 1 1-.1 4") }{ "Reset" }
                 </button>
-                <input ref={slider} type="range" aria-label="Scrub" aria-valuetext={position}
-                    min="0" max={(cursor.count() - 1).to_string()}
-                    oninput={scrub} />
+                if !hides_length {
+                    <input ref={slider} type="range" aria-label="Scrub" aria-valuetext={position}
+                        min="0" max={(cursor.count() - 1).to_string()} oninput={scrub} />
+                }
             </div>
         </div>
     }

@@ -52,7 +52,7 @@ impl Cursor {
             Motion::Reset => paused_at(0),
             Motion::GoTo(step) => paused_at(step),
             Motion::PlayOrPause if self.playing => paused_at(self.step),
-            Motion::PlayOrPause if self.is_at_end() => playing_from(0),
+            Motion::PlayOrPause if self.is_at_end() || self.step == 0 => playing_from(0),
             Motion::Tick if !self.playing => self,
             Motion::PlayOrPause | Motion::Tick => playing_from(self.step + 1),
         }

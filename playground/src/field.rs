@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use policy_core::Destination;
-use web_sys::{HtmlInputElement, HtmlSelectElement};
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 /// Each choice's value, and the words for it.
@@ -21,9 +22,33 @@ impl Note {
         Self { is_error: true, text }
     }
 
+    pub fn warning(text: String) -> Self {
+        Self { is_error: false, text }
+    }
+
     pub fn draw(&self) -> Html {
         let (class, lead) = if self.is_error { ("error", "Error") } else { ("warning", "Warning") };
         html! { <p class={classes!("note", class)}><strong>{ lead }</strong>{ " " }{ &self.text }</p> }
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct TextAreaProps {
+    pub label: AttrValue,
+    pub value: AttrValue,
+    pub rows: usize,
+    pub on_change: Callback<String>,
+    #[prop_or_default]
+    pub is_invalid: bool,
+}
+
+#[component]
+pub fn TextArea(props: &TextAreaProps) -> Html {
+    let (node, onblur) = use_text_box(props.value.clone());
+    html! {
+        <textarea ref={node} aria-label={&props.label} aria-invalid={props.is_invalid.then_some("true")}
+            oninput={props.on_change.reform(typed_text)} {onblur} rows={props.rows.to_string()}
+            wrap="off" spellcheck="false" autocapitalize="off" />
     }
 }
 
@@ -47,8 +72,7 @@ pub struct FieldProps {
 pub fn Field(props: &FieldProps) -> Html {
     static FIELDS: AtomicUsize = AtomicUsize::new(0);
     let id = use_memo((), |()| format!("field-{}", FIELDS.fetch_add(1, Ordering::Relaxed)));
-    // The owner may tidy the value, which must not move the text under the reader's hands.
-    let typed = use_state(|| None::<AttrValue>);
+    let (input, onblur) = use_text_box(props.value.clone());
     let select = use_node_ref();
     use_effect({
         let (select, value) = (select.clone(), props.value.clone());
@@ -62,16 +86,10 @@ pub fn Field(props: &FieldProps) -> Html {
     let (id, about) = (id.to_string(), format!("{id}-about"));
     let invalid = props.notes.iter().any(|note| note.is_error).then_some("true");
     let control = if props.choices.is_empty() {
-        let value = (*typed).clone().unwrap_or_else(|| props.value.clone());
-        let setter = typed.setter();
-        let oninput = props.on_change.reform(move |event: InputEvent| {
-            let text = event.target_unchecked_into::<HtmlInputElement>().value();
-            setter.set(Some(text.clone().into()));
-            text
-        });
+        let oninput = props.on_change.reform(typed_text);
         html! {
-            <input id={id.clone()} {value} placeholder={&props.placeholder} {oninput}
-                onblur={move |_| typed.set(None)} aria-invalid={invalid} aria-describedby={about.clone()}
+            <input id={id.clone()} ref={input} placeholder={&props.placeholder} {oninput}
+                {onblur} aria-invalid={invalid} aria-describedby={about.clone()}
                 maxlength="200" spellcheck="false" autocomplete="off" autocapitalize="off" />
         }
     } else {
@@ -98,6 +116,38 @@ pub fn Field(props: &FieldProps) -> Html {
             </div>
         </div>
     }
+}
+
+/// Gives an input or a text area `value`, except while it has the focus. A slow render would
+/// otherwise overwrite the letters typed since it began. Attach both the node and the blur handler.
+#[hook]
+fn use_text_box(value: AttrValue) -> (NodeRef, Callback<FocusEvent>) {
+    let (node, redraw) = (use_node_ref(), use_force_update());
+    use_effect({
+        let node = node.clone();
+        move || {
+            if let Some(text_box) = node.cast::<HtmlInputElement>()
+                && focused_text_box().as_ref() != Some(&*text_box)
+            {
+                text_box.set_value(&value);
+            }
+        }
+    });
+    (node, Callback::from(move |_| redraw.force_update()))
+}
+
+/// An input and a text area both have a `value`.
+fn typed_text(event: InputEvent) -> String {
+    event.target_unchecked_into::<HtmlInputElement>().value()
+}
+
+pub fn leave_text_box() {
+    focused_text_box().map(|text_box| text_box.blur());
+}
+
+fn focused_text_box() -> Option<HtmlElement> {
+    let focused = web_sys::window()?.document()?.active_element()?;
+    focused.matches("main :is(input:not([type]), textarea)").ok()?.then(|| focused.unchecked_into())
 }
 
 /// `names`, after an empty choice that is called `blank` if that has any words.

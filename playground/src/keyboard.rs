@@ -1,4 +1,4 @@
-//! Keys that work wherever the focus is, outside a dialog or a field.
+//! Keys that work wherever the focus is, outside a dialog or a text box. A menu keeps ↑ and ↓.
 
 use wasm_bindgen::JsCast;
 use yew::prelude::*;
@@ -10,7 +10,7 @@ use crate::window_event::{is_within, use_window_event};
 pub fn use_arrow_keys(on_motion: Callback<Motion>) {
     use_window_event("keydown", on_motion, |event, on_motion| {
         if let Some(motion) = event.dyn_ref().and_then(motion_for)
-            && !is_within(event, "dialog[open], input, select, textarea")
+            && !is_within(event, "dialog[open], input, textarea")
         {
             event.prevent_default();
             on_motion.emit(motion);

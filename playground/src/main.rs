@@ -15,14 +15,12 @@ mod editor;
 mod evidence;
 mod field;
 mod incident;
-mod intake;
 mod keyboard;
-mod link;
-mod opener;
 mod page;
 mod panels;
 mod policy;
 mod scenarios;
+mod shell;
 mod storm;
 mod widgets;
 mod window_event;
@@ -32,6 +30,7 @@ use wasm_bindgen::UnwrapThrowExt;
 
 fn main() {
     console_error_panic_hook::set_once();
+    shell::second_click::guard();
     let root = web_sys::window()
         .and_then(|window| window.document()?.get_element_by_id("app"))
         .expect_throw("index.html has no #app element");

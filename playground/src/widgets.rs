@@ -30,7 +30,7 @@ pub fn fleeting_button(label: &str, name: String, on_press: Callback<()>) -> Htm
             group.unchecked_into::<HtmlElement>().focus().ok();
         }
     });
-    html! { <button type="button" class="small" aria-label={name} {onclick}>{ label }</button> }
+    html! { <button type="button" class="small" data-fleeting="" aria-label={name} {onclick}>{ label }</button> }
 }
 
 pub fn intro(title: &str, question: &str) -> Html {

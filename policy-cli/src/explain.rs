@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use policy_core::call::{Action, Call, Entry, Event, MAX_TRACE_BYTES, Trace};
-use policy_core::evidence::{Assessment, Change};
+use policy_core::evidence::Assessment;
 use policy_core::files::FileError;
-use policy_core::{Observation, Policy, RetryHint};
+use policy_core::{Observation, Policy, RetryHint, Span, Time};
+use policy_sim::Frame;
+use policy_sim::incident::{Summary, find_trace, is_echo_of_giving_up};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::answer::{Answer, Failure, Status};
 use crate::files::Source;
@@ -16,7 +18,7 @@ use crate::timeline::{Timeline, conclusion};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A call's trace, or - for standard input
+    /// A call's trace or a log line that holds one, or - for standard input
     trace: PathBuf,
 }
 
@@ -26,12 +28,6 @@ struct Step {
     #[serde(flatten)]
     entry: Entry,
     assessment: Assessment,
-}
-
-/// A whole outcome, as the TypeScript client writes it.
-#[derive(Deserialize)]
-struct SavedOutcome {
-    trace: Trace,
 }
 
 pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
@@ -44,16 +40,17 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
     });
     let call =
         call.ok_or_else(|| source.failure(FileError::new("the trace has no steps", None)))?;
-    let assessment = call.evidence().assess();
-    let would_change: Vec<Change> = call.evidence().what_would_change().collect();
+    let last = Frame::of(call.evidence(), Time::ZERO, Span::ZERO);
+    let summary = Summary::of(&trace, &call);
     let changed = replayed.as_ref().ok().and_then(|(_, changed)| *changed);
     let divergence = replayed.err();
 
-    let mut text = heading(&trace, &call) + &timeline(trace.policy(), &steps);
     // After a divergence the replayed evidence is not the recorded call's, so it proves nothing.
+    let mut text = if divergence.is_none() { opening(&summary) } else { String::new() };
+    text += &(heading(&trace, &call) + &timeline(&trace, &steps));
     text += &match divergence {
         Some(divergence) => hanging("Diverged: ", &divergence.to_string()),
-        None => conclusion(assessment, &would_change) + &ending(&call),
+        None => conclusion(&last) + &ending(&call),
     };
     text.extend(
         changed.map(|changed| hanging("Note:     ", &changed.under_other_rules().to_string())),
@@ -65,25 +62,31 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
             "rules_differ_at_step": changed.map(|changed| changed.entry + 1),
             "steps": steps,
             "outcome": call.outcome(),
-            "assessment": assessment,
-            "would_change": would_change,
+            "assessment": last.assessment,
+            "would_change": last.would_change,
+            "summary": summary,
         }),
     };
     Ok(Answer { status: Status::of(divergence.is_some(), false), text, json })
 }
 
-/// Reads it twice, to tell a malformed file from a sound one that holds something else.
 fn parse(source: &Source) -> Result<Trace, Failure> {
-    let document: serde_json::Value = source.file.parse().map_err(|error| source.failure(error))?;
-    if document.pointer("/trace/entries").is_some() {
-        let outcome = source.file.parse().map_err(|error| source.failure(error));
-        return outcome.map(|SavedOutcome { trace }| trace);
-    }
-    if document.get("entries").is_none() {
-        let message = "this is not a trace, because it has no `entries`";
-        return Err(source.failure(FileError::new(message, None)));
-    }
-    source.file.parse().map_err(|error| source.failure(error))
+    let document = find_trace(&source.file).map_err(|error| source.failure(error))?;
+    // A file that is only a trace can have its fault located.
+    let is_whole_file = source.file.parse().is_ok_and(|whole: Value| whole == document);
+    let invalid = |error| FileError::new(format!("the trace is not valid: {error}"), None);
+    let trace = if is_whole_file {
+        source.file.parse()
+    } else {
+        Trace::deserialize(document).map_err(invalid)
+    };
+    trace.map_err(|error| source.failure(error))
+}
+
+fn opening(summary: &Summary) -> String {
+    let answers =
+        summary.answers().map(|(question, answer)| hanging(&format!("{question:23}"), answer));
+    answers.concat() + "\n"
 }
 
 fn heading(trace: &Trace, call: &Call) -> String {
@@ -98,13 +101,15 @@ fn heading(trace: &Trace, call: &Call) -> String {
         + "\n"
 }
 
-fn timeline(policy: &Policy, steps: &[Step]) -> String {
+fn timeline(trace: &Trace, steps: &[Step]) -> String {
     let mut timeline = Timeline::new("What the caller saw", "What the engine decided");
     for (index, Step { entry, assessment }) in steps.iter().enumerate() {
         let seen = if index == 0 && entry.event == Event::Wake {
             "the call starts".to_owned()
+        } else if is_echo_of_giving_up(trace, index) {
+            "the client closes the connection that it gave up on".to_owned()
         } else {
-            event(policy, entry.event)
+            event(trace.policy(), entry.event)
         };
         let mut decisions = entry.actions.iter().map(action);
         let first = decisions.next().unwrap_or_default();

@@ -89,7 +89,7 @@ pub fn story(run: &Run) -> String {
     }
     let mut text = timeline.into_text();
     if let Some(last) = run.frames.last() {
-        text += &conclusion(last.assessment, &last.would_change);
+        text += &conclusion(last);
         if let Some(reason) = last.outcome.and_then(|outcome| outcome.stopped_by) {
             text += &hanging("Stopped:  ", &format!("{reason}. {}", reason.sentence()));
         }

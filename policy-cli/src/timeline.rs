@@ -1,6 +1,7 @@
 //! Two lanes of text against one time axis.
 
-use policy_core::evidence::{Assessment, Change};
+use policy_core::evidence::Assessment;
+use policy_sim::Frame;
 
 use crate::text::{self, hanging, padding, wrap};
 
@@ -54,14 +55,15 @@ impl Timeline {
 }
 
 /// The answer at a timeline's end: what is proven, what to do, why, and what would change it.
-pub fn conclusion(assessment: Assessment, would_change: &[Change]) -> String {
-    let Assessment { verdict, retry_advice, reason, .. } = assessment;
+pub fn conclusion(frame: &Frame) -> String {
+    let Assessment { verdict, retry_advice, reason, .. } = frame.assessment;
     let mut text = hanging("Verdict:  ", verdict.name());
     text += &hanging("Advice:   ", &format!("{retry_advice}. {}", retry_advice.sentence()));
     text += &hanging("Reason:   ", &format!("{reason}. {}", reason.sentence()));
-    for (index, change) in would_change.iter().enumerate() {
+    for (index, change) in frame.would_change.iter().enumerate() {
         let lead = if index == 0 { "What if:  " } else { "          " };
-        text += &hanging(lead, &format!("{}: {}", change.clue.sentence(), change.retry_advice));
+        text +=
+            &hanging(lead, &format!("{}: {}", frame.change_in_words(change), change.retry_advice));
     }
     text
 }

@@ -4,14 +4,17 @@
 
 mod catalogue;
 pub mod check;
+pub mod incident;
 mod moves;
 mod naive;
 mod narration;
 mod openings;
+mod ordeals;
 mod play;
 mod property;
 mod run;
 mod scenario;
+mod sequel;
 mod spending;
 pub mod storm;
 mod variation;

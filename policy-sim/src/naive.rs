@@ -1,9 +1,9 @@
 //! The loop that most code has, run through a scenario's faults.
 //!
 //! It is the real engine under a policy that repeats at once after any error or timeout, and it
-//! sends no key or condition. Its nth request meets whatever befell the scenario's nth write: at
-//! once for a retry that met it as it was sent, and otherwise no sooner than in the scenario. A
-//! retry that the scenario never sent gets through.
+//! sends no key or condition. Its nth request meets whatever befell the scenario's nth write. The
+//! first meets it when the scenario's did, and a retry meets it as long after being sent. A retry
+//! that met no fault in the scenario, or was never sent there, gets through.
 
 use policy_core::evidence::Verdict;
 use policy_core::policy::{Delivery, PolicyBuilder};
@@ -46,9 +46,7 @@ impl Scenario {
         let mut loops: Vec<_> =
             effects.map(|effect| Loop::new(self, run, effect)).collect::<Result<_, _>>()?;
         let tallies =
-            self.steps.iter().enumerate().map(|(index, step)| {
-                loops.iter_mut().map(|naive| naive.play(index, step)).collect()
-            });
+            self.steps.iter().map(|step| loops.iter_mut().map(|it| it.play(step)).collect());
         Ok(tallies.collect())
     }
 }
@@ -56,13 +54,28 @@ impl Scenario {
 struct Loop {
     world: World,
     effect: usize,
-    /// The kinds of message that carry the effect and its answer in the scenario.
-    carriers: [MessageKind; 2],
-    /// The number and step of each of the scenario's writes of this effect, in order.
-    writes: Vec<(u16, usize)>,
-    /// Faults that wait for the loop to send the message that they befall.
-    due: Vec<Move>,
+    /// The scenario's faults, on the loop's own messages. Each waits until it is due and possible.
+    waiting: Vec<Waiting>,
+    /// How many of the loop's requests have a counterpart in the scenario.
+    scripted: usize,
+    /// When each of the loop's requests was sent.
+    sent_at: Vec<Time>,
+    /// How many of the scenario's moves have been followed.
+    followed: usize,
     has_called: bool,
+}
+
+struct Waiting {
+    id: MessageId,
+    fault: Fault,
+    due: Due,
+}
+
+enum Due {
+    /// Once this many of the scenario's moves have been followed.
+    Moves(usize),
+    /// This long after the request was sent.
+    After(Span),
 }
 
 impl Loop {
@@ -95,31 +108,28 @@ impl Loop {
             ..Scenario::default()
         };
         let sent = run.messages.iter().filter(|message| message.effect == effect);
-        let writes = sent.filter_map(|message| {
-            message.id.filter(|id| id.kind == carriers[0]).map(|id| (id.number, message.sent.step))
-        });
-        let mut naive = Self {
+        let writes: Vec<_> = sent
+            .filter_map(|it| it.id.filter(|id| id.kind == carriers[0]).map(|id| (id, it.sent.at)))
+            .collect();
+        Ok(Self {
             world: World::new(&alone)?,
             effect,
-            carriers,
-            writes: writes.collect(),
-            due: Vec::new(),
+            waiting: counterparts(scenario, carriers, &writes, paced.timing().attempt_timeout),
+            // The first attempt takes as long as the scenario's does, even if that never writes.
+            scripted: writes.len().max(1),
+            sent_at: Vec::new(),
+            followed: 0,
             has_called: false,
-        };
-        for (index, step) in scenario.steps.iter().enumerate() {
-            let faults = step.moves.iter().filter_map(|chosen| naive.counterpart(*chosen, index));
-            let prompt: Vec<_> = faults.filter(|(_, is_prompt)| *is_prompt).collect();
-            naive.due.extend(prompt.into_iter().map(|(fault, _)| fault));
-        }
-        Ok(naive)
+        })
     }
 
-    fn play(&mut self, index: usize, step: &Step) -> NaiveTally {
+    fn play(&mut self, step: &Step) -> NaiveTally {
         if let Some(at) = step.at {
             self.pass_time(at);
         }
         for &chosen in &step.moves {
-            self.follow(chosen, index);
+            self.follow(chosen);
+            self.followed += 1;
             self.catch_up();
         }
         let World::Direct(world) = &self.world else { unreachable!("the loop has a policy") };
@@ -130,7 +140,7 @@ impl Loop {
         }
     }
 
-    fn follow(&mut self, chosen: Move, step: usize) {
+    fn follow(&mut self, chosen: Move) {
         use Plain::*;
         match chosen {
             Move::Wait(span) => self.pass_time(self.world.now() + span),
@@ -144,48 +154,92 @@ impl Loop {
             Move::Destination { change, effect } if effect == self.effect => {
                 self.world.try_move(Move::Destination { change, effect: 0 });
             }
-            _ => {
-                let delayed = self.counterpart(chosen, step).filter(|(_, is_prompt)| !is_prompt);
-                self.due.extend(delayed.map(|(fault, _)| fault));
+            _ => {}
+        }
+    }
+
+    fn time_of(&self, waiting: &Waiting) -> Option<Time> {
+        match waiting.due {
+            Due::Moves(count) => (self.followed >= count).then_some(Time::ZERO),
+            Due::After(delay) => {
+                Some(*self.sent_at.get(usize::from(waiting.id.number) - 1)? + delay)
             }
         }
     }
 
-    /// The same fault on the loop's own message, and whether it met a retry as that was sent.
-    fn counterpart(&self, chosen: Move, step: usize) -> Option<(Move, bool)> {
-        let Move::Message { fault, id, .. } = chosen else { return None };
-        let direction = self.carriers.iter().position(|kind| *kind == id.kind)?;
-        let nth = self.writes.iter().position(|(number, _)| *number == id.number)?;
-        let kind = [MessageKind::Request, MessageKind::Reply][direction];
-        let own = MessageId { kind, number: nth as u16 + 1 };
-        Some((Move::on(own, fault), nth > 0 && self.writes[nth].1 == step))
-    }
-
     fn pass_time(&mut self, until: Time) {
-        while let World::Direct(world) = &self.world
-            && let Some(timer) = world.next_timer().filter(|timer| *timer <= until)
-            && self.world.try_move(Move::Wait(timer.since(self.world.now())))
-        {
+        loop {
+            let now = self.world.now();
+            let faults = self.waiting.iter().filter_map(|waiting| self.time_of(waiting));
+            let next = faults.chain(self.world.next_timer()).filter(|at| *at > now).min();
+            let next = next.map_or(until, |next| next.min(until));
+            if next <= now || !self.world.try_move(Move::Wait(next.since(now))) {
+                return;
+            }
             self.catch_up();
         }
-        self.world.try_move(Move::Wait(until.since(self.world.now())));
     }
 
     /// Makes every move that has become possible, including a retry that is due at once.
     fn catch_up(&mut self) {
-        // The first attempt takes as long as the scenario's does, even if that never writes.
-        let scripted = self.writes.len().max(1);
         loop {
             self.world.try_move(Move::Wait(Span::ZERO));
-            if let Some(made) = self.due.iter().position(|due| self.world.try_move(*due)) {
-                self.due.remove(made);
+            let (now, World::Direct(world)) = (self.world.now(), &self.world) else { return };
+            self.sent_at.resize(world.network.issued(MessageKind::Request).into(), now);
+            let made = (0..self.waiting.len()).find(|&index| {
+                let waiting @ &Waiting { id, fault, .. } = &self.waiting[index];
+                self.time_of(waiting).is_some_and(|due| due <= now)
+                    && self.world.try_move(Move::on(id, fault))
+            });
+            if let Some(made) = made {
+                self.waiting.remove(made);
                 continue;
             }
             let in_flight = self.world.in_flight().into_iter();
-            let mut unscripted = in_flight.filter(|id| usize::from(id.number) > scripted);
+            let mut unscripted = in_flight.filter(|id| usize::from(id.number) > self.scripted);
             if !unscripted.any(|id| self.world.try_move(Move::on(id, Fault::Deliver))) {
                 return;
             }
         }
     }
+}
+
+/// What befell `writes` and their answers, which are messages of the kinds in `carriers`.
+fn counterparts(
+    scenario: &Scenario,
+    carriers: [MessageKind; 2],
+    writes: &[(MessageId, Time)],
+    timeout: Span,
+) -> Vec<Waiting> {
+    const OWN: [MessageKind; 2] = [MessageKind::Request, MessageKind::Reply];
+    let (mut waiting, mut now, mut count) = (Vec::new(), Time::ZERO, 0);
+    for step in &scenario.steps {
+        now = step.at.unwrap_or(now);
+        for chosen in &step.moves {
+            count += 1;
+            if let Move::Wait(span) = *chosen {
+                now = now + span;
+            } else if let Move::Message { fault, id, .. } = *chosen
+                && let Some(direction) = carriers.iter().position(|kind| *kind == id.kind)
+                && let Some(nth) = writes.iter().position(|(write, _)| write.number == id.number)
+            {
+                let id = MessageId { kind: OWN[direction], number: nth as u16 + 1 };
+                let due =
+                    if nth == 0 { Due::Moves(count) } else { Due::After(now.since(writes[nth].1)) };
+                waiting.push(Waiting { id, fault, due });
+            }
+        }
+    }
+    // The loop retries sooner, so it must not time out on a write that has only just left.
+    for (number, (_, sent)) in (1..).zip(writes).skip(1) {
+        let is_sound = |it: &Waiting| it.id.number != number || it.fault == Fault::Deliver;
+        if now.since(*sent) < timeout && waiting.iter().all(is_sound) {
+            waiting.extend(OWN.map(|kind| Waiting {
+                id: MessageId { kind, number },
+                fault: Fault::Deliver,
+                due: Due::After(now.since(*sent)),
+            }));
+        }
+    }
+    waiting
 }

@@ -1,6 +1,8 @@
 //! Plain sentences for steps that no author has narrated.
 
-use crate::{Fault, Lane, Move, Plain, Run, Step, WorkerMove};
+use policy_core::evidence::Change;
+
+use crate::{Fault, Frame, Lane, Mark, Moment, Move, Plain, Run, Step, WorkerMove};
 
 impl Move {
     /// What happens, as a sentence.
@@ -8,6 +10,9 @@ impl Move {
         let mut words = match self {
             Self::Plain(plain) => plain_words(plain),
             Self::Wait(span) => format!("{span} passes"),
+            Self::Message { fault, id, hint: Some(hint) } => {
+                format!("{id} {} that asks for {hint}", fault_words(fault))
+            }
             Self::Message { fault, id, .. } => format!("{id} {}", fault_words(fault)),
             Self::Worker { worker, does: WorkerMove::Claims, .. } => {
                 format!("worker {worker} asks for the work")
@@ -74,7 +79,43 @@ impl Step {
     }
 }
 
+impl Frame {
+    /// What would have to be learnt, and of which effect if there are several.
+    pub fn change_in_words(&self, change: &Change) -> String {
+        let scope = match change.effect {
+            Some(index) => match self.effects.get(index) {
+                Some(effect) => format!(" ({})", effect.name),
+                None => format!(" (effect {})", index + 1),
+            },
+            None if change.clue.is_about_an_effect() && self.status.effects.len() > 1 => {
+                " (each effect that this can apply to)".to_owned()
+            }
+            None => String::new(),
+        };
+        format!("{}{scope}", change.clue.sentence())
+    }
+}
+
 impl Run {
+    /// The run as far as `step`, with nothing in it that the caller could not know by then.
+    pub fn known_until(&self, step: usize) -> Self {
+        let blind =
+            |frame: &Frame| Frame { say: String::new(), effects: Vec::new(), ..frame.clone() };
+        let known = self.marks.iter().filter(|it| it.lane == Lane::Known && it.moment.step <= step);
+        // The order of events within a step counts the unseen ones too.
+        let renumbered = |(order, mark): (usize, &Mark)| Mark {
+            moment: Moment { order, ..mark.moment },
+            ..mark.clone()
+        };
+        Self {
+            frames: self.frames[..=step].iter().map(blind).collect(),
+            marks: known.enumerate().map(renumbered).collect(),
+            messages: Vec::new(),
+            violations: Vec::new(),
+            trace: None,
+        }
+    }
+
     /// What reached the engine at a step, which gives nothing of the truth away.
     pub fn evidence_in_words(&self, step: usize) -> String {
         let news =

@@ -34,12 +34,11 @@ impl Scenario {
         let world = self.world_after(step)?;
         let on_messages =
             world.in_flight().into_iter().flat_map(|id| FAULTS.map(|fault| Move::on(id, fault)));
-        let (own, timer) = match &world {
-            World::Direct(direct) => (caller_moves(direct), direct.next_timer()),
-            World::Served(served) => {
-                (service_moves(served), served.operation.as_ref().and_then(|it| it.next_expiry()))
-            }
+        let own = match &world {
+            World::Direct(direct) => caller_moves(direct),
+            World::Served(served) => service_moves(served),
         };
+        let timer = world.next_timer();
         let on_destinations = (0..self.effects.len().max(1)).flat_map(|effect| {
             [Health::GoesDown, Health::Lags, Health::Recovers]
                 .map(|change| Move::Destination { change, effect })
@@ -65,7 +64,7 @@ fn caller_moves(world: &Direct) -> Vec<Move> {
     let caller = &world.caller;
     // Any other second call would vouch for its key as fresh, and the engine would believe it.
     let may_call = caller.calls == 0
-        || (world.setup.options.key == KeyOrigin::Supplied
+        || ((world.setup.options.key == KeyOrigin::Supplied || caller.has_crashed())
             && world.store.contract.destination().absorbs_repeats());
     let moves: &[Plain] = match caller.wake {
         _ if caller.paused => &[CallerWakes, CallerCrashes],
@@ -76,7 +75,7 @@ fn caller_moves(world: &Direct) -> Vec<Move> {
     moves.iter().copied().map(Move::Plain).collect()
 }
 
-fn service_moves(world: &Served) -> Vec<Move> {
+pub(crate) fn service_moves(world: &Served) -> Vec<Move> {
     use WorkerMove::*;
     let effects = 0..world.stores.len();
     let mut moves: Vec<_> = [Plain::Call, Plain::CallWithAnotherIntent, Plain::Cancel]

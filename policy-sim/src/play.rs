@@ -49,6 +49,11 @@ impl Scenario {
                 world.apply(*chosen, &mut log).map_err(|why| {
                     ScenarioError::new(format!("{path}.do.{index}"), format!("`{chosen}`: {why}"))
                 })?;
+                if let Move::Message { id, .. } = chosen
+                    && world.is_down(log.effect)
+                {
+                    log.answered_by_gateway(*id);
+                }
             }
             for property in world.broken().and(world.broken_if_left()).iter() {
                 if violations.iter().all(|seen: &Violation| seen.property != property) {
@@ -108,6 +113,7 @@ fn annotate(chosen: Move, world: &World, log: &mut Log) {
     match chosen {
         Move::Message { fault: Fault::Duplicate, id, .. } => log.copied(world.now(), id),
         Move::Message { fault: Fault::Deny, id, .. } => log.intercepted(id, Party::Gateway),
+        Move::Message { fault: Fault::Cut | Fault::BreakOff, id, .. } => log.cut_short(id),
         _ => {}
     }
 }

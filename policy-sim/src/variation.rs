@@ -3,11 +3,17 @@
 use policy_core::Destination;
 use policy_core::policy::PolicyBuilder;
 
+use crate::sequel::{arrives, has_ended, sequel};
 use crate::world::{Log, World};
 use crate::{Fault, Move, Scenario, ScenarioError, Step};
 
 /// A lookup can prompt another as soon as it is answered, so prompt delivery has to stop somewhere.
 const MOST_UNSCRIPTED_DELIVERIES: usize = 16;
+
+/// These destinations are of no use without a reconcile hook. A key needs none.
+pub(crate) fn needs_reconcile_hook(destination: Destination) -> bool {
+    destination.can_prove_absence() && destination != Destination::IdempotencyKey
+}
 
 impl Scenario {
     /// The shared steps and one ending, as a scenario with no endings.
@@ -19,7 +25,8 @@ impl Scenario {
     /// The same faults against another kind of destination, in a scenario with no endings.
     ///
     /// The engine then sends other messages. A move on one that it no longer sends is left out,
-    /// and one that the script never knew arrives within its step.
+    /// and one that the script never knew arrives within its step. If that leaves the call open,
+    /// more steps carry it to an outcome.
     pub fn with_destination(&self, destination: Destination) -> Result<Self, ScenarioError> {
         let scripted = self.run(None)?.messages;
         let mut varied = Self { steps: Vec::new(), ..self.clone() };
@@ -29,9 +36,7 @@ impl Scenario {
         if let Some(policy) = self.direct_policy().cloned() {
             let policy = PolicyBuilder::from(policy).destination(destination).build();
             varied.policy = Some(policy.map_err(|error| ScenarioError::new("policy", error))?);
-            // These are of no use without a reconcile hook. A key needs none.
-            varied.caller.reconciles |=
-                destination.can_prove_absence() && destination != Destination::IdempotencyKey;
+            varied.caller.reconciles |= needs_reconcile_hook(destination);
         }
         let mut world = World::new(&varied)?;
         for Step { at, moves, .. } in &self.steps {
@@ -47,6 +52,9 @@ impl Scenario {
                 made.push(delivery);
             }
             varied.steps.push(Step { at: *at, moves: made, ..Step::default() });
+        }
+        if !has_ended(&world) {
+            varied.steps.extend(sequel(&mut world, arrives));
         }
         varied.narrated_from(0)
     }
@@ -79,7 +87,7 @@ impl Scenario {
         Ok(world)
     }
 
-    fn narrated_from(mut self, first: usize) -> Result<Self, ScenarioError> {
+    pub(crate) fn narrated_from(mut self, first: usize) -> Result<Self, ScenarioError> {
         let run = self.run(None)?;
         let steps = self.steps.iter_mut().enumerate().skip(first);
         for (index, step) in steps.filter(|(_, step)| step.say.is_empty()) {

@@ -1,6 +1,6 @@
 //! What the defaults do for a fleet. Run with `--nocapture` to see the figures.
 
-use policy_core::{Policy, Span};
+use policy_core::{Destination, Policy, Span};
 use policy_sim::storm::{Baseline, Outage, OutageKind, Report, Setup, Storm};
 
 const fn secs(seconds: u64) -> Span {
@@ -68,4 +68,35 @@ fn a_short_backoff_without_a_budget_mostly_does_not() {
 #[test]
 fn a_budget_cannot_restrain_clients_that_each_make_only_a_few_calls() {
     assert!(recoveries("3 s timeout", &impatient(), 1_000) < 50);
+}
+
+fn totals_under(policy: &str, setup: Setup) -> policy_sim::storm::Counts {
+    let document = policy_core::policy::Document::from_bytes(policy.as_bytes()).unwrap();
+    Storm::run(document.policy(), setup).unwrap().totals
+}
+
+#[test]
+fn a_declared_layer_adds_load_and_repeats_what_the_policy_would_not() {
+    let setup = Setup { failure_rate: 0.2, duration: Span::from_secs(10), ..Setup::steady() };
+    let layer = "[[layers]]\nname = 'proxy'\nattempts = 3";
+    let alone = totals_under("destination = 'opaque'", setup.clone());
+    let layered = totals_under(&format!("destination = 'opaque'\n{layer}"), setup);
+    assert_eq!(alone.attempts, alone.operations);
+    let expected = 1.0 + 0.2 + 0.2 * 0.2;
+    assert!((layered.attempts_per_operation().unwrap() - expected).abs() < 0.03, "{layered:?}");
+
+    let slow = Setup { service_time: Span::from_secs(7), rate: 5.0, ..Setup::steady() };
+    let duplicates = |kind| {
+        totals_under(&format!("destination = '{kind}'\ndeadline = '10s'\n{layer}"), slow.clone())
+            .duplicates
+    };
+    assert!(duplicates("opaque") > 0 && duplicates("idempotency_key") == 0);
+}
+
+#[test]
+fn a_client_with_no_key_gains_nothing_from_a_server_that_honours_keys() {
+    let blind = "destination = 'opaque'\ndelivery = 'at_least_once'\nattempt_timeout = '1s'";
+    let slow = Setup { service_time: Span::from_secs(2), rate: 5.0, ..Setup::steady() };
+    let keyed = Setup { actual_destination: Some(Destination::IdempotencyKey), ..slow.clone() };
+    assert_eq!(totals_under(blind, keyed), totals_under(blind, slow));
 }

@@ -64,7 +64,7 @@ fn every_scenario_plays_safely_against_every_destination() {
     for (name, scenario) in every_ending() {
         for destination in Destination::ALL {
             let run = scenario.with_destination(*destination).unwrap().run(None).unwrap();
-            assert_eq!(run.frames.len(), scenario.steps.len());
+            assert!(run.frames.len() >= scenario.steps.len());
             let mut judged = run.frames.iter().flat_map(|frame| frame.status.effects.iter());
             assert!(judged.any(|effect| effect.destination == *destination), "{name}");
             assert!(name == DUPLICATES || run.violations.is_empty(), "{name} {destination}");
@@ -95,6 +95,7 @@ fn the_naive_loop_duplicates_only_where_a_write_had_landed() {
         ("write-plus-email", 2),
         ("retry-budget-exhausted", 2),
         ("reset-before-write", 1),
+        ("overload-hint-fits", 1),
         ("validation-rejection", 0),
         ("canceled-no-effect", 0),
     ] {

@@ -381,7 +381,12 @@ retry_advice: RetryAdvice,
 /**
  * The rule that would give it.
  */
-reason: Reason, };
+reason: Reason,
+/**
+ * The position of the effect that the clue is about, where there are several and one is
+ * enough. Without this, the clue is about every effect that it can apply to.
+ */
+effect?: number, };
 
 /**
  * The classifier's answer for one attempt.
@@ -456,7 +461,7 @@ polls_are_fruitless?: boolean, };
 export type ConnectionUse = "reuse" | "cancel_stream" | "discard";
 
 /**
- * Whether the latest call is still waiting.
+ * Whether the latest call has run out of time.
  */
 export type DeadlineState = "open" | "expired";
 
@@ -893,7 +898,7 @@ state: State,
  */
 attempt_generation: number,
 /**
- * Whether the latest call is still waiting.
+ * Whether the latest call has run out of time.
  */
 deadline_state: DeadlineState,
 /**

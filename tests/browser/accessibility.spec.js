@@ -28,7 +28,7 @@ const BUSY = {
     await expect(playground.page.getByRole("group", { name: "Totals" })).toBeVisible();
   },
   async Incident(playground) {
-    await playground.stepTo(3);
+    await playground.press("Back");
   },
 };
 

@@ -61,6 +61,20 @@ compensation = "7h"
 audit = "8h"
 privacy_maximum = "90h"
 identity_is_sensitive = true`,
+  classes: `destination = "idempotency_key"
+settle_time = "2s"
+hedge = { after = "50ms" }
+layers = [{ name = "proxy", attempts = 2 }]
+[classes.refund]
+deadline = "5s"
+backoff = { base = "1s" }
+[classes."send mail"]
+destination = "none"
+settle_time = "none"
+hedge = false
+layers = []
+replies = [{ status = 409, means = "rejected" }]
+[classes.same]`,
 };
 
 async function copyEach(page, playground, language) {
@@ -89,15 +103,23 @@ test("the Rust compiles without a warning, to an equal policy", async ({
   const comparisons = copies.map(
     ([name]) => `
       let read = policy_core::policy::Document::from_bytes(r##"${POLICIES[name]}"##.as_bytes());
-      assert_eq!(&${name}::policy().unwrap(), read.unwrap().policy());
+      let read = read.unwrap();
+      assert_eq!(&${name}::policy().unwrap(), read.policy());
       print!("${name} ");`,
   );
+  comparisons.push(`
+      for (name, class) in read.classes() {
+          assert_eq!(&classes::class(name).unwrap().unwrap(), class);
+          print!("{name},");
+      }`);
   const [source, program] = [info.outputPath("main.rs"), info.outputPath("main")];
   writeFileSync(source, `${modules.join("\n")}\nfn main() {${comparisons.join("")}\n}`);
   const core = process.env.INDOUBT_CORE;
   const library = ["--extern", `policy_core=${core}`, "-L", dirname(core)];
   execFileSync("rustc", ["--edition=2024", "-Dwarnings", ...library, source, "-o", program]);
-  expect(execFileSync(program, { encoding: "utf8" })).toBe("empty profile loose full ");
+  expect(execFileSync(program, { encoding: "utf8" })).toBe(
+    "empty profile loose full classes refund,same,send mail,",
+  );
 });
 
 test("the TypeScript passes a strict tsc, and gives an equal client", async ({
@@ -115,5 +137,15 @@ test("the TypeScript passes a strict tsc, and gives an equal client", async ({
     const { client } = await import(pathToFileURL(join(info.outputDir, `${name}.js`)));
     const reference = createClient(parsePolicy(POLICIES[name]));
     expect(await policyOf(client)).toEqual(await policyOf(reference));
+    for (const each of Object.keys(parsePolicy(POLICIES[name]).classes ?? {})) {
+      expect(await policyOf(client.forClass(each))).toEqual(
+        await policyOf(reference.forClass(each)),
+      );
+    }
   }
+});
+
+test("a copy of a policy that has an error says so", async ({ page, playground }) => {
+  await playground.writePolicy('destination = "opaque"\nhedge = { after = "1s" }');
+  await expect(page.locator(".export")).toContainText("This policy has an error");
 });

@@ -76,3 +76,12 @@ test("an operation is not settled until every effect is", async ({ page, playgro
   await fact(page, "A success reply arrives").click();
   await expect(playground.advice).toHaveText("do_not_repeat");
 });
+
+test("what would change the advice can be tried", async ({ page, playground }) => {
+  await playground.press("Add an effect");
+  const clue = page.locator(".clues li", { hasText: "confirms the effect (each effect" });
+  await expect(clue).toContainText("do_not_repeat");
+  await clue.getByRole("button").click();
+  await expect(playground.advice).toHaveText("do_not_repeat");
+  await expect(page.locator(".facts")).toContainText("attempt 1, effect 2");
+});

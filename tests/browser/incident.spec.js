@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { Writable } from "node:stream";
 import { inflateSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { createClient } from "indoubt";
+import { createClient, IndeterminateError } from "indoubt";
+import { pino, winston } from "../tools/loggers.js";
 import { indoubt } from "./command.js";
 import { test } from "./playground.js";
 
@@ -62,7 +64,11 @@ test("a whole outcome opens, and only its trace goes into the link", async ({ pl
   await expect(playground.title).toHaveText("Incident");
   const packed = (await playground.copy("Copy link")).split("/").at(-1);
   const state = JSON.parse(inflateSync(Buffer.from(packed, "base64url")));
-  expect(state).toEqual({ name: "outcome.json", step: 0, trace: outcome.trace });
+  expect(state).toEqual({
+    name: "outcome.json",
+    step: outcome.trace.entries.length - 1,
+    trace: outcome.trace,
+  });
 });
 
 test("a trace from Rust is explained, until it has been edited", async ({ page, playground }) => {
@@ -73,6 +79,8 @@ test("a trace from Rust is explained, until it has been edited", async ({ page, 
   edited.entries[1].actions = ["queue"];
   await playground.drop({ "edited.json": JSON.stringify(edited) });
   await expect(page.getByRole("alert")).toContainText("At step 2 this engine decides otherwise");
+  await expect(page.getByTestId("summary")).toHaveCount(0);
+  await playground.press("Reset");
   await playground.stepTo(2);
   await expect(playground.advice).toHaveCount(0);
 });
@@ -84,6 +92,7 @@ test("a bad trace is refused with its cause, and the place is kept", async ({
   const trace = JSON.parse(RUST_TRACE);
   const changed = (fields) => JSON.stringify({ ...trace, ...fields });
   await playground.go("Incident");
+  await playground.press("Reset");
   await playground.stepTo(2);
   for (const [text, cause] of [
     [RUST_TRACE.slice(0, 500), "cut short"],
@@ -104,9 +113,7 @@ test("the longest trace is listed a page at a time", async ({ page, playground }
   const idle = { at: trace.entries.at(-1).at, event: "wake", actions: [] };
   while (trace.entries.length < 2000) trace.entries.push(idle);
   await playground.drop({ "long.json": JSON.stringify(trace) });
-  await expect(playground.position).toHaveText("1 of 2000");
-  await playground.field("Scrub").press("End");
-  await playground.expectPosition(2000);
+  await expect(playground.position).toHaveText("2000 of 2000");
   await expect(page.locator(".ledger ol li")).toHaveCount(8);
 });
 
@@ -131,4 +138,58 @@ test("a replacement is explained by the absence that permitted it", async ({
     "proven not to have committed",
   );
   expect(steps.join()).not.toContain("manual_review");
+});
+
+/** What each real logger writes for an outcome, for its error, and for a stringified trace. */
+async function logLines(outcome) {
+  const lines = [];
+  const stream = new Writable({
+    write(line, _, done) {
+      lines.push(`${line}`);
+      done();
+    },
+  });
+  const error = new IndeterminateError(outcome);
+  pino(stream).error(error);
+  pino(stream).warn({ outcome }, "in doubt");
+  pino(stream).warn(`in doubt: ${JSON.stringify(outcome.trace)}`);
+  for (const format of [winston.format.json(), winston.format.simple()]) {
+    const transports = [new winston.transports.Stream({ stream })];
+    const logger = winston.createLogger({ format, transports });
+    logger.error("charge failed", error);
+    logger.warn("in doubt", { trace: JSON.stringify(outcome.trace) });
+  }
+  await expect.poll(() => lines.length).toBe(7);
+  return lines;
+}
+
+test("a line from pino or winston opens on the summary that the command gives", async ({
+  page,
+  playground,
+}) => {
+  const outcome = await realOutcome();
+  const { summary } = indoubt(["explain", "-"], JSON.stringify(outcome.trace));
+  expect(summary.ended).toMatch(/^It returned indeterminate after 2 attempts/);
+  expect(summary.next).toMatch(/^Check at the destination.*a wait of 24 h/);
+  expect(summary.safe_until).toMatch(/^Until 5\d min \d+ s after the key was first sent/);
+  const answers = [summary.ended, summary.happened, summary.next, summary.safe_until];
+  for (const [index, line] of (await logLines(outcome)).entries()) {
+    expect(indoubt(["explain", "-"], line).summary).toEqual(summary);
+    await playground.drop({ [`${index}.log`]: line });
+    await expect(page.locator(".origin")).toContainText(`${index}.log`);
+    await expect(page.getByTestId("summary").locator("dd")).toHaveText(answers);
+    await expect(playground.advice).toHaveText("recover_same_operation");
+  }
+  await expect(page.locator(".ledger")).toContainText("HTTP 429");
+});
+
+test("a server that only hung is not said to have broken the connection", async ({
+  page,
+  playground,
+}) => {
+  await playground.go("Incident");
+  await expect(page.locator(".ledger")).toContainText("The client closes attempt 1's connection");
+  await expect(page.getByTestId("summary")).toContainText(/same key.*First let 30s pass/);
+  await expect(page.locator(".ledger")).toContainText("HTTP 504");
+  await expect(page.locator(".ledger")).not.toContainText("connection_lost");
 });

@@ -42,7 +42,7 @@ const WORK = {
     await expect(playground.page.getByRole("group", { name: "Totals" })).toBeVisible();
   },
   async Incident(playground) {
-    await playground.stepTo(3);
+    await playground.press("Back");
   },
 };
 

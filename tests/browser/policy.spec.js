@@ -171,3 +171,25 @@ test("a pasted reply shows which rule decided it", async ({ page, playground }) 
     "Line 1: This reply rule takes a 5xx",
   );
 });
+
+test("the policy being edited is played under each fault", async ({ page, playground }) => {
+  await playground.writePolicy('destination = "opaque"');
+  await playground.press("Play it under a fault");
+  await expect(playground.title).toHaveText("Your policy, under a fault");
+  for (const [ending, verdict, effects] of [
+    ["A", "indeterminate", "1"],
+    ["B", "indeterminate", "1"],
+    ["C", "indeterminate", "0"],
+    ["D", "succeeded", "1"],
+  ]) {
+    await playground.walk(ending, () => {});
+    await expect(page.getByTestId("outcome")).toContainText(verdict);
+    await expect(playground.trueEffects).toHaveText(effects);
+  }
+});
+
+test("the check finds the duplicate that a declared layer makes", async ({ page, playground }) => {
+  await playground.writePolicy(`${SMALL}layers = [{ name = "nginx", attempts = 2 }]`);
+  await playground.press("Check this policy");
+  await expect(page.getByTestId("conclusion")).toContainText("an effect happened twice");
+});

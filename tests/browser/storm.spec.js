@@ -6,7 +6,8 @@ const TOTALS = ["operations", "attempts", "succeeded", "failed", "indeterminate"
 
 const totals = (page, name) =>
   page.getByRole("group", { name: "Totals" }).getByRole("row", { name }).getByRole("cell");
-const cells = (run) => TOTALS.map((total) => run.totals[total].toLocaleString("en"));
+const charted = (run, total) => run.windows.reduce((sum, window) => sum + window[total], 0);
+const cells = (run) => TOTALS.map((total) => charted(run, total).toLocaleString("en"));
 
 test("a storm gives the figures that it gives natively", async ({ page, playground }) => {
   const [first, second] = ['deadline = "9s"', 'deadline = "4s"\nmax_attempts = 5'];
@@ -35,12 +36,17 @@ test("a storm gives the figures that it gives natively", async ({ page, playgrou
   const goodput = page.getByRole("img", { name: /^Goodput/ });
   await expect(goodput).toHaveAccessibleName(new RegExp(`Policy 1 peaks at ${peak}\\.`));
   await expect(page.locator(".chart polyline")).toHaveCount(15);
+  const blind = page.locator(".key li", { hasText: "Blind" }).locator("polyline");
+  await expect(blind).toHaveAttribute("data-series", "5");
 });
 
 test("a bad setting is marked, and cannot be run", async ({ page, playground }) => {
   await playground.goIdle("Storm");
   await playground.field("Duration").fill("60");
   await expect(playground.field("Duration")).toHaveAccessibleDescription(/a time with a unit/);
+  await playground.field("Clients").fill("many");
+  await expect(page.locator("[aria-invalid]")).toHaveCount(2);
+  await playground.field("Clients").fill("5");
   await playground.field("Duration").fill("60s");
   await expect(playground.field("Duration")).toHaveAccessibleDescription(/when the outage ends/);
   await expect(playground.button("Run the storm")).toBeDisabled();

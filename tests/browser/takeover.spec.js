@@ -8,7 +8,7 @@ const entry = (name) => indoubt(["run", "--list"]).scenarios.find((each) => each
 const LOST_RESPONSE = {
   format: 1,
   caller: { deadline: "5s" },
-  service: { lease: "7s", reconcile_window: "10s" },
+  service: { lease: "7s", reconcile_window: "9s" },
   effects: [{ name: "export object", destination: "conditional_write" }],
 };
 
@@ -66,19 +66,17 @@ test("a caller can be crashed, and resumed from its token", async ({ page, playg
 });
 
 test("with the truth hidden, two endings cannot be told apart", async ({ page, playground }) => {
-  // The times of the steps to come differ, and lines wrap to fit them.
-  const withoutTimes = async () => {
-    const texts = await page.locator(".say, .timeline, .effects, .panels").allTextContents();
-    const label = await page.locator(".plot").getAttribute("aria-label");
-    return [...texts, label].map((text) => text.replace(/[\d.]+ s|\s/g, ""));
-  };
-  await playground.press("Hide the truth", "Step");
+  const drawn = () =>
+    page.locator("main").evaluate((main) => main.innerHTML.replace(/ aria-pressed="\w+"/g, ""));
+  const sorted = (html) => html.split(/[<> ]/).sort();
+  await playground.press("Hide the truth", "Step", "Step", "Step");
   await expect(page.getByTestId("truth-lane")).toHaveCount(0);
-  await expect(page.locator(".say")).toHaveText("New evidence: write sent.");
-  const committed = await withoutTimes();
+  await expect(playground.position).toHaveText("4 of ?");
+  await expect(page.locator("main")).not.toContainText("It had committed");
+  const committed = await drawn();
   await playground.ending("B").click();
-  await expect(playground.position).toHaveText("2 of 7");
-  expect(await withoutTimes()).toEqual(committed);
+  await expect(playground.ending("B")).toHaveAttribute("aria-pressed", "true");
+  expect(sorted(await drawn())).toEqual(sorted(committed));
   await playground.press("Hide the truth");
   await expect(playground.trueEffects).toHaveText("0");
 });
@@ -109,4 +107,19 @@ test("the deadline is split into what it was spent on", async ({ page, playgroun
   await playground.stepTo(3);
   const totals = ["queue 0s", "attempts 150ms", "backoff 50ms", "reserve 100ms"];
   await expect(page.getByTestId("budget").getByRole("listitem")).toHaveText(totals);
+});
+
+test("after a crash, the advice to retry can be followed", async ({ page, playground }) => {
+  await playground.pick(entry("validation-rejection"));
+  await playground.press("Take over", "Caller: Crash");
+  await expect(playground.advice).toHaveText("recover_same_operation");
+  await playground.press("Caller: Retry, same intent", "Request 2: Deliver", "Reply 2: Deliver");
+  await expect(page.getByTestId("outcome")).toContainText("succeeded");
+});
+
+test("the arrow keys step, even from the destination menu", async ({ page, playground }) => {
+  await playground.field("Destination").press("ArrowRight");
+  await playground.expectPosition(2);
+  await expect(playground.field("Destination")).toHaveValue("");
+  await expect(page.locator(".plot")).toHaveAccessibleName(/ack 1 is lost/);
 });

@@ -1,10 +1,13 @@
 //! The facts that the reader has put together, and what the engine makes of them.
 
-use policy_core::evidence::{Evidence, Fact, FactError, MAX_EFFECTS, Observer};
+use policy_core::evidence::{
+    CancelCause, Change, Evidence, Fact, FactError, FactKind, MAX_EFFECTS, Observer,
+};
 use policy_core::{Contract, Destination, Time};
 use serde::{Deserialize, Serialize};
 
 use super::facts::{About, SETTLE_TIME, Template};
+use crate::shell::{Saved, link};
 
 pub const MAX_FACTS: usize = 60;
 
@@ -43,8 +46,18 @@ impl Default for Case {
     }
 }
 
+impl Saved for Case {
+    fn save(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
+    }
+
+    fn restore(state: &str) -> Result<Self, String> {
+        link::parse::<Self>(state)?.checked()
+    }
+}
+
 impl Case {
-    pub fn checked(self) -> Result<Self, String> {
+    fn checked(self) -> Result<Self, String> {
         if !(1..=MAX_EFFECTS).contains(&self.destinations.len()) {
             return Err(FactError::EffectCount.sentence().to_owned());
         }
@@ -64,9 +77,35 @@ impl Case {
             .map(|bare| if self.settles { bare.with_settle_time(SETTLE_TIME) } else { bare })
             .collect();
         let mut evidence = Evidence::with_effects(&contracts).expect("their number was checked");
-        let refusals = self.facts.iter().map(|report| evidence.record(report.fact()).err());
+        let refusals = self.facts.iter().map(|report| evidence.record(self.fact(report)).err());
         let refusals = refusals.collect();
         (evidence, refusals)
+    }
+
+    pub fn resize(&mut self, effects: usize) {
+        self.destinations.resize(effects.clamp(1, MAX_EFFECTS), Destination::Opaque);
+    }
+
+    /// Adds the facts that would bring `change` about.
+    pub fn suppose(&mut self, change: Change) {
+        let evidence = self.weigh().0;
+        evidence.facts_behind(change, |fact| {
+            let report = Report::like(&fact).filter(|report| !self.facts.contains(report));
+            self.facts.extend(report.filter(|_| self.facts.len() < MAX_FACTS));
+        });
+    }
+
+    /// A cancel keeps its cause: its later steps are the deadline's unless someone else asked too.
+    fn fact(&self, report: &Report) -> Fact {
+        let asked = |name| self.facts.iter().filter(move |it| it.fact == name).map(|it| it.number);
+        let by_deadline = asked("deadline_cancels").max();
+        let mut fact = report.fact();
+        if let FactKind::Cancellation { cause: cause @ CancelCause::Explicit, .. } = &mut fact.kind
+            && let Some(call) = by_deadline.filter(|_| asked("cancel_requested").next().is_none())
+        {
+            *cause = CancelCause::Deadline { call };
+        }
+        fact
     }
 }
 
@@ -81,12 +120,21 @@ impl Report {
         }
     }
 
+    fn like(fact: &Fact) -> Option<Self> {
+        let number = match fact.kind {
+            FactKind::Presented { call } | FactKind::WaitEnded { call } => call,
+            _ => fact.generation,
+        };
+        let template = Template::all().find(|template| template.kind(number) == fact.kind)?;
+        Some(Self::of(template, number, fact.effect))
+    }
+
     pub fn template(&self) -> &'static Template {
         Template::named(&self.fact).expect("its name was checked")
     }
 
     /// Time never orders facts, so they all have the same.
-    pub fn fact(&self) -> Fact {
+    fn fact(&self) -> Fact {
         let template = self.template();
         let generation = if template.about == About::Call { 0 } else { self.number };
         let fact = Fact::new(self.observer, Time::ZERO, template.kind(self.number));
@@ -101,26 +149,53 @@ mod tests {
     use policy_core::Rng;
     use policy_core::evidence::{RetryAdvice, State};
 
-    use super::super::facts::GROUPS;
     use super::*;
 
-    #[test]
-    fn the_facts_on_offer_are_all_accepted_and_reach_every_state_and_advice() {
-        let templates: Vec<_> = GROUPS.iter().flat_map(|(_, templates)| *templates).collect();
+    fn seeded_cases(count: usize) -> impl Iterator<Item = Case> {
+        let templates: Vec<_> = Template::all().collect();
         let mut rng = Rng::new(26);
-        let mut below = |count: usize| rng.between(0, count as u64 - 1) as usize;
-        let (mut states, mut advice) = (BTreeSet::new(), BTreeSet::new());
-        for _ in 0..20_000 {
+        let mut below = move |count: usize| rng.between(0, count as u64 - 1) as usize;
+        (0..count).map(move |_| {
             let effects = 1 + below(2);
             let destinations = (0..effects).map(|_| Destination::ALL[below(7)]).collect();
             let facts = (0..below(9))
                 .map(|_| Report::of(templates[below(templates.len())], 1, below(effects)));
-            let (evidence, refusals) =
-                Case { destinations, settles: true, facts: facts.collect() }.weigh();
+            Case { destinations, facts: facts.collect(), settles: below(4) > 0 }
+        })
+    }
+
+    #[test]
+    fn the_facts_on_offer_are_all_accepted_and_reach_every_state_and_advice() {
+        let (mut states, mut advice) = (BTreeSet::new(), BTreeSet::new());
+        for (evidence, refusals) in seeded_cases(20_000).map(|case| case.weigh()) {
             assert!(refusals.iter().all(Option::is_none));
             states.extend(evidence.states().iter());
             advice.insert(evidence.assess().retry_advice);
         }
         assert!(states.iter().eq(State::ALL) && advice.iter().eq(RetryAdvice::ALL));
+    }
+
+    #[test]
+    fn everything_that_would_change_the_advice_does_when_it_is_tried() {
+        let (mut clues, mut named) = (BTreeSet::new(), 0);
+        for case in seeded_cases(5_000) {
+            for change in case.weigh().0.what_would_change() {
+                let mut tried = case.clone();
+                tried.suppose(change);
+                assert_eq!(tried.weigh().0.assess().reason, change.reason, "{change:?} {case:?}");
+                clues.insert(change.clue);
+                named += usize::from(change.effect.is_some());
+            }
+        }
+        assert!(clues.iter().eq(policy_core::evidence::Clue::ALL) && named > 100, "{clues:?}");
+    }
+
+    #[test]
+    fn a_cancel_by_the_deadline_keeps_its_cause() {
+        let mut case = Case::default();
+        for name in ["deadline_cancels", "cancel_delivered", "cancel_observed", "attempt_fenced"] {
+            case.facts.push(Report::of(Template::named(name).unwrap(), 1, 0));
+        }
+        assert_eq!(case.weigh().0.assess().retry_advice, RetryAdvice::RecoverSameOperation);
     }
 }

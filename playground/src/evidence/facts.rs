@@ -30,8 +30,12 @@ pub struct Template {
 }
 
 impl Template {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        GROUPS.iter().flat_map(|(_, templates)| *templates)
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
-        GROUPS.iter().flat_map(|(_, templates)| *templates).find(|template| template.name == name)
+        Self::all().find(|template| template.name == name)
     }
 
     /// `call` is used by the facts that are about one.

@@ -30,8 +30,9 @@ pub fn palette(case: &Editor<Case>, evidence: &Evidence, aim: &UseStateHandle<Ai
         let usual = Report::of(template, number as u32, effect);
         let report = Report { observer: aim.observer.unwrap_or(usual.observer), ..usual };
         let is_known = case.value.facts.contains(&report);
-        let mut supposed = evidence.clone();
-        let then = supposed.record(report.fact()).ok().map(|()| supposed.assess().retry_advice);
+        let mut supposed = Case::clone(&case.value);
+        supposed.facts.push(report.clone());
+        let then = supposed.weigh().0.assess().retry_advice;
         let onclick = case.edit(move |case, _: MouseEvent| {
             case.facts.retain(|known| *known != report);
             case.facts.extend((!is_known).then(|| report.clone()));
@@ -40,7 +41,7 @@ pub fn palette(case: &Editor<Case>, evidence: &Evidence, aim: &UseStateHandle<Ai
             <button type="button" class="small" aria-pressed={is_known.to_string()}
                 disabled={is_full && !is_known} {onclick}>
                 { template.words }
-                if let Some(then) = then.filter(|then| *then != advice) {
+                if then != advice {
                     <span class="badge" data-advice={then.name()} title={format!("leads to {then}")}
                         role="img" aria-label={format!("leads to {then}")}>{ icon(then) }</span>
                 }

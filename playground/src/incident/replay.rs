@@ -2,17 +2,21 @@
 
 use std::rc::Rc;
 
-use policy_core::call::{Divergence, MAX_TRACE_BYTES, Trace};
+use policy_core::call::{Divergence, KeyOrigin, MAX_TRACE_BYTES, Trace};
 use policy_core::files::File;
 use policy_core::{Span, Time};
+use policy_sim::incident::{Summary, find_trace};
 use policy_sim::{Frame, Spending};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::cursor::Cursor;
+use crate::shell::{Saved, link};
 use crate::words::refusal;
 
 const MAX_STEPS: usize = 2_000;
+/// A call opens on how it ended.
+const AT_THE_END: usize = usize::MAX;
 const TRACE_FIELDS: [&str; 7] =
     ["format", "rules_version", "policy", "class", "options", "seed", "entries"];
 /// Recorded by the TypeScript client, against a server that hung, then sent a 504 and a 429.
@@ -34,6 +38,8 @@ pub struct Replay {
     /// One for each of the trace's entries, of which there is at least one.
     pub frames: Vec<Frame>,
     pub spending: Spending,
+    /// `None` after a divergence.
+    pub summary: Option<Summary>,
     pub divergence: Option<Divergence>,
     /// Where this release would first decide otherwise than the one that made the trace.
     pub changed: Option<Divergence>,
@@ -48,7 +54,7 @@ impl PartialEq for Replay {
 
 /// An incident, as a link stores it.
 #[derive(Serialize, Deserialize)]
-pub struct Bookmark {
+struct Bookmark {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     name: Option<String>,
     trace: Value,
@@ -56,29 +62,35 @@ pub struct Bookmark {
     step: usize,
 }
 
+impl Saved for Incident {
+    fn save(&self) -> serde_json::Result<String> {
+        let (Replay { name, document, .. }, step) = (&*self.replay, self.cursor.step());
+        serde_json::to_string(&Bookmark { name: name.clone(), trace: document.clone(), step })
+    }
+
+    fn restore(state: &str) -> Result<Self, String> {
+        let Bookmark { name, trace, step } = link::parse(state)?;
+        Self::new(name, trace, step)
+    }
+}
+
 impl Incident {
     pub fn example() -> Self {
         let document = serde_json::from_str(EXAMPLE).unwrap_or_default();
-        Self::new(None, document, 0).expect("the example is a trace")
+        Self::new(None, document, AT_THE_END).expect("the example is a trace")
     }
 
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| file.parse());
+        let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| find_trace(&file));
         let document = document.map_err(|why| refusal(name, &why))?;
-        Self::new(Some(name.to_owned()), document, 0).map_err(|why| refusal(name, &why))
+        Self::new(Some(name.to_owned()), document, AT_THE_END).map_err(|why| refusal(name, &why))
     }
 
-    pub fn from_bookmark(Bookmark { name, trace, step }: Bookmark) -> Result<Self, String> {
-        Self::new(name, trace, step)
-    }
-
-    pub fn bookmark(&self) -> Bookmark {
-        let Replay { name, document, .. } = &*self.replay;
-        Bookmark { name: name.clone(), trace: document.clone(), step: self.cursor.step() }
-    }
-
-    fn new(name: Option<String>, document: Value, step: usize) -> Result<Self, String> {
-        let document = trace_in(document)?;
+    fn new(name: Option<String>, mut document: Value, step: usize) -> Result<Self, String> {
+        // Whatever a logger put beside the trace's own fields must not reach a link.
+        if let Some(fields) = document.as_object_mut() {
+            fields.retain(|name, _| TRACE_FIELDS.contains(&name.as_str()));
+        }
         let trace: Trace = serde_json::from_value(document.clone())
             .map_err(|error| format!("the trace is not valid: {error}"))?;
         match trace.entries().len() {
@@ -105,8 +117,10 @@ impl Incident {
         }
         let cursor = Cursor::new(step, frames.len());
         let changed = replayed.as_ref().ok().and_then(|(_, changed)| *changed);
+        let summary = replayed.as_ref().ok().map(|(call, _)| Summary::of(&trace, call));
         let divergence = replayed.err();
-        let replay = Replay { name, trace, document, frames, spending, divergence, changed };
+        let replay =
+            Replay { name, trace, document, frames, spending, summary, divergence, changed };
         Ok(Self { replay: replay.into(), cursor })
     }
 }
@@ -114,11 +128,11 @@ impl Incident {
 impl Replay {
     /// Why the call was in doubt before it sent anything, if it was.
     pub fn inherited_doubt(&self) -> Option<&'static str> {
-        let options = self.document.get("options")?;
-        if options.get("resumed").is_some_and(Value::is_object) {
+        let options = self.trace.options();
+        if options.is_resumed() {
             Some("resumed from a token")
         } else {
-            (options.get("key")? == "supplied")
+            (options.key == KeyOrigin::Supplied)
                 .then_some("under a supplied key, which may have been sent before")
         }
     }
@@ -126,20 +140,6 @@ impl Replay {
     /// After a divergence the replayed evidence is not the recorded call's, so it proves nothing.
     pub fn trusted_frame(&self, step: usize) -> Option<&Frame> {
         self.frames.get(step).filter(|_| self.divergence.is_none_or(|at| step < at.entry))
-    }
-}
-
-/// People log a whole outcome as often as its trace. Its key and its error must not reach a link.
-fn trace_in(mut document: Value) -> Result<Value, String> {
-    if let Some(inner) = document.get_mut("trace") {
-        document = inner.take();
-    }
-    match document {
-        Value::Object(mut fields) if fields.contains_key("entries") => {
-            fields.retain(|name, _| TRACE_FIELDS.contains(&name.as_str()));
-            Ok(fields.into())
-        }
-        _ => Err("this is not a trace, because it has no `entries`".to_owned()),
     }
 }
 

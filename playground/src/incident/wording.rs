@@ -1,10 +1,11 @@
 //! A trace's events and decisions in words, each with the engine's own sentence for why.
 
-use policy_core::call::{Abandoned, Action, Attempt, AttemptKind, Entry, Event};
+use policy_core::call::{Abandoned, Action, Attempt, AttemptKind, Event, Trace};
 use policy_core::evidence::{EffectState, Finding};
 use policy_core::policy::Delivery;
 use policy_core::{AttemptEffect, Policy};
 use policy_sim::Frame;
+use policy_sim::incident::is_echo_of_giving_up;
 
 use crate::words::{brief, meaning};
 
@@ -18,17 +19,25 @@ fn line(what: impl Into<String>, why: impl Into<String>) -> Line {
     Line { what: what.into(), why: why.into() }
 }
 
-pub fn seen(entry: &Entry, policy: &Policy, is_first: bool, frame: &Frame) -> Line {
+pub fn seen(trace: &Trace, step: usize, frame: &Frame) -> Line {
+    let (entry, policy) = (&trace.entries()[step], trace.policy());
     match entry.event {
-        Event::Wake if is_first => line("The call starts", ""),
+        Event::Wake if step == 0 => line("The call starts", ""),
         Event::Wake => line("Time passes", ""),
+        Event::Ended { attempt, .. } if is_echo_of_giving_up(trace, step) => line(
+            format!("The client closes attempt {attempt}'s connection"),
+            "It had stopped waiting, and no reply ever came.",
+        ),
         Event::Ended { attempt, observation } => {
             let source = policy.source_of(observation).map(|it| format!(" ({it})"));
             let (signal, source) = (observation.signal(), source.unwrap_or_default());
             line(format!("Attempt {attempt} ends: {signal}{source}"), meaning(observation))
         }
         Event::StatusSeen { attempt, observation } => line(
-            format!("Attempt {attempt} has a status"),
+            match policy.source_of(observation) {
+                Some(source) => format!("Attempt {attempt} has its status: {source}"),
+                None => format!("Attempt {attempt} has a status"),
+            },
             format!("If its body never comes, it ends as {}.", observation.signal()),
         ),
         Event::Answered { lookup, finding } => {
@@ -87,7 +96,7 @@ pub fn decided(action: &Action, policy: &Policy, frame: &Frame) -> Line {
         }
         Action::Suppress { kind, reason, .. } => {
             let kind = if kind == AttemptKind::First { "attempt" } else { kind.name() };
-            line(format!("No {kind}: {reason}"), reason.sentence())
+            line(format!("No {kind}: {}", reason.name().replace('_', " ")), reason.sentence())
         }
         Action::Finish(outcome) => {
             line(format!("Return {}", outcome.verdict), outcome.reason.sentence())

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Job {
     Check { policy: Box<Policy>, actual_destination: Option<Destination>, ignore_settle_time: bool },
+    Faults { policy: Box<Policy> },
     Storm { setup: Setup, contenders: Vec<(String, Policy)> },
 }
 
@@ -23,6 +24,9 @@ pub struct Update {
     pub states: u64,
     pub checked: Option<Checked>,
     pub trials: Vec<Trial>,
+    /// A scenario file that plays a policy under faults, or why there is none.
+    pub played: Option<String>,
+    pub complaint: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,8 +44,10 @@ pub struct Trial {
     pub name: String,
     /// Goodput, load and duplicates a second, in each window that has passed.
     pub windows: Vec<[f64; 3]>,
-    /// Operations, attempts, succeeded, failed, in doubt and duplicates.
+    /// Operations, attempts, succeeded, failed, in doubt and duplicates, over those windows.
     pub totals: [u64; 6],
+    /// Those made by the work that was still in flight when the last window ended.
+    pub late_duplicates: u64,
     pub recovered_after: Option<Span>,
     pub cut_short_at: Option<Span>,
 }

@@ -1,6 +1,7 @@
 //! Carries a job out, in slices.
 
-use policy_core::Policy;
+use policy_core::{Policy, Span};
+use policy_sim::Scenario;
 use policy_sim::check::{Options, Search};
 use policy_sim::storm::{Setup, SetupError, Storm};
 
@@ -23,6 +24,10 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&dyn Fn() -> Update)) -> Result<U
             };
             check(Search::new(policy, options), progress)
         }
+        Job::Faults { ref policy } => match Scenario::under_faults(policy) {
+            Ok(scenario) => Update { played: Some(scenario.to_toml()), ..Update::default() },
+            Err(error) => Update { complaint: Some(error.message), ..Update::default() },
+        },
         Job::Storm { ref setup, ref contenders } => storms(setup, contenders, progress)?,
     };
     Ok(Update { share: 1.0, is_last: true, ..update })
@@ -68,7 +73,7 @@ fn trial(name: &str, storm: &Storm) -> Trial {
         let duplicates = window.counts.duplicates as f64 * 1_000.0 / window.length.as_millis_f64();
         [window.goodput(), window.load(), duplicates]
     });
-    let all = report.totals;
+    let all = report.during(Span::ZERO..Span::MAX);
     Trial {
         name: name.to_owned(),
         windows: windows.collect(),
@@ -80,6 +85,7 @@ fn trial(name: &str, storm: &Storm) -> Trial {
             all.indeterminate,
             all.duplicates,
         ],
+        late_duplicates: report.totals.duplicates - all.duplicates,
         recovered_after: report.recovered_after,
         cut_short_at: report.cut_short_at,
     }

@@ -5,8 +5,17 @@ use policy_sim::Frame;
 use yew::prelude::*;
 
 use crate::advice_badge::{badge, icon};
+use crate::widgets::fleeting_button;
 
-pub fn advice(frame: &Frame) -> Html {
+/// With `on_try`, each change has a button that tries it.
+pub fn advice(frame: &Frame, on_try: Option<&Callback<Change>>) -> Html {
+    let clue = |&change: &Change| {
+        let words = frame.change_in_words(&change);
+        let button = on_try.map(|on_try| {
+            fleeting_button("Try", format!("Try: {words}"), on_try.reform(move |()| change))
+        });
+        html! { <li><span>{ words }</span>{ " " }{ badge(change.retry_advice) }{ for button }</li> }
+    };
     let (advice, reason) = (frame.assessment.retry_advice, frame.assessment.reason);
     html! {
         <section class="panel advice">
@@ -18,22 +27,16 @@ pub fn advice(frame: &Frame) -> Html {
                 </p>
                 <p>{ advice.sentence() }</p>
             </div>
-            <div class="advice-grounds">
+            <div class="advice-grounds" tabindex="-1">
                 <h3 class="eyebrow">{ "Why" }</h3>
                 <p>{ reason.sentence() }</p>
                 <h3 class="eyebrow">{ "What would change it" }</h3>
                 if frame.would_change.is_empty() {
-                    <p>{ "No further report can change this advice." }</p>
+                    <p>{ "No report would change it, for as long as this evidence is kept." }</p>
                 } else {
                     <ul class="clues">{ for frame.would_change.iter().map(clue) }</ul>
                 }
             </div>
         </section>
-    }
-}
-
-fn clue(change: &Change) -> Html {
-    html! {
-        <li><span>{ change.clue.sentence() }</span>{ " " }{ badge(change.retry_advice) }</li>
     }
 }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use jobs::{Checked, Job, MAX_STATES};
 use yew::prelude::*;
 
-use super::{Draft, Reading};
+use super::draft::Draft;
+use super::reading::Reading;
 use crate::background::{Phase, Runner};
 use crate::editor::Editor;
 use crate::field::destination_field;
-use crate::intake::Offer;
-use crate::page::Action;
+use crate::shell::Request;
 use crate::widgets::{button, checkbox, hint, panel};
 use crate::words::{counted, grouped};
 
@@ -18,7 +18,7 @@ pub fn check(
     draft: &Editor<Draft>,
     reading: &Reading,
     runner: &Runner,
-    act: &Callback<Action>,
+    ask: &Callback<Request>,
 ) -> Html {
     let Draft { actual_destination, ignore_settle_time, .. } = *draft.value;
     let job = reading.policy.as_ref().map(|policy| {
@@ -50,7 +50,7 @@ pub fn check(
                     { hint("The policy has changed since it was checked.") }
                 }
             </div>
-            { for checked.map(|checked| details(checked, act)) }
+            { for checked.map(|checked| details(checked, ask)) }
         </>
     };
     panel("The exhaustive check", "check", content)
@@ -78,7 +78,7 @@ fn conclusion(checked: &Checked, states: u64) -> Html {
     html! { <p class={classes!("note", class)}><strong>{ lead }</strong>{ " " }{ rest }</p> }
 }
 
-fn details(checked: &Checked, act: &Callback<Action>) -> Html {
+fn details(checked: &Checked, ask: &Callback<Request>) -> Html {
     let promises = checked.properties.iter().map(|(property, holds)| {
         let standing = match holds {
             Some(true) => "kept",
@@ -88,8 +88,8 @@ fn details(checked: &Checked, act: &Callback<Action>) -> Html {
         html! { <li><strong class={standing}>{ standing }</strong>{ " " }<span>{ property.promise() }</span></li> }
     });
     let open = checked.counterexample.clone().map(|file| {
-        let offer = move || Offer { name: "Counterexample".to_owned(), bytes: file.clone().into() };
-        button("Open the counterexample", "primary", act.reform(move |()| Action::Open(offer())))
+        let on_press = ask.reform(move |()| Request::open("Counterexample", &file));
+        button("Open the counterexample", "primary", on_press)
     });
     html! {
         <>

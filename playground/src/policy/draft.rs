@@ -1,12 +1,12 @@
 //! The policy being edited. Its text is the only state, so the form and the TOML cannot disagree.
 
+use policy_core::Destination;
 use policy_core::files::{File, FileError};
-use policy_core::policy::{Document, MAX_POLICY_BYTES, Node, Severity};
-use policy_core::{Destination, Policy, same_name};
+use policy_core::policy::{Document, MAX_POLICY_BYTES, Node};
 use serde::{Deserialize, Serialize};
 
-use crate::field::Note;
-use crate::words::{refusal, shortened};
+use crate::shell::{Saved, link};
+use crate::words::refusal;
 
 const EXAMPLE: &str = r#"# A payment API that honours idempotency keys.
 deadline = "1s"
@@ -18,7 +18,6 @@ key_retention = "24h"
 [backoff]
 base = "40ms"
 "#;
-const LONGEST_NOTE: usize = 400;
 
 /// Links store this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,27 +33,27 @@ pub struct Draft {
     pub actual_destination: Option<Destination>,
     #[serde(default)]
     pub ignore_settle_time: bool,
+    #[serde(skip)]
+    pub(super) typing: Option<Typing>,
 }
 
-/// What the engine makes of a draft.
-#[derive(Debug, PartialEq)]
-pub struct Reading {
-    /// `None` if the text is not TOML or JSON.
-    pub tree: Option<Node>,
-    /// `None` if any setting is invalid.
-    pub policy: Option<Policy>,
-    pub classes: Vec<String>,
-    /// The draft's class, if the text has it.
-    pub class: Option<String>,
-    pub findings: Vec<Finding>,
+/// One field being typed in. Each keystroke is made to the text as it was `before` the first, so
+/// passing through an empty or half-typed value leaves no trace.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Typing {
+    pub(super) path: Vec<String>,
+    pub(super) before: String,
+    pub(super) after: String,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Finding {
-    /// The dotted path of the field at fault.
-    pub path: String,
-    pub line: Option<usize>,
-    pub note: Note,
+impl Saved for Draft {
+    fn save(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
+    }
+
+    fn restore(state: &str) -> Result<Self, String> {
+        link::parse(state)
+    }
 }
 
 impl Default for Draft {
@@ -71,6 +70,7 @@ impl Draft {
             as_text: false,
             actual_destination: None,
             ignore_settle_time: false,
+            typing: None,
         }
     }
 
@@ -90,109 +90,4 @@ impl Draft {
         let text = if self.text.trim().is_empty() { "#" } else { &self.text };
         File::decode(text.as_bytes(), MAX_POLICY_BYTES)
     }
-
-    pub fn read(&self) -> Reading {
-        let mut reading =
-            Reading { tree: None, policy: None, classes: vec![], class: None, findings: vec![] };
-        match self.file().and_then(|file| Ok((file.parse()?, file))) {
-            Ok((tree, file)) => reading.judge(tree, &file, &self.class),
-            Err(error) => reading.findings.push(Finding {
-                path: String::new(),
-                line: error.position.map(|at| at.line),
-                note: Note::error(shortened(&error.message, LONGEST_NOTE)),
-            }),
-        }
-        reading
-    }
-}
-
-impl Reading {
-    /// Where a setting is written, given the class being looked at.
-    pub fn path_to(&self, setting: &str) -> Vec<String> {
-        path_in(self.class.as_deref(), setting)
-    }
-
-    /// What a check leaves out, if the text has classes.
-    pub fn scope(&self) -> Option<String> {
-        let checked = self
-            .class
-            .as_ref()
-            .map_or("the top level".to_owned(), |class| format!("class {}", shortened(class, 64)));
-        let caveat =
-            format!("This is for {checked} alone. Choose each operation class to check it.");
-        (!self.classes.is_empty()).then_some(caveat)
-    }
-
-    pub fn node_at(&self, path: &[String]) -> Option<&Node> {
-        path.iter().try_fold(self.tree.as_ref()?, |node, name| match node {
-            Node::List(items) => items.get(name.parse::<usize>().ok()?),
-            _ => child(node, name),
-        })
-    }
-
-    fn judge(&mut self, tree: Node, file: &File, class: &str) {
-        if let Some(Node::Table(classes)) = child(&tree, "classes") {
-            self.classes = classes.iter().map(|(name, _)| name.clone()).collect();
-        }
-        self.class = self.classes.iter().find(|name| !class.is_empty() && *name == class).cloned();
-        let finding =
-            |path: String, note| Finding { line: file.locate(&path).map(|at| at.line), path, note };
-        match Document::from_node(&tree) {
-            Ok(document) => {
-                let chosen = self.class.as_ref().and_then(|class| document.class(class));
-                let policy = chosen.unwrap_or(document.policy());
-                let classes = document.classes().map(|(name, policy)| (Some(name), policy));
-                let everything = [(self.class.as_deref(), policy), (None, document.policy())];
-                let mut seen = Vec::new();
-                for (class, policy) in everything.into_iter().chain(classes) {
-                    // A class inherits the top level's findings, and one mention of each is enough.
-                    for lint in policy.lint() {
-                        if seen.contains(&lint) {
-                            continue;
-                        }
-                        seen.push(lint);
-                        let (code, place) = (lint.code(), place_of(class, self.class.as_deref()));
-                        let text = format!("{place}{lint} {} ({code})", code.fix());
-                        let note = Note { is_error: code.severity() == Severity::Error, text };
-                        self.findings.push(finding(
-                            path_in(class, &lint.path().to_string()).join("."),
-                            note,
-                        ));
-                    }
-                }
-                self.policy = Some(policy.clone());
-            }
-            Err(error) => {
-                let note = Note::error(shortened(&error.to_string(), LONGEST_NOTE));
-                self.findings.push(finding(error.path, note));
-            }
-        }
-        self.tree = Some(tree);
-    }
-}
-
-impl Finding {
-    /// Its note, for somewhere other than beside its field.
-    pub fn with_line(&self) -> Note {
-        let place = self.line.map(|line| format!("Line {line}: ")).unwrap_or_default();
-        Note { text: format!("{place}{}", self.note.text), ..self.note }
-    }
-}
-
-fn path_in(class: Option<&str>, setting: &str) -> Vec<String> {
-    let class = class.into_iter().flat_map(|class| ["classes", class]);
-    class.chain(setting.split('.')).map(str::to_owned).collect()
-}
-
-fn place_of(class: Option<&str>, chosen: Option<&str>) -> String {
-    match class {
-        _ if class == chosen => String::new(),
-        Some(class) => format!("In class {class}: "),
-        None => "At the top level: ".to_owned(),
-    }
-}
-
-fn child<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
-    let Node::Table(entries) = node else { return None };
-    entries.iter().find(|(key, _)| same_name(key, name)).map(|(_, child)| child)
 }

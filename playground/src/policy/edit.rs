@@ -4,7 +4,10 @@ use policy_core::policy::{Kind, Node};
 use policy_core::same_name;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
-use super::Draft;
+use super::draft::{Draft, Typing};
+
+/// Stands for a value until its line is taken out.
+const GONE: &str = "\u{E000}";
 
 impl Draft {
     /// The text as TOML. JSON is converted, and has no comments to lose.
@@ -22,11 +25,99 @@ impl Draft {
 
     /// Sets what is at `path`, or with [`Item::None`] removes it. A number is a place in a list.
     pub fn set(&mut self, path: &[String], new: Item) {
-        if let Some(mut document) = self.toml() {
-            put(document.as_item_mut(), path, new);
-            self.text = document.to_string();
+        let Some(mut document) = self.toml() else { return };
+        let is_removal = new.is_none();
+        if is_removal && item_at(&mut document, path).is_none() {
+            return;
+        }
+        if is_removal && has_own_line(&mut document, path) {
+            put(document.as_item_mut(), path, value(GONE));
+            self.text = document.to_string().split_inclusive('\n').map(comment_if_gone).collect();
+            // A table that only a dotted key made would go with that key.
+            let Ok(rest) = self.text.parse() else { return };
+            document = rest;
+        }
+        put(document.as_item_mut(), path, new);
+        self.text = document.to_string();
+    }
+
+    /// As [`set`](Self::set), for a keystroke in a field.
+    pub fn type_in(&mut self, path: &[String], new: Item) {
+        let typing = self.typing.take().filter(|it| it.path == path && it.after == self.text);
+        let before = typing.map_or_else(|| self.text.clone(), |typing| typing.before);
+        self.text.clone_from(&before);
+        self.set(path, new);
+        self.typing = Some(Typing { path: path.to_vec(), before, after: self.text.clone() });
+    }
+
+    /// Adds a class with a name that no other has, and chooses it.
+    pub fn add_class(&mut self) {
+        let taken = self.read().classes;
+        let mut names = (1..).map(|number| format!("class_{number}"));
+        self.class =
+            names.find(|name| !taken.iter().any(|it| same_name(it, name))).unwrap_or_default();
+        self.set(&self.class_path(), Item::Table(Table::new()));
+    }
+
+    /// A name that is empty, or is another class's, changes nothing.
+    pub fn rename_class(&mut self, name: &str) -> Option<()> {
+        let (mut document, name) = (self.toml()?, name.trim());
+        let classes = item_at(&mut document, &self.class_path()[..1])?.as_table_like_mut()?;
+        let is_taken =
+            classes.iter().any(|(other, _)| other != self.class && same_name(other, name));
+        (!name.is_empty() && !is_taken).then_some(())?;
+        let class = classes.remove(&self.class)?;
+        classes.insert(name, class);
+        (self.text, self.class) = (document.to_string(), name.to_owned());
+        Some(())
+    }
+
+    pub fn remove_class(&mut self) {
+        self.set(&self.class_path(), Item::None);
+        self.class.clear();
+    }
+
+    /// A class's list replaces the top level's, so a class's first layer joins those it inherits.
+    pub fn add_layer(&mut self) {
+        let reading = self.read();
+        let own = reading.node_at(&reading.path_to("layers"));
+        let mut layers = match own.or(reading.node_at(&["layers".to_owned()])) {
+            Some(Node::List(layers)) => layers.iter().map(item_of).collect(),
+            _ => Vec::new(),
+        };
+        let (count, mut layer) = (layers.len(), Table::new());
+        layer.insert("name", value(*["proxy", "sdk"].get(count).unwrap_or(&"another layer")));
+        layer.insert("attempts", value(3));
+        layers.push(Item::Table(layer));
+        for (index, layer) in layers.into_iter().enumerate().skip(own.map_or(0, |_| count)) {
+            self.set(&reading.path_to(&format!("layers.{index}")), layer);
         }
     }
+
+    fn class_path(&self) -> [String; 2] {
+        ["classes".to_owned(), self.class.clone()]
+    }
+}
+
+fn item_at<'a>(document: &'a mut DocumentMut, path: &[String]) -> Option<&'a mut Item> {
+    path.iter().try_fold(document.as_item_mut(), |item, name| match item.as_table_like() {
+        Some(table) => {
+            let key = table.iter().map(|(key, _)| key).find(|key| same_name(key, name))?.to_owned();
+            item.get_mut(&key)
+        }
+        None => item.get_mut(name.parse::<usize>().ok()?),
+    })
+}
+
+fn has_own_line(document: &mut DocumentMut, path: &[String]) -> bool {
+    item_at(document, &path[..path.len() - 1]).is_some_and(|parent| parent.is_table())
+        && item_at(document, path).is_some_and(|item| item.is_value())
+}
+
+/// A line whose value has gone keeps only its comment.
+fn comment_if_gone(line: &str) -> &str {
+    let after = line.split_once(GONE).map(|(_, after)| after);
+    after.map_or(line, |after| after.find('#').map_or("", |start| &after[start..]))
 }
 
 /// What was typed into a field, as the value that a person would have written.
@@ -59,13 +150,6 @@ pub fn shown(node: &Node) -> String {
     }
 }
 
-pub fn new_layer(name: &str) -> Item {
-    let mut layer = Table::new();
-    layer.insert("name", value(name));
-    layer.insert("attempts", value(3));
-    Item::Table(layer)
-}
-
 fn put(parent: &mut Item, path: &[String], new: Item) -> Option<()> {
     let (name, rest) = path.split_first()?;
     if parent.is_array() || parent.is_array_of_tables() {
@@ -82,15 +166,14 @@ fn put(parent: &mut Item, path: &[String], new: Item) -> Option<()> {
     if rest.is_empty() {
         replace(slot, new);
     } else {
-        open_up(slot, name == "layers");
+        open_up(slot, name);
         put(slot, rest, new);
     }
-    // An empty table would still switch its feature on. An empty class is still a class.
-    let is_empty = match &*slot {
-        Item::ArrayOfTables(list) => list.is_empty(),
-        other => rest.len() == 1 && other.as_table_like().is_some_and(|table| table.is_empty()),
-    };
-    if slot.is_none() || is_empty {
+    // With no list at all, a class would inherit the top level's.
+    if slot.as_array_of_tables().is_some_and(ArrayOfTables::is_empty) {
+        *slot = value(Array::new());
+    }
+    if slot.is_none() {
         table.remove(&key);
     }
     Some(())
@@ -104,10 +187,14 @@ fn replace(slot: &mut Item, mut new: Item) {
 }
 
 /// Makes `slot` something that can hold more, and turns `hedge = true` into a table.
-fn open_up(slot: &mut Item, is_list: bool) {
+fn open_up(slot: &mut Item, name: &str) {
     match slot {
-        Item::None if is_list => *slot = Item::ArrayOfTables(ArrayOfTables::new()),
-        Item::None => *slot = Item::Table(Table::new()),
+        Item::None if name == "layers" => *slot = Item::ArrayOfTables(ArrayOfTables::new()),
+        Item::None => {
+            let mut table = Table::new();
+            table.set_implicit(name == "classes");
+            *slot = Item::Table(table);
+        }
         Item::Value(switch @ (Value::Boolean(_) | Value::String(_))) => {
             let enabled = switch.clone().decorated(" ", " ");
             *switch = [("enabled", enabled)].into_iter().collect();
@@ -171,11 +258,64 @@ mod tests {
         assert_eq!(set(text, Setting::MaxAttempts, "5"), text.replace('3', "5"));
     }
 
+    fn typing(text: &str, path: &str, keystrokes: &[&str]) -> String {
+        let (mut draft, path) = (Draft::of(text), path.split('.').map(str::to_owned));
+        let path: Vec<_> = path.collect();
+        keystrokes.iter().for_each(|it| draft.type_in(&path, typed(it, Setting::Deadline.kind())));
+        draft.text
+    }
+
+    const COMMENTED: &str = "# top\ndeadline = \"1s\" # short\n\n[breaker]\n\n# refunds\n[classes.refund]\n# slow\ndeadline = \"5s\" # agreed\n";
+
     #[test]
-    fn a_table_comes_with_its_first_setting_and_goes_with_its_last() {
-        let text = set("", Setting::HedgeAfter, "20ms");
-        assert_eq!(text, "[hedge]\nafter = \"20ms\"\n");
-        assert_eq!(set(&text, Setting::HedgeAfter, " "), "");
+    fn retyping_a_value_changes_that_value_alone() {
+        let retyped = typing(COMMENTED, "classes.refund.deadline", &["5", "", "8", "8s"]);
+        assert_eq!(retyped, COMMENTED.replace("5s", "8s"));
+        for path in ["breaker.probes", "hedge.after", "classes.refund.backoff.base"] {
+            assert_eq!(typing(COMMENTED, path, &["2", ""]), COMMENTED);
+        }
+    }
+
+    #[test]
+    fn clearing_a_value_keeps_its_comments_its_table_and_its_class() {
+        let cleared = typing(COMMENTED, "classes.refund.deadline", &[""]);
+        assert_eq!(cleared, COMMENTED.replace("deadline = \"5s\" ", ""));
+        for text in ["classes.refund.deadline = 500", "classes = { refund = { deadline = 500 } }"] {
+            let cleared = Draft::of(&typing(text, "classes.refund.deadline", &[""])).read();
+            assert_eq!((cleared.classes, cleared.findings), (vec!["refund".to_owned()], vec![]));
+        }
+    }
+
+    #[test]
+    fn a_class_is_added_renamed_and_removed() {
+        let mut draft = Draft::of(COMMENTED);
+        draft.add_class();
+        ["", "Refund", "a.b"].into_iter().for_each(|name| _ = draft.rename_class(name));
+        assert_eq!(draft.read().classes, ["a.b", "refund"]);
+        draft.remove_class();
+        assert_eq!(draft.text, COMMENTED);
+        draft.class = "refund".to_owned();
+        draft.rename_class("credit");
+        assert_eq!(draft.text, COMMENTED.replace(".refund", ".credit"));
+    }
+
+    #[test]
+    fn a_class_keeps_the_layers_it_inherits_and_can_do_without_any() {
+        let mut draft = Draft::of("layers = [{ attempts = 2 }, { attempts = 5 }]\n[classes.a]");
+        draft.class = "a".to_owned();
+        draft.add_layer();
+        assert_eq!(draft.read().policy.unwrap().amplification(), 3 * 2 * 5 * 3);
+        (0..3).for_each(|_| draft.set(&draft.read().path_to("layers.0"), Item::None));
+        assert_eq!(draft.read().policy.unwrap().amplification(), 3);
+    }
+
+    #[test]
+    fn every_error_is_found_and_a_bare_number_is_questioned() {
+        let text = "deadline = 2\nmax_attempts = 0\ndelivery = 'sure'\n[backoff]\nbase = 'soon'";
+        let findings = Draft::of(text).read().findings;
+        let mut found: Vec<_> = findings.iter().map(|it| (it.line, it.note.is_error)).collect();
+        found.sort();
+        assert_eq!(found, [(Some(1), false), (Some(2), true), (Some(3), true), (Some(5), true)]);
     }
 
     #[test]
@@ -192,9 +332,10 @@ mod tests {
     #[test]
     fn layers_are_added_edited_and_removed() {
         for text in ["", "layers = []"] {
-            let one = after(text, "layers.0", new_layer("proxy"));
-            let two = after(&one, "layers.1", new_layer("sdk"));
-            let edited = after(&two, "layers.1.attempts", value(5));
+            let mut two = Draft::of(text);
+            two.add_layer();
+            two.add_layer();
+            let edited = after(&two.text, "layers.1.attempts", value(5));
             let left = Draft::of(&after(&edited, "layers.0", Item::None));
             assert_eq!(left.read().policy.unwrap().amplification(), 15);
         }

@@ -29,6 +29,9 @@ pub fn deadline(policy: &Policy) -> Html {
         None => {
             " With no destination, this is for a request that is safe to repeat. A POST gets one attempt."
         }
+        Some(destination) if destination.can_prove_absence() && !destination.absorbs_repeats() => {
+            " This assumes a client with no reconcile hook. With one, each attempt ends at attempt_timeout, and a lookup decides whether another follows."
+        }
         Some(_) => "",
     };
     let caption = format!(

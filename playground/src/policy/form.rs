@@ -5,9 +5,10 @@ use policy_core::{Destination, Policy, same_name};
 use toml_edit::Item;
 use yew::prelude::*;
 
-use super::code::settings_of;
-use super::draft::{Draft, Finding, Reading};
-use super::edit::{new_layer, shown, typed};
+use super::draft::Draft;
+use super::edit::{shown, typed};
+use super::reading::{Finding, Reading};
+use super::settings::settings_of;
 use crate::editor::Editor;
 use crate::field::{Field, Note, choices};
 use crate::widgets::{fleeting_button, hint};
@@ -80,7 +81,7 @@ impl Form<'_> {
         };
         let is_notable = !value.is_empty() || !notes.is_empty();
         let on_change =
-            self.draft.edit(move |draft, text: String| draft.set(&path, typed(&text, kind)));
+            self.draft.edit(move |draft, text: String| draft.type_in(&path, typed(&text, kind)));
         let field = html! {
             <Field label={name.to_owned()} {value} {placeholder} {choices} {notes} {on_change}
                 hint={setting.sentence()} />
@@ -113,27 +114,30 @@ impl Form<'_> {
         };
         let notes = self.take_notes(&self.reading.path_to(Setting::LayerAttempts.name()));
         let (draft, reading) = (self.draft, self.reading);
-        let set_layer = |index: usize, layer: Item| {
-            let path = reading.path_to(&format!("layers.{index}"));
-            draft.edit(move |draft, ()| draft.set(&path, layer.clone()))
-        };
+        let is_inheriting = reading.class.is_some()
+            && reading.node_at(&reading.path_to("layers")).is_none()
+            && reading.policy.as_ref().is_some_and(|policy| policy.layers().next().is_some());
         let rows: Vec<_> = (0..count)
             .map(|index| {
                 let fields = LAYER_FIELDS.map(|setting| {
                     self.field(setting, &format!("layers.{index}.{}", setting.table_and_key().1)).0
                 });
                 let name = format!("Remove layer {index}");
-                let remove = fleeting_button("Remove", name, set_layer(index, Item::None));
+                let path = reading.path_to(&format!("layers.{index}"));
+                let remove = draft.destroy(move |draft, ()| draft.set(&path, Item::None));
+                let remove = fleeting_button("Remove", name, remove);
                 html! { <div class="layer">{ for fields }{ remove }</div> }
             })
             .collect();
-        let name = ["proxy", "sdk"].get(count).unwrap_or(&"another layer");
         html! {
             <Section title="Other layers that retry" is_notable={count > 0 || !notes.is_empty()}>
+                if is_inheriting {
+                    { hint("This class inherits the top level's layers. Adding one keeps them.") }
+                }
                 { for rows }
                 <div aria-live="polite">{ for notes.iter().map(Note::draw) }</div>
                 if count < MAX_LAYERS {
-                    { fleeting_button("Add a layer", "Add a layer".to_owned(), set_layer(count, new_layer(name))) }
+                    { fleeting_button("Add a layer", "Add a layer".to_owned(), draft.edit(|draft, ()| draft.add_layer())) }
                 }
             </Section>
         }

@@ -1,9 +1,9 @@
 //! A policy as text, with the lines that have findings marked.
 
-use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
-use super::draft::Finding;
+use super::reading::Finding;
+use crate::field::TextArea;
 
 /// Past this the lines are not numbered. Findings still give their line.
 const MOST_NUMBERED_LINES: usize = 2_000;
@@ -24,15 +24,12 @@ pub fn source(
         };
         html! { <span {class}>{ line }</span> }
     });
-    let oninput = on_change
-        .reform(|event: InputEvent| event.target_unchecked_into::<HtmlTextAreaElement>().value());
-    let invalid = findings.iter().any(|finding| finding.note.is_error).then_some("true");
+    let is_invalid = findings.iter().any(|finding| finding.note.is_error);
     html! {
         <>
             <div class="source">
                 <div class="line-numbers" aria-hidden="true">{ for numbers }</div>
-                <textarea aria-label={label} aria-invalid={invalid} value={text.to_owned()} {oninput}
-                    rows={(rows + 1).to_string()} wrap="off" spellcheck="false" autocapitalize="off" />
+                <TextArea {label} value={text.to_owned()} rows={rows + 1} {is_invalid} {on_change} />
             </div>
             <div aria-live="polite">{ for findings.iter().map(|it| it.with_line().draw()) }</div>
         </>

@@ -2,12 +2,11 @@
 
 use policy_core::protocol::http::{Buffered, Reply, judge};
 use policy_core::{AttemptEffect, Observation, Policy};
-use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
-use super::code::reply_rules;
 use super::pasted_reply::PastedReply;
-use crate::field::{Field, Note, choices};
+use super::settings::reply_rules;
+use crate::field::{Field, Note, TextArea, choices};
 use crate::widgets::{hint, panel};
 use crate::words::meaning;
 
@@ -27,9 +26,6 @@ pub fn Trial(TrialProps { policy }: &TrialProps) -> Html {
     let method = use_state(|| METHODS[0].to_owned());
     let text = use_state(|| EXAMPLE.to_owned());
     let (set_method, set_text) = (method.setter(), text.setter());
-    let oninput = move |event: InputEvent| {
-        set_text.set(event.target_unchecked_into::<HtmlTextAreaElement>().value());
-    };
     let verdict = match policy {
         None => hint("Mend the settings to try a reply."),
         Some(_) if text.trim().is_empty() => Html::default(),
@@ -44,8 +40,8 @@ pub fn Trial(TrialProps { policy }: &TrialProps) -> Html {
                     choices={choices("", &METHODS)} on_change={move |name| set_method.set(name)} />
             </div>
             <div class="source">
-                <textarea aria-label="The reply" value={(*text).clone()} {oninput} rows="5"
-                    spellcheck="false" autocapitalize="off" />
+                <TextArea label="The reply" value={(*text).clone()} rows={5}
+                    on_change={move |typed| set_text.set(typed)} />
             </div>
             <div class="trial" data-testid="trial" aria-live="polite">{ verdict }</div>
         </>

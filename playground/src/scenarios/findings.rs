@@ -10,7 +10,8 @@ pub fn findings(player: &Player, on_motion: &Callback<Motion>) -> Html {
     let violations = player.run().violations.iter().filter(|_| player.shows_truth());
     let violations = violations.map(|broken| violation(broken, player, on_motion));
     let mismatches = player.ending().mismatches.iter();
-    let mismatches = mismatches.filter(|mismatch| mismatch.step == player.step() + 1);
+    let mismatches =
+        mismatches.filter(|mismatch| player.shows_truth() && mismatch.step == player.step() + 1);
     html! {
         <div class="findings" aria-live="polite">
             { for violations }

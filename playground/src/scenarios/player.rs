@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::story::{Fork, PlayedEnding, Script, Story};
 use crate::cursor::{Cursor, Motion};
+use crate::shell::{Saved, link};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -34,7 +35,7 @@ pub struct Player {
 
 /// A player, as a link stores it.
 #[derive(Serialize, Deserialize)]
-pub struct Bookmark {
+struct Bookmark {
     scenario: Script,
     /// An ending's id, unless the reader is in a fork.
     #[serde(default)]
@@ -49,13 +50,9 @@ pub struct Bookmark {
     takes_over: bool,
 }
 
-impl Player {
-    pub fn new(story: Rc<Story>) -> Self {
-        let cursor = Cursor::new(0, story.endings[0].run.frames.len());
-        Self { story, ending: 0, cursor, hides_truth: false, takes_over: false }
-    }
-
-    pub fn from_bookmark(mark: Bookmark) -> Result<Self, String> {
+impl Saved for Player {
+    fn restore(state: &str) -> Result<Self, String> {
+        let mark: Bookmark = link::parse(state)?;
         let story = Story::play(mark.scenario).map_err(|error| error.to_string())?;
         let is_meant = |ending: &PlayedEnding| {
             ending.fork == mark.fork && (mark.fork.is_some() || ending.id == mark.ending)
@@ -67,16 +64,23 @@ impl Player {
         Ok(player)
     }
 
-    pub fn bookmark(&self) -> Bookmark {
+    fn save(&self) -> serde_json::Result<String> {
         let PlayedEnding { id, fork, .. } = self.ending();
-        Bookmark {
+        serde_json::to_string(&Bookmark {
             scenario: self.story.script.clone(),
             ending: if fork.is_some() { String::new() } else { id.clone() },
             fork: *fork,
             step: self.step(),
             hides_truth: self.hides_truth,
             takes_over: self.takes_over,
-        }
+        })
+    }
+}
+
+impl Player {
+    pub fn new(story: Rc<Story>) -> Self {
+        let cursor = Cursor::new(0, story.endings[0].run.frames.len());
+        Self { story, ending: 0, cursor, hides_truth: false, takes_over: false }
     }
 
     pub fn story(&self) -> &Rc<Story> {

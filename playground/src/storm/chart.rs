@@ -5,7 +5,7 @@ use policy_core::Span;
 use policy_sim::storm::Setup;
 use yew::prelude::*;
 
-use super::plan::seconds;
+use super::plan::{seconds, series_of};
 use crate::words::{grouped, percent};
 
 /// Each measure's name and meaning, in the order of [`Trial::windows`].
@@ -23,7 +23,7 @@ pub fn chart(measure: usize, setup: &Setup, trials: &[Trial]) -> Html {
     let top = round_above(trials.iter().map(peak).fold(0.0, f64::max));
     let duration = setup.duration.as_millis_f64();
     // The reader's own policy is drawn last, so that it is never covered.
-    let lines = trials.iter().enumerate().rev().map(|(series, trial)| {
+    let lines = trials.iter().rev().map(|trial| {
         let points = trial.windows.iter().enumerate().map(|(index, window)| {
             let start = setup.interval.times(index as u64);
             let middle = start + setup.interval.min(setup.duration - start).divided_by(2);
@@ -35,7 +35,7 @@ pub fn chart(measure: usize, setup: &Setup, trials: &[Trial]) -> Html {
             let y = only.split(' ').nth(1).unwrap_or_default();
             points = vec![format!("0 {y} {SIDE} {y}")];
         }
-        html! { <polyline data-series={series.to_string()} points={points.concat()} /> }
+        html! { <polyline data-series={series_of(&trial.name).to_string()} points={points.concat()} /> }
     });
     let outage = setup.outage.map(|outage| ("outage", outage.at, outage.length));
     let spike = setup.spike.map(|spike| ("spike", spike.at, spike.length));

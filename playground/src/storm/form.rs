@@ -33,9 +33,9 @@ const SERVER: Labels = &[
 ];
 
 pub fn fleet(plan: &Editor<Plan>) -> Html {
-    let fault = plan.value.setup().err();
+    let faults = plan.value.faults();
     let field = |&(path, label): &(&'static str, &'static str)| {
-        let fault = fault.iter().filter(|(field, _)| *field == path);
+        let fault = faults.iter().filter(|(field, _)| *field == path);
         let notes: Vec<_> =
             fault.map(|(_, must)| Note::error(format!("It must be {must}."))).collect();
         let choices = match path {
@@ -59,7 +59,7 @@ pub fn fleet(plan: &Editor<Plan>) -> Html {
     let models = models.map(|(name, setup)| {
         let fields = fields_of(&setup);
         let is_current = plan.value.fields == fields;
-        toggle(name, is_current, plan.edit(move |plan, ()| plan.fields = fields.clone()))
+        toggle(name, is_current, plan.destroy(move |plan, ()| plan.fields = fields.clone()))
     });
     let content = html! {
         <>
@@ -74,7 +74,13 @@ pub fn contenders(plan: &Editor<Plan>) -> Html {
     let Plan { policies, rivals, .. } = &*plan.value;
     let editors = policies.iter().enumerate().map(|(index, text)| {
         let (name, findings) = (policy_name(index), Draft::of(text).read().findings);
-        let remove = plan.edit(move |plan, ()| _ = plan.policies.remove(index));
+        let remove = plan.destroy(move |plan, ()| {
+            if plan.policies.len() > index.max(1) {
+                plan.policies.remove(index);
+            }
+        });
+        let on_change =
+            plan.edit(move |plan, text| _ = plan.policies.get_mut(index).map(|old| *old = text));
         html! {
             <div>
                 <div class="heading">
@@ -83,7 +89,7 @@ pub fn contenders(plan: &Editor<Plan>) -> Html {
                         { fleeting_button("Remove", format!("Remove {name}"), remove) }
                     }
                 </div>
-                { source(name, text, &findings, plan.edit(move |plan, text| plan.policies[index] = text)) }
+                { source(name, text, &findings, on_change) }
             </div>
         }
     });
@@ -96,7 +102,9 @@ pub fn contenders(plan: &Editor<Plan>) -> Html {
         let label = format!("{}: {}", rival.name, rival.about);
         checkbox(&label, rivals.iter().any(|other| other == id), on_change)
     });
-    let add = plan.edit(|plan, ()| plan.policies.push(plan.policies[0].clone()));
+    let add = plan.edit(|plan, ()| {
+        plan.policies.resize((plan.policies.len() + 1).min(MAX_POLICIES), plan.policies[0].clone());
+    });
     let content = html! {
         <>
             { for editors }

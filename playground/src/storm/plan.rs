@@ -7,6 +7,7 @@ use policy_sim::storm::{Baseline, Outage, OutageKind, Setup, Spike};
 use serde::{Deserialize, Serialize};
 
 use crate::policy::Draft;
+use crate::shell::{Saved, link};
 
 pub const MAX_POLICIES: usize = 3;
 /// Each is a point on a chart and a row of a table.
@@ -65,10 +66,29 @@ impl Default for Plan {
     }
 }
 
+impl Saved for Plan {
+    fn save(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
+    }
+
+    fn restore(state: &str) -> Result<Self, String> {
+        let plan: Self = link::parse(state)?;
+        let is_sound = (1..=MAX_POLICIES).contains(&plan.policies.len());
+        is_sound.then_some(plan).ok_or(format!("a storm has from 1 to {MAX_POLICIES} policies"))
+    }
+}
+
 impl Plan {
-    pub fn checked(self) -> Result<Self, String> {
-        let is_sound = (1..=MAX_POLICIES).contains(&self.policies.len());
-        is_sound.then_some(self).ok_or(format!("a storm has from 1 to {MAX_POLICIES} policies"))
+    /// Every fault. Each field at fault is given a usual value, so that the next can show.
+    pub fn faults(&self) -> Vec<Fault> {
+        let (mut mended, usual, mut faults) = (self.clone(), Self::default(), Vec::<Fault>::new());
+        while let Err(fault) = mended.setup()
+            && faults.iter().all(|(known, _)| *known != fault.0)
+        {
+            mended.set(fault.0, usual.text(fault.0).to_owned());
+            faults.push(fault);
+        }
+        faults
     }
 
     pub fn text(&self, field: &str) -> &str {
@@ -160,6 +180,13 @@ fn fault(field: &'static str, requirement: &str) -> Fault {
 
 pub fn policy_name(index: usize) -> String {
     format!("Policy {}", index + 1)
+}
+
+/// Each contender keeps its own colour, whichever others run beside it.
+pub fn series_of(name: &str) -> usize {
+    let names =
+        (0..MAX_POLICIES).map(policy_name).chain(RIVALS.iter().map(|it| it.name.to_owned()));
+    names.take_while(|other| other != name).count()
 }
 
 /// Always in seconds past one, so that an axis does not switch to minutes and back.

@@ -63,6 +63,60 @@ fn a_whole_saved_outcome_is_explained_by_its_trace() {
 }
 
 #[test]
+fn a_trace_is_found_however_it_was_quoted() {
+    let trace: Value = serde_json::from_str(TRACE).unwrap();
+    let (plain, quoted) = (trace.to_string(), Value::from(trace.to_string()).to_string());
+    let expected = indoubt("explain -", TRACE).out;
+    for log in [
+        quoted.clone(),
+        format!("starting {{ not JSON\nWARN in doubt trace={quoted} user=7\ndone"),
+        format!(
+            "{{\"entries\":[1]}}\n{{\"err\":{{\"outcome\":{{\"trace\":{plain}}}}},\"again\":{quoted}}}"
+        ),
+    ] {
+        assert_eq!(indoubt("explain -", log).exits(0).out, expected);
+    }
+    let other = with_entries(|entries| entries.truncate(2));
+    indoubt("explain -", format!("{plain}\n{other}")).refuses("the traces of several calls");
+    indoubt("explain -", "x{\"a\":".repeat(500_000)).refuses("this is not a trace");
+}
+
+#[test]
+fn a_trace_is_found_in_what_tracing_logs() {
+    let (folder, trace) =
+        (tempfile::tempdir().unwrap(), serde_json::from_str::<Value>(TRACE).unwrap());
+    let (path, expected) = (folder.path().join("service.log"), indoubt("explain -", TRACE).out);
+    let logger = || tracing_subscriber::fmt().with_writer(std::fs::File::create(&path).unwrap());
+    let as_text = || tracing::warn!(order = 7, %trace, "in doubt");
+    let as_string = || tracing::warn!(trace = trace.to_string(), "in doubt");
+    let events: [&dyn Fn(); 2] = [&as_text, &as_string];
+    for event in events {
+        for format in ["full", "pretty", "json"] {
+            let subscriber: tracing::Dispatch = match format {
+                "full" => logger().with_ansi(true).into(),
+                "pretty" => logger().pretty().into(),
+                _ => logger().json().into(),
+            };
+            tracing::dispatcher::with_default(&subscriber, event);
+            let log = std::fs::read(&path).unwrap();
+            assert_eq!(indoubt("explain -", log).exits(0).out, expected, "{format}");
+        }
+    }
+}
+
+#[test]
+fn the_summary_says_until_when_the_key_protects_a_retry() {
+    let folder = Folder::new();
+    let scenario = "format = 1\nsteps = [{ do = ['call', 'wait 1m'] }]\n[policy]\ndestination = 'idempotency_key'";
+    folder.indoubt("run - --trace call.json", scenario).exits(0);
+    let summary = &folder.indoubt("explain call.json --json", "").json()["summary"];
+    assert_eq!(summary["happened"], "Unknown. Do not treat it as failed.");
+    let until = summary["safe_until"].as_str().unwrap();
+    assert!(until.starts_with("Until 59 min"), "{until}");
+    assert!(folder.indoubt("explain call.json", "").out.starts_with("How the call ended"));
+}
+
+#[test]
 fn a_trace_from_other_rules_is_told_to_its_end_with_a_note() {
     let trace = include_str!("../../../tests/fixtures/trace-v1-in-progress.json");
     indoubt("explain -", trace)

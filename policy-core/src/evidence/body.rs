@@ -34,6 +34,9 @@ pub struct Evidence {
     /// Set if this is a call's own evidence, which is never stored.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) means: Option<Means>,
+    /// The wait ended before its time ran out. Only a call's or a refusal's evidence has this.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) ended_early: bool,
     first: (Contract, EffectFacet),
     others: List<(Contract, EffectFacet), { MAX_EFFECTS - 1 }>,
 }
@@ -50,7 +53,8 @@ impl Evidence {
     /// No evidence yet, about an operation with one effect.
     pub fn new(contract: impl Into<Contract>) -> Self {
         let first = (contract.into(), EffectFacet::default());
-        Self { operation: OperationFacet::default(), means: None, first, others: List::new() }
+        let operation = OperationFacet::default();
+        Self { operation, means: None, ended_early: false, first, others: List::new() }
     }
 
     /// No evidence yet, about an operation with an effect at each of these destinations.
@@ -158,6 +162,10 @@ impl Evidence {
 
     pub(crate) fn has_budget(&self) -> bool {
         self.operation.has_budget()
+    }
+
+    pub(super) fn deadline_has_expired(&self) -> bool {
+        !self.has_budget() && !self.ended_early
     }
 
     pub(crate) fn first_effect(&self) -> EffectView<'_> {

@@ -61,7 +61,7 @@ explained_enum! {
         NotStartedYet = "not_started_yet" => "No attempt has started and the caller still has time.",
         NothingApplied = "nothing_applied" => "Nothing has been applied, so presenting the operation again is safe.",
         IdentityProtects = "identity_protects" => "The wait ended, which proves nothing about the work. The same identity finds that work instead of repeating it.",
-        RepeatHarmless = "repeat_harmless" => "The effect may have happened, but the destination absorbs a repeat of the same request.",
+        RepeatHarmless = "repeat_harmless" => "The effect may have happened, but a repeat of the same request cannot apply it twice.",
         NoStableKey = "no_stable_key" => "The effect may have happened, and without a stable key a second request would be a new operation.",
         KeyExpired = "key_expired" => "The effect may have happened, and the destination may have forgotten the key.",
         NoRouteLeft = "no_route_left" => "The effect may have happened, and no repeat can safely find out.",

@@ -23,7 +23,7 @@ explained_enum! {
         EffectNotStarted = "effect_not_started" => "No attempt has begun to apply an effect.",
         EffectInFlight = "effect_in_flight" => "An effect was, or may have been, sent, and its outcome is unknown.",
         EffectCommitted = "effect_committed" => "The destination holds an effect.",
-        EffectAbsent = "effect_absent" => "An effect has not committed, and sending it again is safe.",
+        EffectAbsent = "effect_absent" => "The evidence shows that an effect has not committed.",
         Reconciling = "reconciling" => "Someone is finding out what an attempt did.",
         CompensationProposed = "compensation_proposed" => "A reverse operation awaits authorisation.",
         Succeeded = "succeeded" => "Every effect committed.",
@@ -114,7 +114,7 @@ impl Evidence {
         let mut states = States::default();
         for (state, holds) in [
             (State::Waiting, open && operation.has_budget()),
-            (State::CallerBudgetExpired, !operation.has_budget()),
+            (State::CallerBudgetExpired, self.deadline_has_expired()),
             (State::RequestTransmissionIncomplete, operation.has(Marks::REQUEST_INCOMPLETE)),
             (
                 State::RequestReceiptUnknown,

@@ -7,11 +7,11 @@ use crate::names::named_enum;
 use crate::{Destination, List, Span};
 
 named_enum! {
-    /// Whether the latest call is still waiting.
+    /// Whether the latest call has run out of time.
     pub enum DeadlineState {
-        /// It has time left.
+        /// It has time left, or it ended with time left.
         Open = "open",
-        /// It stopped waiting.
+        /// Its time ran out, or its caller stopped waiting.
         Expired = "expired",
     }
 }
@@ -70,7 +70,7 @@ pub struct Status<Id> {
     pub state: State,
     /// The latest attempt, or 0.
     pub attempt_generation: u32,
-    /// Whether the latest call is still waiting.
+    /// Whether the latest call has run out of time.
     pub deadline_state: DeadlineState,
     /// How far a cancellation has got.
     pub cancellation_state: CancellationState,
@@ -118,10 +118,10 @@ impl Evidence {
             intent_version,
             state: self.state(),
             attempt_generation: self.generation(),
-            deadline_state: if self.has_budget() {
-                DeadlineState::Open
-            } else {
+            deadline_state: if self.deadline_has_expired() {
                 DeadlineState::Expired
+            } else {
+                DeadlineState::Open
             },
             cancellation_state: self.cancellation_state(),
             effect_state: self.effect_states().min().unwrap_or(EffectState::NotStarted),

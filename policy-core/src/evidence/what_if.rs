@@ -4,11 +4,11 @@
 
 use super::operation::Marks;
 use super::{
-    EffectView, Evidence, Fact, FactKind, LookupBasis, Observer, Reason, RetryAdvice,
+    Assessment, EffectView, Evidence, Fact, FactKind, LookupBasis, Observer, Reason, RetryAdvice,
     TRACKED_GENERATIONS,
 };
+use crate::Destination;
 use crate::names::explained_enum;
-use crate::{Destination, Span};
 
 explained_enum! {
     /// Something that could be learnt next.
@@ -16,10 +16,10 @@ explained_enum! {
     pub enum Clue {
         CommitConfirmed = "commit_confirmed" => "The destination confirms the effect",
         AbsenceProven = "absence_proven" => "The attempt is over, and the destination proves the effect safely absent",
-        AttemptRefused = "attempt_refused" => "The attempt is refused before any effect",
+        AttemptRefused = "attempt_refused" => "The attempt ends, refused before any effect",
         WaitEnds = "wait_ends" => "The caller stops waiting",
         PresentedAgain = "presented_again" => "The same identity is presented again, and reconciliation begins",
-        AttemptStarts = "attempt_starts" => "The next attempt starts",
+        AttemptStarts = "attempt_starts" => "The caller is waiting, and the next attempt starts",
         WindowCloses = "window_closes" => "The reconciliation window closes with no answer",
         CommitDenied = "commit_denied" => "An authoritative read denies the commit",
         CommitSurfaces = "commit_surfaces" => "The destination turns out to hold the effect after all",
@@ -38,6 +38,22 @@ pub struct Change {
     pub retry_advice: RetryAdvice,
     /// The rule that would give it.
     pub reason: Reason,
+    /// The position of the effect that the clue is about, where there are several and one is
+    /// enough. Without this, the clue is about every effect that it can apply to.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub effect: Option<usize>,
+}
+
+impl Clue {
+    /// Whether it is news of an effect, rather than of the operation as a whole.
+    pub const fn is_about_an_effect(self) -> bool {
+        use Clue::*;
+        matches!(
+            self,
+            CommitConfirmed | AbsenceProven | AttemptRefused | CommitDenied | CommitSurfaces
+        )
+    }
 }
 
 impl Evidence {
@@ -58,95 +74,145 @@ impl Evidence {
     /// # Ok::<(), policy_core::evidence::FactError>(())
     /// ```
     pub fn what_would_change(&self) -> impl Iterator<Item = Change> {
-        let current = self.assess().retry_advice;
-        Clue::ALL.iter().filter_map(move |&clue| {
-            let after = self.supposing(clue, current)?.assess();
-            let change = Change { clue, retry_advice: after.retry_advice, reason: after.reason };
-            (after.retry_advice != current).then_some(change)
+        let count = self.effect_count();
+        Clue::ALL.iter().flat_map(move |&clue| {
+            let singly = if count > 1 && clue.is_about_an_effect() { count } else { 0 };
+            let each = (0..singly).filter_map(move |effect| self.change_by(clue, Some(effect)));
+            let together = each.clone().next().is_none().then(|| self.change_by(clue, None));
+            each.chain(together.flatten())
         })
     }
 
-    fn supposing(&self, clue: Clue, advice: RetryAdvice) -> Option<Self> {
-        let mut world = Supposition { real: self, copy: self.clone() };
-        let (latest, call) = (self.generation(), self.call());
-        let open = self.assess().terminal_class.is_none();
-        let in_doubt = self.any(EffectView::is_in_doubt);
-        let unresolved = |effect: &EffectView<'_>| !effect.is_resolved();
-        match clue {
-            Clue::CommitConfirmed if self.any(unresolved) => {
-                world.each_effect(unresolved, FactKind::EffectFound);
-            }
-            Clue::AbsenceProven if in_doubt => {
-                world.end_attempts();
-                let basis = LookupBasis::UNSETTLED.quiet_for(Span::MAX);
-                let fenced = |e: &EffectView<'_>| e.destination() == Destination::Fenced;
-                let readable = |e: &EffectView<'_>| unresolved(e) && !e.key_has_expired();
-                world.each_effect(readable, FactKind::EffectAbsent(basis));
-                let behind_fence = FactKind::EffectAbsent(basis.after_fence());
-                world.each_effect(|e| unresolved(e) && fenced(e), behind_fence);
-                world.copy.any(EffectView::has_fresh_absence).then_some(())?;
-            }
-            Clue::AttemptRefused if self.operation.has_authority() && open => {
-                world.end_attempts();
-                world.each_effect(unresolved, FactKind::EffectNotApplied);
-            }
-            Clue::WaitEnds if open => world.add(FactKind::WaitEnded { call }, 0),
-            Clue::PresentedAgain
-                if advice == RetryAdvice::RecoverSameOperation
-                    && in_doubt
-                    && self.operation.has(Marks::ADMITTED) =>
-            {
-                world.add(FactKind::Presented { call: call.saturating_add(1) }, 0);
-                world.add(FactKind::ReconciliationStarted, latest);
-            }
-            Clue::AttemptStarts if open && !self.operation.has_authority() => {
-                (advice != RetryAdvice::PollAfter).then_some(())?;
-                world.add(FactKind::Presented { call: call.saturating_add(1) }, 0);
-                world.add(FactKind::AttemptStarted, latest.saturating_add(1));
-            }
-            Clue::WindowCloses if advice == RetryAdvice::PollAfter => {
-                world.add(FactKind::ReconciliationClosed, 0);
-            }
-            Clue::CommitDenied if !open => {
-                let denial = FactKind::EffectAbsent(LookupBasis::UNSETTLED.after_commit());
-                world.each_effect(EffectView::is_committed, denial);
-            }
-            Clue::CommitSurfaces if !open && latest > 0 => {
-                world.each_effect(EffectView::never_lands, FactKind::EffectFound);
-            }
-            _ => return None,
-        }
-        Some(world.copy)
+    /// Shows `visit` the facts that would bring `change` about, if they were all recorded.
+    pub fn facts_behind(&self, change: Change, mut visit: impl FnMut(Fact)) {
+        Supposition { real: self, only: change.effect, visit: &mut visit }.of(change.clue);
+    }
+
+    fn change_by(&self, clue: Clue, effect: Option<usize>) -> Option<Change> {
+        let mut copy = self.clone();
+        Supposition { real: self, only: effect, visit: &mut |fact| copy.fold(fact) }.of(clue);
+        let Assessment { retry_advice, reason, .. } = copy.assess();
+        let is_possible = clue != Clue::AbsenceProven
+            || (copy.effects().zip(self.effects()).enumerate()).all(|(index, (after, before))| {
+                effect.is_some_and(|only| only != index)
+                    || before.is_resolved()
+                    || after.has_fresh_absence()
+            });
+        (is_possible && retry_advice != self.assess().retry_advice).then_some(Change {
+            clue,
+            retry_advice,
+            reason,
+            effect,
+        })
     }
 }
 
+/// Makes the facts that a clue stands for. It makes none for a clue that does not apply.
 struct Supposition<'a> {
     real: &'a Evidence,
-    copy: Evidence,
+    only: Option<usize>,
+    visit: &'a mut dyn FnMut(Fact),
 }
 
 impl<'a> Supposition<'a> {
-    fn fact(&self, kind: FactKind, generation: u32) -> Fact {
-        Fact::new(Observer::Destination, self.real.operation.observed_at, kind)
-            .generation(generation)
-    }
-
-    fn add(&mut self, kind: FactKind, generation: u32) {
-        self.copy.fold(self.fact(kind, generation));
-    }
-
-    fn end_attempts(&mut self) {
-        let latest = self.real.generation();
-        for generation in (1..=latest.min(TRACKED_GENERATIONS)).chain([latest]) {
-            self.add(FactKind::AttemptFenced, generation);
+    fn of(&mut self, clue: Clue) {
+        let real = self.real;
+        let (latest, call) = (real.generation(), real.call());
+        let Assessment { retry_advice: advice, terminal_class, .. } = real.assess();
+        let open = terminal_class.is_none();
+        let presented = FactKind::Presented { call: call.saturating_add(1) };
+        let unresolved = |effect: &EffectView<'_>| !effect.is_resolved();
+        match clue {
+            Clue::CommitConfirmed => {
+                // A read leaves nothing in doubt, and its answer is awaited even so.
+                let is_read = |it: &EffectView<'_>| it.destination() == Destination::ReadOnly;
+                let is_awaited = |it: &EffectView<'_>| {
+                    unresolved(it) || (open && latest > 0 && is_read(it) && !it.is_committed())
+                };
+                self.each_effect(&is_awaited, FactKind::EffectFound);
+            }
+            Clue::AbsenceProven if self.concerns(&EffectView::is_in_doubt) => {
+                self.end_attempts();
+                self.prove_absence();
+            }
+            Clue::AttemptRefused
+                if real.operation.has_authority() && open && self.concerns(&unresolved) =>
+            {
+                self.end_attempts();
+                self.each_effect(&unresolved, FactKind::EffectNotApplied);
+            }
+            Clue::WaitEnds if open => self.add(FactKind::WaitEnded { call }, 0, 0),
+            Clue::PresentedAgain
+                if advice == RetryAdvice::RecoverSameOperation
+                    && real.any(EffectView::is_in_doubt)
+                    && real.operation.has(Marks::ADMITTED) =>
+            {
+                self.add(presented, 0, 0);
+                self.add(FactKind::ReconciliationStarted, latest, 0);
+            }
+            Clue::AttemptStarts
+                if open && !real.operation.has_authority() && advice != RetryAdvice::PollAfter =>
+            {
+                if !real.has_budget() {
+                    self.add(presented, 0, 0);
+                }
+                self.add(FactKind::AttemptStarted, latest.saturating_add(1), 0);
+            }
+            Clue::WindowCloses if advice == RetryAdvice::PollAfter => {
+                self.add(FactKind::ReconciliationClosed, latest, 0);
+            }
+            Clue::CommitDenied if !open => {
+                let denial = FactKind::EffectAbsent(LookupBasis::UNSETTLED.after_commit());
+                self.each_effect(&EffectView::is_committed, denial);
+            }
+            Clue::CommitSurfaces if !open && latest > 0 => {
+                self.each_effect(&EffectView::never_lands, FactKind::EffectFound);
+            }
+            _ => {}
         }
     }
 
-    fn each_effect(&mut self, applies: impl Fn(&EffectView<'a>) -> bool, kind: FactKind) {
-        for (index, effect) in self.real.effects().enumerate() {
-            if applies(&effect) {
-                self.copy.fold(self.fact(kind, self.real.generation()).effect(index));
+    fn add(&mut self, kind: FactKind, generation: u32, effect: usize) {
+        let fact = Fact::new(Observer::Destination, self.real.operation.observed_at, kind);
+        (self.visit)(fact.generation(generation).effect(effect));
+    }
+
+    fn effects(&self) -> impl Iterator<Item = (usize, EffectView<'a>)> + use<'a> {
+        let only = self.only;
+        self.real.effects().enumerate().filter(move |(at, _)| only.is_none_or(|only| only == *at))
+    }
+
+    fn concerns(&self, test: &dyn Fn(&EffectView<'a>) -> bool) -> bool {
+        self.effects().any(|(_, effect)| test(&effect))
+    }
+
+    fn each_effect(&mut self, applies: &dyn Fn(&EffectView<'a>) -> bool, kind: FactKind) {
+        for (index, _) in self.effects().filter(|(_, effect)| applies(effect)) {
+            self.add(kind, self.real.generation(), index);
+        }
+    }
+
+    fn end_attempts(&mut self) {
+        let (latest, ended) = (self.real.generation(), self.real.operation.ended());
+        let untracked = Some(latest).filter(|latest| *latest > TRACKED_GENERATIONS);
+        for generation in (1..=latest.min(TRACKED_GENERATIONS)).chain(untracked) {
+            if !ended.contains(generation) {
+                self.add(FactKind::AttemptFenced, generation, 0);
             }
+        }
+    }
+
+    /// Each destination gives the strongest answer that it can.
+    fn prove_absence(&mut self) {
+        let early = LookupBasis::UNSETTLED;
+        for (index, effect) in self.effects() {
+            let basis = match effect.contract.settle_time() {
+                _ if effect.is_resolved() || effect.key_has_expired() => continue,
+                _ if effect.destination() == Destination::Fenced => early.after_fence(),
+                Some(settle_time) => early.quiet_for(settle_time),
+                None => early,
+            };
+            self.add(FactKind::EffectAbsent(basis), self.real.generation(), index);
         }
     }
 }

@@ -147,6 +147,7 @@ impl Admission {
             Self::Unknown => Evidence::new(Destination::IdempotencyKey),
             _ => effects.clone(),
         };
+        evidence.ended_early = self != Self::Expired;
         for kind in kinds {
             evidence.fold(Fact::new(Observer::Service, now, *kind));
         }

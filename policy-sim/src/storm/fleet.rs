@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use policy_core::call::{Action, Call, CallOptions, Event};
 use policy_core::evidence::Verdict;
-use policy_core::{Contract, Destination, Policy, Rng, Shared, Time};
+use policy_core::{Contract, Destination, Policy, Rng, Shared, Span, Time};
 use slab::Slab;
 
 use super::agenda::{Agenda, Ticket};
 use super::arrivals::Arrivals;
 use super::dice::Dice;
+use super::layers::Layers;
 use super::recorder::Recorder;
 use super::server::{Admission, Record, Request, Server};
 use super::setup::seconds;
 use super::{Report, Setup, SetupError};
+use crate::variation::needs_reconcile_hook;
 
 /// A storm is cut short once more callers than this are waiting.
 pub const MAX_OPEN_CALLS: u64 = 250_000;
@@ -23,8 +25,12 @@ pub const MAX_REQUESTS_IN_FLIGHT: u64 = 2_000_000;
 type OperationId = usize;
 
 enum Due {
-    Begin { client: usize },
+    Begin {
+        client: usize,
+    },
     Timer(OperationId),
+    /// The declared layers may send this attempt again.
+    Resend(OperationId, u32, Span),
     Arrival(OperationId, Request),
     Service(OperationId, Request),
     Reply(OperationId, Request, Event),
@@ -48,6 +54,7 @@ struct Operation {
     lookups_abandoned_through: u32,
     requests_in_flight: u32,
     record: Record,
+    layers: Layers,
 }
 
 enum Caller {
@@ -99,15 +106,16 @@ impl Storm {
     pub fn new(policy: &Policy, setup: Setup) -> Result<Self, SetupError> {
         setup.validate()?;
         let declared = policy.contract(Destination::IdempotencyKey);
-        let actual = Contract::new(setup.actual_destination.unwrap_or(declared.destination()))
+        // A client that sends no key or condition gives the destination nothing to go by.
+        let is_usable = |actual: &Destination| {
+            declared.destination() != Destination::Opaque || !actual.guards_identity()
+        };
+        let actual = setup.actual_destination.filter(is_usable);
+        let actual = Contract::new(actual.unwrap_or(declared.destination()))
             .with_key_retention(declared.key_retention());
         let mut options = CallOptions::default();
         options.assumed_destination = declared.destination();
-        // These are of no use without a reconcile hook. A key needs none.
-        options.can_reconcile = matches!(
-            declared.destination(),
-            Destination::ConditionalWrite | Destination::Fenced | Destination::Lookup
-        );
+        options.can_reconcile = needs_reconcile_hook(declared.destination());
         let mut seeds = Rng::new(setup.seed.into());
         let mut storm = Self {
             policy: policy.clone(),
@@ -171,6 +179,13 @@ impl Storm {
                 self.operations[id].timer = None;
                 self.tell(id, Event::Wake);
             }
+            Due::Resend(id, attempt, gap) => {
+                let operation = &mut self.operations[id];
+                if operation.awaits(Request::Attempt(attempt)) && operation.layers.resend(attempt) {
+                    self.send_attempt(id, attempt, Some(gap));
+                }
+                self.land(id, None);
+            }
             Due::Arrival(id, request) => match self.server.admit(&self.setup, self.now, request) {
                 Admission::ServedAt(at) => _ = self.agenda.schedule(at, Due::Service(id, request)),
                 Admission::TurnedAway(reply) => self.transmit(Due::Reply(id, request, reply)),
@@ -179,7 +194,9 @@ impl Storm {
             Due::Service(id, request) => self.serve(id, request),
             // Abandoning a request closes its connection, so a late reply reaches nobody.
             Due::Reply(id, request, reply) => {
-                self.land(id, self.operations[id].awaits(request).then_some(reply));
+                let operation = &mut self.operations[id];
+                let reply = operation.awaits(request).then(|| operation.layers.pass_on(reply));
+                self.land(id, reply.flatten());
             }
         }
     }
@@ -203,6 +220,7 @@ impl Storm {
             lookups_abandoned_through: 0,
             requests_in_flight: 0,
             record: Record::default(),
+            layers: Layers::of(&self.policy),
         });
         self.open_calls += 1;
         self.recorder.counts.operations += 1;
@@ -271,8 +289,8 @@ impl Storm {
         let operation = &mut self.operations[id];
         match action {
             Action::Send(attempt) => {
-                self.recorder.counts.attempts += 1;
-                self.send(id, Request::Attempt(attempt.number));
+                let gap = operation.layers.take(attempt.number, attempt.timeout);
+                self.send_attempt(id, attempt.number, gap);
             }
             Action::Reconcile { lookup, attempt, .. } => {
                 self.recorder.counts.lookups += 1;
@@ -295,10 +313,25 @@ impl Storm {
         }
     }
 
+    /// `gap` is the time until the layers send another copy, if they would.
+    fn send_attempt(&mut self, id: OperationId, attempt: u32, gap: Option<Span>) {
+        self.recorder.counts.attempts += 1;
+        self.send(id, Request::Attempt(attempt));
+        if let Some(gap) = gap {
+            self.hold(id);
+            self.agenda.schedule(self.now + gap, Due::Resend(id, attempt, gap));
+        }
+    }
+
     fn send(&mut self, id: OperationId, request: Request) {
+        self.hold(id);
+        self.transmit(Due::Arrival(id, request));
+    }
+
+    /// Keeps an operation until one more thing has landed.
+    fn hold(&mut self, id: OperationId) {
         self.operations[id].requests_in_flight += 1;
         self.requests_in_flight += 1;
-        self.transmit(Due::Arrival(id, request));
     }
 
     fn transmit(&mut self, message: Due) {

@@ -9,6 +9,7 @@ mod baseline;
 pub mod contention;
 mod dice;
 mod fleet;
+mod layers;
 mod recorder;
 mod report;
 mod server;

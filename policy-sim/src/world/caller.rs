@@ -63,6 +63,11 @@ impl Caller {
         }
     }
 
+    /// Whether it has crashed since its latest call began.
+    pub(crate) fn has_crashed(&self) -> bool {
+        self.calls > 0 && self.call.is_none()
+    }
+
     pub(super) fn unix_ms(&self, now: Time) -> u64 {
         (self.wall_origin + now.elapsed()).as_millis()
     }

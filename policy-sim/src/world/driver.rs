@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use policy_core::call::{Abandoned, Action, AttemptKind, Call, Event, Trace};
+use policy_core::call::{Abandoned, Action, AttemptKind, Call, Event, KeyOrigin, Trace};
 use policy_core::evidence::Verdict;
 use policy_core::{AttemptEffect, Observation, Rng, Signal, Span};
 
@@ -148,6 +148,9 @@ impl Direct {
         if resuming {
             let token = caller.token.as_ref().ok_or("no call has ended in doubt")?;
             options = options.resuming(token, caller.unix_ms(now));
+        } else if caller.has_crashed() {
+            // To present the same identity, the new process has to bring the key with it.
+            options.key = KeyOrigin::Supplied;
         }
         let call = Call::new(policy, &mut caller.shared, options, now);
         log.trace =
@@ -215,6 +218,7 @@ impl Direct {
                 )
             }
             Action::Suppress { kind, reason, .. } => {
+                let kind = if kind == AttemptKind::First { "attempt" } else { kind.name() };
                 note(Refusal, format_args!("no {kind}: {reason}"));
                 caller.latest.may_have_drawn_jitter = true;
             }

@@ -94,15 +94,42 @@ impl Log {
         }
     }
 
+    /// Only the start of a message was written.
+    pub(crate) fn cut_short(&mut self, id: MessageId) {
+        if let Some(index) = self.position(id) {
+            self.messages[index].name = format!("part of {id}");
+        }
+    }
+
+    /// A destination that is down takes nothing in. The gateway in front of it answers instead.
+    pub(crate) fn answered_by_gateway(&mut self, id: MessageId) {
+        let Some(index) = self.position(id) else { return };
+        let Message { to: Party::Destination, end: Some((Fate::Delivered, _)), from, .. } =
+            self.messages[index]
+        else {
+            return;
+        };
+        self.messages[index].to = Party::Gateway;
+        let is_answer = |it: &&mut Message| {
+            (it.from, it.to) == (Party::Destination, from)
+                && it.id.is_some_and(|its| its.number == id.number)
+        };
+        if let Some(answer) = self.messages[index..].last_mut().filter(is_answer) {
+            answer.from = Party::Gateway;
+        }
+    }
+
     fn position(&self, id: MessageId) -> Option<usize> {
         self.messages.iter().rposition(|message| message.id == Some(id))
     }
 
     fn mark(&mut self, at: Time, lane: Lane, party: Party, kind: MarkKind, label: &dyn Display) {
         if self.recording {
+            // The engine's codes read as words once their underscores are gone.
+            let label = label.to_string().replace('_', " ");
             let label = match self.effect_names.get(self.effect) {
                 Some(effect) if party == Party::Destination => format!("{effect}: {label}"),
-                _ => label.to_string(),
+                _ => label,
             };
             let moment = self.next_moment(at);
             self.marks.push(Mark { moment, lane, party, kind, label, effect: self.effect });

@@ -216,8 +216,9 @@ impl Served {
             Plain::Call | Plain::CallWithAnotherIntent | Plain::CallWithoutKey => {
                 let body = Body::Request(plain, self.budget.map(|budget| now + budget));
                 self.network.send(MessageKind::Request, (Caller, Service), body, log);
-                let budget = self.budget.filter(|_| log.is_recording());
-                log.spending = budget.map(|budget| Spending::new(now, budget, Span::ZERO));
+                if log.spending.is_none() {
+                    self.begin_spending(now, log);
+                }
             }
             Plain::Cancel => {
                 self.network.send(MessageKind::Cancel, (Caller, Service), Body::Cancel, log);
@@ -350,6 +351,12 @@ impl Served {
             (Admission::Expired, _) => (Timeout, "arrived too late"),
             _ => (Trouble, "admission unknown"),
         };
+        // The status of an operation that has ended still speaks of the call that it ended under.
+        let has_ended = self.operation.as_ref().is_some_and(|it| it.result().is_some());
+        let is_replayed = has_ended && admission.refusal_evidence(&self.blank, now).is_none();
+        if let Some((deadline, budget)) = deadline.zip(self.budget).filter(|_| !is_replayed) {
+            self.begin_spending(deadline - budget, log);
+        }
         self.refused = admission.refusal_evidence(&self.blank, now).map(|_| admission);
         log.known(now, Service, mark, label);
     }
@@ -388,6 +395,14 @@ impl Served {
         }
     }
 
+    fn begin_spending(&self, sent: Time, log: &mut Log) {
+        log.spending = self.budget.filter(|_| log.is_recording()).map(|budget| {
+            let mut spending = Spending::new(sent, budget, Span::ZERO);
+            spending.turn(sent, Some(Activity::Queue));
+            spending
+        });
+    }
+
     /// What the caller is waiting on, if anything.
     fn activity(&self) -> Option<Activity> {
         let is_request = |packet: &Packet<Body>| packet.id.kind == MessageKind::Request;
@@ -398,7 +413,9 @@ impl Served {
         } else if states.contains(State::Running) {
             Some(Activity::Attempt)
         } else {
-            let is_open = evidence.assess().terminal_class.is_none();
+            // A caller whose operation is in review has no result, and waits out its deadline.
+            let is_open = self.refused.is_none()
+                && self.operation.as_ref().is_none_or(|operation| operation.result().is_none());
             (is_open || self.network.in_flight.iter().any(is_request)).then_some(Activity::Queue)
         }
     }

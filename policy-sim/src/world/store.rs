@@ -48,6 +48,10 @@ impl Store {
         }
     }
 
+    pub(super) fn is_down(&self) -> bool {
+        self.availability == Availability::Down
+    }
+
     /// Whether a write from this generation would change anything if it arrived now.
     pub(crate) fn would_apply(&self, generation: u32, now: Time) -> bool {
         generation > self.fence
@@ -60,9 +64,11 @@ impl Store {
     }
 
     pub(super) fn write(&mut self, generation: u32, now: Time, log: &mut Log) -> Signal {
-        let (signal, kind, label) = if self.availability == Availability::Down {
-            (Signal::ServerError, MarkKind::Fault, "write fails")
-        } else if self.would_apply(generation, now) {
+        if self.is_down() {
+            log.truth(now, Party::Gateway, MarkKind::Fault, "answers 502");
+            return Signal::ServerError;
+        }
+        let (signal, kind, label) = if self.would_apply(generation, now) {
             (self.applied, self.key_replays) = (self.applied + 1, Signal::Success);
             if self.contract.destination() == Destination::IdempotencyKey {
                 self.key_expires = Some(now + self.contract.key_retention());

@@ -65,6 +65,7 @@ async fn spans_say_what_was_tried_and_why_it_stopped() {
     let writer = log.clone();
     // A subscriber for one thread can miss a call site that another test registers first.
     tracing_subscriber::fmt()
+        .with_ansi(false)
         .with_max_level(tracing::Level::DEBUG)
         .with_span_events(tracing_subscriber::fmt::format::FmtSpan::NEW)
         .with_writer({

@@ -18,8 +18,9 @@ const SHORTEST_ROW: f32 = 45.0;
 const TALLEST_ROW: f32 = 150.0;
 /// Room for a two-line label outside the first and last rows.
 const OUTER_MARGIN: f32 = 36.0;
-/// What fits in the gutter.
-const LONGEST_ROW_NAME: usize = 9;
+/// What fits in the gutter: three lines, of one word at the least.
+const LONGEST_ROW_NAME: usize = 20;
+const LONGEST_ROW_WORD: usize = 11;
 
 /// A party, and for a destination the effect that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,7 +151,9 @@ impl<'a> Grid<'a> {
         let destinations = (0..run.frames[0].effects.len()).map(|nth| Row(Party::Destination, nth));
         let others = actors.chain(correspondents).chain([Party::Caller]).map(|party| Row(party, 0));
         let mut parties: Vec<_> = others.chain(destinations).collect();
-        parties.sort_unstable_by_key(|row| distance_from_caller(*row));
+        let mut routes = run.messages.iter().map(|message| (message.from, message.to));
+        let is_in_front = routes.any(|route| route == (Party::Gateway, Party::Caller));
+        parties.sort_unstable_by_key(|row| distance_from_caller(*row, is_in_front));
         parties.dedup();
         let gaps = parties.len().saturating_sub(1).max(1) as f32;
         let spacing =
@@ -195,13 +198,14 @@ impl<'a> Grid<'a> {
     }
 }
 
-fn distance_from_caller(Row(party, effect): Row) -> (u8, usize) {
+/// A gateway that answers the caller stands `in_front` of the service, and any other behind it.
+fn distance_from_caller(Row(party, effect): Row, in_front: bool) -> (u8, usize) {
     match party {
         Party::Caller => (0, 0),
-        Party::Gateway => (1, 0),
+        Party::Gateway => (if in_front { 1 } else { 4 }, 0),
         Party::Service => (2, 0),
         Party::Worker(number) => (3, number.into()),
-        Party::Destination => (4, effect),
+        Party::Destination => (5, effect),
     }
 }
 
@@ -213,6 +217,10 @@ fn row_name(run: &Run, Row(party, effect): Row) -> String {
         Party::Service => "Service".to_owned(),
         Party::Worker(number) => format!("Worker {number}"),
         Party::Destination if effects.len() == 1 => "Destination".to_owned(),
-        Party::Destination => capitalised(&shortened(&effects[effect].name, LONGEST_ROW_NAME)),
+        Party::Destination => {
+            let name = shortened(&effects[effect].name, LONGEST_ROW_NAME);
+            let words: Vec<_> = name.split(' ').map(|it| shortened(it, LONGEST_ROW_WORD)).collect();
+            capitalised(&words.join(" "))
+        }
     }
 }

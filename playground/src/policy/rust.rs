@@ -1,126 +1,32 @@
-//! A policy as Rust or TypeScript source, with only the settings that it needs.
+//! A policy and its classes as Rust source.
 
-use policy_core::policy::{Kind, Setting};
+use policy_core::policy::{Document, Kind, Setting};
 use policy_core::{Backoff, Policy, Ratio, Span};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::settings::{ReplyRule, layers, needed, reply_rules};
 use crate::words::capitalised;
 
-type Settings = Vec<(Setting, Value)>;
-
-const LAYER_KEYS: [&str; 3] = ["name", "attempts", "hedges"];
-
-/// Every setting that has a value, apart from the layers.
-pub fn settings_of(policy: &Policy) -> Settings {
-    let document = serde_json::to_value(policy).unwrap_or_default();
-    let value = |setting: &Setting| {
-        let found = setting.name().split('.').try_fold(&document, |table, key| table.get(key));
-        Some((*setting, found?.clone()))
-    };
-    Setting::ALL.iter().filter_map(value).collect()
-}
-
-/// Some defaults depend on other settings, so each is dropped only if the engine reads the same
-/// policy without it. A table's switch comes first, so it is the last to be tried.
-fn needed(policy: &Policy) -> Settings {
-    let mut settings = settings_of(policy);
-    let whole = read(&settings);
-    for index in (0..settings.len()).rev() {
-        let dropped = settings.remove(index);
-        if read(&settings) != whole {
-            settings.insert(index, dropped);
-        }
-    }
-    settings
-}
-
-fn read(settings: &Settings) -> Option<Policy> {
-    let mut dotted = Map::new();
-    for (setting, value) in settings {
-        dotted.insert(setting.name().to_owned(), value.clone());
-    }
-    serde_json::from_value(dotted.into()).ok()
-}
-
-/// Each layer's name, attempts and hedges.
-fn layers(policy: &Policy) -> Vec<[Value; 3]> {
-    let document = serde_json::to_value(policy).unwrap_or_default();
-    let layers = document["layers"].as_array().into_iter().flatten();
-    layers.map(|layer| LAYER_KEYS.map(|key| layer[key].clone())).collect()
-}
-
-/// A rule's keys and values, in the order that people write them.
-pub type ReplyRule = Vec<(&'static str, Value)>;
-
-/// The rules under `list`, which is `replies` or `api_replies`.
-pub fn reply_rules(policy: &Policy, list: &str) -> Vec<ReplyRule> {
-    let document = serde_json::to_value(policy).unwrap_or_default();
-    let paths = Setting::ALL.iter().map(|setting| setting.table_and_key());
-    let keys = paths.filter(|(table, _)| *table == "replies").map(|(_, key)| key);
-    let spelt = |rule: &Value, key: &'static str| {
-        let value = rule.get(key)?;
-        Some((
-            key,
-            if matches!(key, "status" | "equals") { unquoted(value) } else { value.clone() },
-        ))
-    };
-    let rules = document[list].as_array().into_iter().flatten();
-    rules.map(|rule| keys.clone().filter_map(|key| spelt(rule, key)).collect()).collect()
-}
-
-/// The engine holds these as text, though `200` and `false` mean the same and read better.
-fn unquoted(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(unquoted).collect(),
-        _ if value == "true" || value == "false" => (value == "true").into(),
-        Value::String(text) => {
-            let number = text.parse::<u16>().ok().filter(|number| number.to_string() == *text);
-            number.map_or_else(|| value.clone(), Value::from)
-        }
-        _ => value.clone(),
-    }
-}
-
-pub fn typescript(policy: &Policy) -> String {
-    let mut lines = String::new();
-    for table in needed(policy).chunk_by(|a, b| a.0.table_and_key().0 == b.0.table_and_key().0) {
-        let pairs = table.iter().map(|(setting, value)| {
-            let literal = match setting.kind() {
-                Kind::Statuses(..) => value.to_string().replace(',', ", "),
-                _ => value.to_string(),
-            };
-            format!("{}: {literal}", setting.table_and_key().1)
-        });
-        match table[0].0.table_and_key().0 {
-            "" => lines.extend(pairs.map(|pair| format!("  {pair},\n"))),
-            name => {
-                lines += &format!("  {name}: {{ {} }},\n", pairs.collect::<Vec<_>>().join(", "))
-            }
-        }
-    }
-    let layers = layers(policy).into_iter().map(|[name, attempts, hedges]| {
-        format!("    {{ name: {name}, attempts: {attempts}, hedges: {hedges} }},\n")
-    });
-    let layers: String = layers.collect();
-    if !layers.is_empty() {
-        lines += &format!("  layers: [\n{layers}  ],\n");
-    }
-    let rules = reply_rules(policy, "replies").into_iter().map(|rule| {
-        let pairs: Vec<_> = rule.iter().map(|(key, value)| format!("{key}: {value}")).collect();
-        format!("    {{ {} }},\n", pairs.join(", "))
-    });
-    let rules: String = rules.collect();
-    if !rules.is_empty() {
-        lines += &format!("  replies: [\n{rules}  ],\n");
-    }
-    format!(
-        "import {{ createClient }} from \"indoubt\";\n\nexport const client = createClient({{\n{lines}}});\n"
-    )
-}
-
-pub fn rust(policy: &Policy) -> String {
+pub fn source(document: &Document) -> String {
     let mut source = RustSource::default();
-    let settings = needed(policy);
+    let top = builder(document.policy(), &mut source);
+    let mut items = format!("pub fn policy() -> Result<Policy, PolicyError> {{\n{top}}}\n");
+    let arms = document.classes().map(|(name, class)| {
+        let body = builder(class, &mut source).replace("\n", "\n        ");
+        format!("        {name:?} => {{\n        {body}}}\n")
+    });
+    let arms: String = arms.collect();
+    if !arms.is_empty() {
+        items += &format!(
+            "\npub fn class(name: &str) -> Option<Result<Policy, PolicyError>> {{\n    Some(match name {{\n{arms}        _ => return None,\n    }})\n}}\n"
+        );
+    }
+    format!("{}\n{items}", source.imports())
+}
+
+/// The body of a function that builds `policy`.
+fn builder(policy: &Policy, source: &mut RustSource) -> String {
+    let settings = needed(policy, None);
     let mut horizons = String::new();
     for (setting, value) in &settings {
         match setting.table_and_key() {
@@ -154,9 +60,8 @@ pub fn rust(policy: &Policy) -> String {
         source.call("reply", &rule);
     }
     format!(
-        "{}\npub fn policy() -> Result<Policy, PolicyError> {{\n{horizons}    Policy::builder()\n{}        .build()\n}}\n",
-        source.imports(),
-        source.calls
+        "{horizons}    Policy::builder()\n{}        .build()\n",
+        std::mem::take(&mut source.calls)
     )
 }
 

@@ -3,27 +3,18 @@
 //! This is a stored format. A later version may add fields that have defaults; anything else needs
 //! a new version, and must still open this one. zlib's checksum is what catches a damaged link.
 
-pub mod address;
-#[cfg(test)]
-mod tests;
-
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 use serde::de::DeserializeOwned;
 
-use crate::evidence::Case;
-use crate::incident::Incident;
-use crate::page::{Page, View};
-use crate::policy::Draft;
-use crate::scenarios::Player;
-use crate::storm::Plan;
-use crate::words::{grouped, refusal, shortened};
+use super::View;
+use crate::words::{grouped, shortened};
 
 const VERSION: u32 = 1;
-const MAX_CHARACTERS: usize = 32_000;
-const MAX_STATE_BYTES: usize = 512 * 1024;
+pub const MAX_CHARACTERS: usize = 32_000;
+pub const MAX_STATE_BYTES: usize = 512 * 1024;
 const COMPRESSION_LEVEL: u8 = 6;
 const DAMAGED: &str = "it is damaged or cut short. Ask for it again, or copy all of it";
 
@@ -32,17 +23,10 @@ pub fn to_view(view: View) -> String {
     format!("v{VERSION}/{}", view.name())
 }
 
-/// The current view and nothing of the others, or `None` if that is too large.
-pub fn write(page: &Page) -> Option<String> {
-    let state = match page.view {
-        View::Scenarios => serde_json::to_vec(&page.player.bookmark()),
-        View::Evidence => serde_json::to_vec(&*page.case),
-        View::Policy => serde_json::to_vec(&*page.draft),
-        View::Storm => serde_json::to_vec(&*page.plan),
-        View::Incident => serde_json::to_vec(&page.incident.bookmark()),
-    };
-    let state = state.ok().filter(|state| state.len() <= MAX_STATE_BYTES)?;
-    Some(pack(page.view, &state)).filter(|link| link.len() <= MAX_CHARACTERS)
+/// A link to one view's `state`, or `None` if that is too large.
+pub fn write(view: View, state: &str) -> Option<String> {
+    let link = (state.len() <= MAX_STATE_BYTES).then(|| pack(view, state.as_bytes()));
+    link.filter(|link| link.len() <= MAX_CHARACTERS)
 }
 
 pub fn too_large() -> String {
@@ -52,21 +36,17 @@ pub fn too_large() -> String {
     )
 }
 
-/// Puts the link's state into `page`, and returns its view. A link that is refused changes nothing.
-pub fn restore(fragment: &str, page: &mut Page) -> Result<View, String> {
-    read(fragment, page).map_err(|cause| refusal("This link", &cause))
-}
-
-fn pack(view: View, state: &[u8]) -> String {
+pub fn pack(view: View, state: &[u8]) -> String {
     let packed = URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(state, COMPRESSION_LEVEL));
     format!("{}/{packed}", to_view(view))
 }
 
-fn read(fragment: &str, page: &mut Page) -> Result<View, String> {
+/// A link's view, and its state if it has one.
+pub fn read(fragment: &str) -> Result<(View, Option<String>), String> {
     // Chat and mail often take the end of the sentence for part of the link.
     let fragment = fragment.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']']);
     if fragment.is_empty() {
-        return Ok(View::Scenarios);
+        return Ok((View::Scenarios, None));
     }
     if fragment.len() > MAX_CHARACTERS {
         return Err(format!(
@@ -83,16 +63,7 @@ fn read(fragment: &str, page: &mut Page) -> Result<View, String> {
     let name = parts.next().ok_or(DAMAGED)?;
     let view = (View::ALL.into_iter().find(|view| view.name() == name))
         .ok_or_else(|| format!("there is no view named “{}”", shortened(name, 40)))?;
-    let Some(packed) = parts.next() else { return Ok(view) };
-    let state = unpack(packed)?;
-    match view {
-        View::Scenarios => page.player = Player::from_bookmark(parse(&state)?)?,
-        View::Evidence => page.case = parse::<Case>(&state)?.checked()?.into(),
-        View::Policy => page.draft = parse::<Draft>(&state)?.into(),
-        View::Storm => page.plan = parse::<Plan>(&state)?.checked()?.into(),
-        View::Incident => page.incident = Incident::from_bookmark(parse(&state)?)?,
-    }
-    Ok(view)
+    Ok((view, parts.next().map(unpack).transpose()?))
 }
 
 fn unpack(packed: &str) -> Result<String, String> {
@@ -106,7 +77,7 @@ fn unpack(packed: &str) -> Result<String, String> {
     }
 }
 
-fn parse<State: DeserializeOwned>(state: &str) -> Result<State, String> {
+pub fn parse<State: DeserializeOwned>(state: &str) -> Result<State, String> {
     // By way of a tree, because one reader for each type would add much to the wasm.
     let tree = serde_json::from_str(state);
     tree.and_then(serde_json::from_value)

@@ -3,12 +3,12 @@
 use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use crate::intake::{open_file, open_text};
-use crate::page::Action;
+use super::Request;
+use super::intake::{open_file, open_text};
 
 #[derive(PartialEq, Properties)]
 pub struct OpenerProps {
-    pub act: Callback<Action>,
+    pub act: Callback<Request>,
 }
 
 #[component]
@@ -35,7 +35,7 @@ pub fn Opener(OpenerProps { act }: &OpenerProps) -> Html {
     html! {
         <form class="opener" onsubmit={on_submit}>
             <p>
-                { "A scenario, a policy or a call's trace, in TOML or JSON. " }
+                { "A scenario, a policy, a link, or a call's trace or the log line that holds it. " }
                 { "You can also drop or paste one anywhere on the page. Nothing leaves your browser." }
             </p>
             <label>

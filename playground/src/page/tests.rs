@@ -2,52 +2,58 @@ use policy_core::{Destination, Rng};
 use serde_json::Value;
 
 use super::*;
-use crate::cursor::Motion;
-use crate::page::Action;
-use crate::scenarios::Command;
+use crate::shell::intake::open_text;
+use crate::shell::link::{MAX_CHARACTERS, MAX_STATE_BYTES, pack, to_view};
+
+fn follow(fragment: String) -> Action {
+    Action::Ask(Request::Follow(fragment))
+}
 
 /// One link on each line. They must open for ever, so add to this file and never change it.
 const STORED: &str = include_str!("../../../tests/fixtures/links-v1.txt");
 
 fn opened(link: &str) -> Result<Page, String> {
     let mut page = Page::new();
-    page.obey(Action::Follow(link.to_owned()));
+    page.obey(follow(link.to_owned()));
     page.problem.take().map_or(Ok(page), Err)
 }
 
 fn state_of(link: &str) -> Value {
-    serde_json::from_str(&unpack(link.rsplit('/').next().unwrap()).unwrap()).unwrap()
+    serde_json::from_str(&link::read(link).unwrap().1.unwrap()).unwrap()
 }
 
 #[test]
 fn stored_links_open_on_what_they_held() {
     let pages: Vec<_> = STORED.lines().map(|link| opened(link).unwrap()).collect();
     let [fork, file, evidence, policy, storm, incident] = pages.as_slice() else { panic!() };
-    assert_eq!((fork.player.ending().fork, fork.player.step()), (Some(0), 2));
-    assert_eq!(fork.player.story().script.destination, Some(Destination::Lookup));
-    assert!(!fork.player.shows_truth() && fork.player.takes_over());
+    assert_eq!((fork.work.player.ending().fork, fork.work.player.step()), (Some(0), 2));
+    assert_eq!(fork.work.player.story().script.destination, Some(Destination::Lookup));
+    assert!(!fork.work.player.shows_truth() && fork.work.player.takes_over());
     assert_eq!(
-        (file.player.story().title.as_str(), file.player.ending().id.as_str()),
+        (file.work.player.story().title.as_str(), file.work.player.ending().id.as_str()),
         ("Mine", "B")
     );
-    assert_eq!(evidence.case.weigh().0.assess().reason.name(), "safe_absence");
-    assert_eq!(policy.draft.read().policy.unwrap().max_attempts(), 7);
-    assert_eq!(storm.plan.setup().unwrap().clients, 12);
-    assert_eq!((incident.incident.cursor.step(), incident.incident.replay.divergence), (2, None));
+    assert_eq!(evidence.work.case.weigh().0.assess().reason.name(), "safe_absence");
+    assert_eq!(policy.work.draft.read().policy.unwrap().max_attempts(), 7);
+    assert_eq!(storm.work.plan.setup().unwrap().clients, 12);
+    assert_eq!(
+        (incident.work.incident.cursor.step(), incident.work.incident.replay.divergence),
+        (2, None)
+    );
     for page in &pages {
-        assert_eq!(opened(&write(page).unwrap()).as_ref(), Ok(page));
+        assert_eq!(opened(&page.link().unwrap()).unwrap().work, page.work);
     }
 }
 
 #[test]
 fn a_link_holds_one_view_and_leaves_the_others_alone() {
     let mut page = opened(STORED.lines().nth(3).unwrap()).unwrap();
-    let draft = page.draft.clone();
-    page.obey(Action::Follow(to_view(View::Scenarios)));
+    let draft = page.work.draft.clone();
+    page.obey(follow(to_view(View::Scenarios)));
     page.obey(Action::Play(Command::Go(Motion::Step)));
-    assert_eq!(page.draft, draft);
-    let theirs = opened(&format!("{}).", write(&page).unwrap())).unwrap();
-    assert_eq!((theirs.player.step(), theirs.draft), (1, Default::default()));
+    assert_eq!(page.work.draft, draft);
+    let theirs = opened(&format!("{}).", page.link().unwrap())).unwrap();
+    assert_eq!((theirs.work.player.step(), theirs.work.draft), (1, Default::default()));
 }
 
 #[test]
@@ -88,7 +94,7 @@ fn a_damaged_link_is_refused_without_loss_or_opens_unharmed() {
                 _ => _ = letters.remove(at),
             }
             let mut page = start.clone();
-            page.obey(Action::Follow(letters.into_iter().collect()));
+            page.obey(follow(letters.into_iter().collect()));
             let was_refused = page.problem.take().is_some();
             assert_eq!(&page, if was_refused { &start } else { &intact });
             refused += usize::from(was_refused);
@@ -126,7 +132,7 @@ fn a_sound_link_to_a_spoilt_state_is_refused_without_loss_or_is_usable() {
             let mut state = state_of(link);
             spoil(&mut state, &mut rng);
             let mut page = start.clone();
-            page.obey(Action::Follow(pack(view, state.to_string().as_bytes())));
+            page.obey(follow(pack(view, state.to_string().as_bytes())));
             let was_refused = page.problem.take().is_some();
             outcomes[usize::from(was_refused)] += 1;
             if was_refused {
@@ -134,10 +140,43 @@ fn a_sound_link_to_a_spoilt_state_is_refused_without_loss_or_is_usable() {
                 continue;
             }
             // What each view does first.
-            page.player.ending().scenario.openings(page.player.step()).unwrap();
-            _ = (page.case.weigh(), page.draft.read(), page.plan.job());
-            assert_eq!(opened(&write(&page).unwrap()), Ok(page), "{state}");
+            page.work.player.ending().scenario.openings(page.work.player.step()).unwrap();
+            _ = (page.work.case.weigh(), page.work.draft.read(), page.work.plan.job());
+            assert_eq!(opened(&page.link().unwrap()).unwrap().work, page.work, "{state}");
         }
     }
     assert!(outcomes.iter().all(|count| *count > 100), "{outcomes:?}");
+}
+
+#[test]
+fn whatever_replaces_work_can_be_undone_and_redone_in_its_own_view_alone() {
+    let mut page = opened(STORED.lines().nth(3).unwrap()).unwrap();
+    let mine = page.work.clone();
+    page.obey(Action::Ask(open_text("max_attempts = 2".to_owned())));
+    let theirs = page.work.draft.clone();
+    page.obey(Action::Play(Command::Go(Motion::Step)));
+    page.obey(Action::Undo);
+    assert_eq!((&page.work.draft, page.work.player.step()), (&mine.draft, 1));
+    page.obey(Action::Redo);
+    page.obey(Action::Clear);
+    assert_eq!(page.work, Work::new());
+    page.obey(Action::Undo);
+    assert_eq!((&page.work.draft, page.work.player.step()), (&theirs, 1));
+}
+
+#[test]
+fn what_is_pasted_goes_to_the_view_that_can_name_its_fault() {
+    let link = format!("https://example.test/play/#{}\n", STORED.lines().nth(3).unwrap());
+    for (text, view, cause) in [
+        (link.as_str(), View::Policy, ""),
+        ("dedline = '5s'", View::Scenarios, "did you mean `deadline`"),
+        ("title = 'Mine'", View::Scenarios, "format = 1"),
+        (r#"{"level":50,"msg":"in doubt"}"#, View::Scenarios, "this is not a trace"),
+    ] {
+        let mut page = Page::new();
+        page.obey(Action::Ask(open_text(text.to_owned())));
+        let problem = page.problem.unwrap_or_default();
+        assert!(problem.contains(cause) && problem.is_empty() == cause.is_empty(), "{problem}");
+        assert_eq!(page.view, view);
+    }
 }

@@ -1,0 +1,91 @@
+//! What the reader has chosen or edited, in every view.
+
+use std::rc::Rc;
+
+use crate::evidence::Case;
+use crate::incident::Incident;
+use crate::policy::Draft;
+use crate::scenarios::{Player, Story};
+use crate::shell::{Offer, Saved, View};
+use crate::storm::Plan;
+
+const OPENING_SCENARIO: &str = "lost-response";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Work {
+    pub player: Player,
+    pub case: Rc<Case>,
+    pub draft: Rc<Draft>,
+    pub plan: Rc<Plan>,
+    pub incident: Incident,
+}
+
+impl Work {
+    pub fn new() -> Self {
+        Self {
+            player: Player::new(Story::built_in(OPENING_SCENARIO).expect("it is built in")),
+            case: Rc::default(),
+            draft: Rc::default(),
+            plan: Rc::default(),
+            incident: Incident::example(),
+        }
+    }
+
+    pub fn save(&self, view: View) -> String {
+        let state = match view {
+            View::Scenarios => self.player.save(),
+            View::Evidence => self.case.save(),
+            View::Policy => self.draft.save(),
+            View::Storm => self.plan.save(),
+            View::Incident => self.incident.save(),
+        };
+        state.expect("a view's state is plain data")
+    }
+
+    /// A state that is refused changes nothing.
+    pub fn restore(&mut self, view: View, state: &str) -> Result<(), String> {
+        match view {
+            View::Scenarios => self.player = Player::restore(state)?,
+            View::Evidence => self.case = Case::restore(state)?.into(),
+            View::Policy => self.draft = Draft::restore(state)?.into(),
+            View::Storm => self.plan = Plan::restore(state)?.into(),
+            View::Incident => self.incident = Incident::restore(state)?,
+        }
+        Ok(())
+    }
+
+    pub fn open(&mut self, view: View, Offer { name, bytes }: &Offer) -> Result<(), String> {
+        match view {
+            View::Incident => self.incident = Incident::from_bytes(name, bytes)?,
+            View::Policy => self.draft = Draft::from_bytes(name, bytes)?.into(),
+            View::Storm => {
+                Rc::make_mut(&mut self.plan).lead_with(Draft::from_bytes(name, bytes)?.text)?;
+            }
+            View::Scenarios | View::Evidence => {
+                self.player = Player::new(Story::from_bytes(name, bytes)?);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn differs(&self, view: View, other: &Self) -> bool {
+        match view {
+            View::Scenarios => self.player != other.player,
+            View::Evidence => self.case != other.case,
+            View::Policy => self.draft != other.draft,
+            View::Storm => self.plan != other.plan,
+            View::Incident => self.incident != other.incident,
+        }
+    }
+
+    pub fn swap(&mut self, view: View, other: &mut Self) {
+        use std::mem::swap;
+        match view {
+            View::Scenarios => swap(&mut self.player, &mut other.player),
+            View::Evidence => swap(&mut self.case, &mut other.case),
+            View::Policy => swap(&mut self.draft, &mut other.draft),
+            View::Storm => swap(&mut self.plan, &mut other.plan),
+            View::Incident => swap(&mut self.incident, &mut other.incident),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Everything that a screen shows comes from one run, so its parts must agree. These hold at every
+//! step of every scenario under every destination, and through seeded takeovers.
+
+use policy_core::evidence::{
+    DeadlineState, EffectState, Reason, RetryAdvice, State, TerminalClass, Verdict,
+};
+use policy_core::policy::Document;
+use policy_core::{Destination, Rng, Span};
+use policy_sim::{BUILT_IN, Frame, Lane, MessageKind, Move, Party, Plain, Run, Scenario, built_in};
+
+/// Each ending as written, and under each destination.
+fn variations() -> Vec<Scenario> {
+    let mut all = Vec::new();
+    for (name, _) in BUILT_IN {
+        let scenario = built_in(name).unwrap();
+        for id in scenario.ending_ids() {
+            let ending = scenario.along(id).unwrap();
+            all.extend(Destination::ALL.iter().map(|it| ending.with_destination(*it).unwrap()));
+            all.push(ending);
+        }
+    }
+    all
+}
+
+fn takeovers() -> Vec<Scenario> {
+    let mut rng = Rng::new(14);
+    let mut below = |count: usize| rng.between(0, count as u64 - 1) as usize;
+    let take_over = |scenario: &Scenario| {
+        let step = below(scenario.steps.len());
+        (step..step + 8).fold(scenario.forked(step, &[]).unwrap(), |fork, last| {
+            let mut openings = fork.openings(last).unwrap();
+            openings.moves.push(Move::Wait(openings.next_timer.unwrap_or(Span::from_secs(1))));
+            fork.forked(last, &[openings.moves[below(openings.moves.len())]]).unwrap()
+        })
+    };
+    variations().iter().map(take_over).collect()
+}
+
+fn at_every_step(holds: impl Fn(&Scenario, &Run, usize) -> bool) {
+    for scenario in variations().into_iter().chain(takeovers()) {
+        let run = scenario.run(None).unwrap();
+        for step in 0..run.frames.len() {
+            let frame = &run.frames[step];
+            assert!(
+                holds(&scenario, &run, step),
+                "step {step}: {frame:#?}\n{}",
+                scenario.to_toml()
+            );
+        }
+    }
+}
+
+/// Every sentence of the engine's that the page draws for a frame.
+fn sentences(frame: &Frame) -> Vec<&'static str> {
+    let stopped_by = frame.outcome.and_then(|outcome| outcome.stopped_by);
+    (frame.states.iter().map(|state| state.sentence()))
+        .chain([frame.assessment.reason.sentence(), frame.status.effect_state.sentence()])
+        .chain(stopped_by.map(|why| why.sentence()))
+        .collect()
+}
+
+fn has_ended(frame: &Frame) -> bool {
+    frame.outcome.is_some() || frame.assessment.terminal_class.is_some()
+}
+
+#[test]
+fn nothing_calls_a_repeat_safe_while_the_advice_forbids_it() {
+    at_every_step(|_, run, step| {
+        let frame = &run.frames[step];
+        let invites =
+            |it: &&str| ["again is safe", "absorbs a repeat"].iter().any(|s| it.contains(s));
+        let permits = matches!(
+            frame.assessment.retry_advice,
+            RetryAdvice::RecoverSameOperation | RetryAdvice::ReplacementPermitted
+        );
+        permits || !sentences(frame).iter().any(invites)
+    });
+}
+
+#[test]
+fn the_status_the_advice_and_the_count_agree() {
+    at_every_step(|scenario, run, step| {
+        let Frame { status, assessment, effects, .. } = &run.frames[step];
+        let mut moves = scenario.steps.iter().flat_map(|step| &step.moves).map(Move::to_string);
+        let was_altered = moves.any(|it| it == "compensate" || it.contains("loses data"));
+        let counts = status.effects.iter().zip(effects).all(|(seen, truth)| match seen.state {
+            EffectState::Committed => truth.count > 0 || seen.destination == Destination::ReadOnly,
+            EffectState::NotStarted => truth.count == 0,
+            _ => true,
+        });
+        let is_about_another = assessment.terminal_class == Some(TerminalClass::Conflicted);
+        (status.retry_advice, status.reason) == (assessment.retry_advice, assessment.reason)
+            && (counts || was_altered || is_about_another)
+    });
+}
+
+#[test]
+fn nothing_is_called_sent_that_the_world_did_not_send() {
+    at_every_step(|_, run, step| {
+        let is_write = |kind| matches!(kind, MessageKind::Request | MessageKind::Write);
+        let said =
+            run.marks.iter().filter(|it| it.moment.step == step && it.label.ends_with(" sent"));
+        let sent = (run.messages.iter())
+            .filter(|it| it.sent.step == step && it.id.is_some_and(|id| is_write(id.kind)));
+        let claims_a_send = |it: &&str| it.contains("was sent");
+        said.filter(|it| !it.label.contains(':')).count() <= sent.count()
+            && !sentences(&run.frames[step]).iter().any(claims_a_send)
+    });
+}
+
+#[test]
+fn the_deadline_has_expired_only_if_its_bar_is_spent() {
+    at_every_step(|_, run, step| {
+        let frame = &run.frames[step];
+        let has_expired = frame.status.deadline_state == DeadlineState::Expired;
+        let is_spent = frame.spending.as_ref().map(|spending| {
+            let end = spending.until(frame.at).last().map(|last| last.start + last.length);
+            end.unwrap_or_default() + spending.reserve >= spending.deadline
+        });
+        has_expired == frame.states.contains(&State::CallerBudgetExpired)
+            && (!has_expired || is_spent.unwrap_or(frame.outcome.is_none()))
+    });
+}
+
+#[test]
+fn a_destination_that_is_down_answers_nothing() {
+    let run = built_in("destination-outage").unwrap().run(None).unwrap();
+    let routes = |step| {
+        let sent = run.messages.iter().filter(move |it| it.sent.step == step);
+        sent.map(|it| (it.from, it.to)).collect::<Vec<_>>()
+    };
+    use Party::{Destination, Gateway, Service};
+    assert_eq!(routes(2), [(Service, Gateway), (Gateway, Service)]);
+    assert_eq!(routes(4), [(Service, Destination), (Destination, Service)]);
+    let cut = built_in("partial-write").unwrap().run(None).unwrap();
+    assert_eq!(cut.messages[0].name, "part of request 1");
+}
+
+#[test]
+fn every_run_ends_on_an_outcome() {
+    for scenario in variations() {
+        let last = scenario.run(None).unwrap().frames.pop().unwrap();
+        assert!(has_ended(&last), "{:?}\n{}", last.assessment, scenario.to_toml());
+    }
+}
+
+#[test]
+fn advice_that_no_report_could_change_stands_until_its_evidence_is_replaced() {
+    at_every_step(|scenario, run, step| {
+        let (frame, Some(next)) = (&run.frames[step], run.frames.get(step + 1)) else {
+            return true;
+        };
+        let replaces_it = |made: &Move| {
+            use Plain::*;
+            let is_request =
+                matches!(made, Move::Message { id, .. } if id.kind == MessageKind::Request);
+            matches!(made, Move::Plain(RetireRecord | Call | Resume | CallerCrashes))
+                || (is_request && scenario.service.is_some())
+        };
+        !frame.would_change.is_empty()
+            || frame.assessment.retry_advice == next.assessment.retry_advice
+            || scenario.steps[step + 1].moves.iter().any(replaces_it)
+    });
+}
+
+#[test]
+fn advice_to_present_it_again_can_be_followed() {
+    at_every_step(|scenario, run, step| {
+        let frame = &run.frames[step];
+        let has_crashed = scenario.steps[step].moves.contains(&Move::Plain(Plain::CallerCrashes));
+        let presents = |it: &Move| matches!(it, Move::Plain(Plain::Call | Plain::Resume));
+        !has_crashed
+            || frame.assessment.retry_advice != RetryAdvice::RecoverSameOperation
+            || scenario.openings(step).unwrap().moves.iter().any(presents)
+    });
+}
+
+#[test]
+fn what_the_caller_knows_holds_nothing_of_the_truth_or_the_future() {
+    let scenario = built_in("lost-response").unwrap();
+    let [committed, lost] = ["A", "B"].map(|id| scenario.run(Some(id)).unwrap());
+    for step in 0..4 {
+        assert_eq!(committed.known_until(step), lost.known_until(step));
+    }
+    at_every_step(|_, run, step| {
+        let known = run.known_until(step);
+        known.frames.len() == step + 1
+            && known.marks.iter().all(|mark| mark.lane == Lane::Known && !mark.label.contains('_'))
+    });
+}
+
+#[test]
+fn a_policy_meets_each_fault_and_returns() {
+    let verdicts = |text: &str| {
+        let policy = Document::from_bytes(text.as_bytes()).unwrap().policy().clone();
+        let file = Scenario::under_faults(&policy).unwrap().to_toml();
+        let scenario = Scenario::from_bytes(file.as_bytes()).unwrap();
+        ["A", "B", "C", "D"].map(|id| {
+            let mut run = scenario.run(Some(id)).unwrap();
+            assert_eq!(run.violations, [], "{text} {id}");
+            let last = run.frames.pop().unwrap();
+            (last.outcome.unwrap().verdict, last.effects[0].count)
+        })
+    };
+    use Verdict::{Indeterminate as Unknown, Succeeded};
+    let keyed = verdicts("destination = 'idempotency_key'");
+    assert_eq!(keyed, [(Succeeded, 1), (Succeeded, 1), (Unknown, 0), (Succeeded, 1)]);
+    let opaque = verdicts("destination = 'opaque'");
+    assert_eq!(opaque, [(Unknown, 1), (Unknown, 1), (Unknown, 0), (Succeeded, 1)]);
+    for destination in Destination::ALL {
+        for rest in
+            ["", "max_attempts = 1", "max_attempts = 20\nsettle_time = '1s'", "api = 'stripe'"]
+        {
+            verdicts(&format!("destination = '{destination}'\n{rest}"));
+        }
+    }
+}
+
+#[test]
+fn an_unknown_admission_claims_nothing_of_the_destination() {
+    let first = built_in("admission-unknown").unwrap().run(None).unwrap().frames.remove(0);
+    assert_eq!(first.assessment.reason, Reason::RepeatHarmless);
+    assert!(!first.assessment.reason.sentence().contains("destination"));
+}

@@ -1,0 +1,2 @@
+export { default as pino } from "pino";
+export { default as winston } from "winston";

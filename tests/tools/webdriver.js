@@ -1,0 +1,2 @@
+export { Builder, By, Key, until } from "selenium-webdriver";
+export { default as firefox } from "selenium-webdriver/firefox.js";
