@@ -13,6 +13,8 @@ use crate::{
 const FIRST_REQUEST: MessageId = MessageId { kind: MessageKind::Request, number: 1 };
 const FIRST_REPLY: MessageId = MessageId { kind: MessageKind::Reply, number: 1 };
 
+type Ordeal = fn(&mut World, &Policy) -> Vec<Step>;
+
 impl Scenario {
     /// A call under `policy`, with an ending for a lost reply, a slow commit, an outage and a
     /// throttle. Apart from that one fault, every message arrives at once.
@@ -20,9 +22,13 @@ impl Scenario {
         let destination = policy.destination().unwrap_or(Destination::Opaque);
         let reconciles = needs_reconcile_hook(destination);
         let hook = if reconciles { ", and has a reconcile hook" } else { "" };
+        let layers = match policy.has_unseen_resends() {
+            true => " Another layer resends, so a refusal speaks only for the last copy.",
+            false => "",
+        };
         let opening = Step {
             say: format!(
-                "The caller sends its request to a destination of kind {destination}{hook}."
+                "The caller sends its request to a destination of kind {destination}{hook}.{layers}"
             ),
             moves: vec![Move::Plain(Plain::Call)],
             ..Step::default()
@@ -36,7 +42,7 @@ impl Scenario {
             steps: vec![opening],
             ..Self::default()
         };
-        let ordeals: [(_, _, fn(&mut World, &Policy) -> Vec<Step>); 4] = [
+        let ordeals: [(_, _, Ordeal); 4] = [
             ("A", "A lost reply", lost_reply),
             ("B", "A slow commit", slow_commit),
             ("C", "An outage", outage),

@@ -33,6 +33,9 @@ pub struct Frame {
     pub assessment: Assessment,
     /// What the latest call returned, once a caller that runs a policy has finished.
     pub outcome: Option<Outcome>,
+    /// A caller that runs a policy is still at work, and has been told nothing.
+    #[serde(skip)]
+    pub is_mid_call: bool,
     pub status: Status<String>,
     /// Every state that holds.
     pub states: Vec<State>,
@@ -52,6 +55,7 @@ impl Frame {
             say: String::new(),
             assessment: evidence.assess(),
             outcome: None,
+            is_mid_call: false,
             status: evidence.status(OPERATION_ID.to_owned(), 1, poll_after),
             states: evidence.states().iter().collect(),
             would_change: evidence.what_would_change().collect(),

@@ -63,7 +63,7 @@ test("typing in a field and clearing it leaves the text as it was", async ({
 
 test("a class is added, renamed and removed, and that is undone", async ({ page, playground }) => {
   await playground.press("Add a class");
-  await playground.field("Its name, unlike any other's").fill("");
+  await playground.field("Class name").fill("");
   await type(page, ..."refunded");
   await playground.field("max_attempts").fill("1");
   const added = `${POLICY}\n[classes.refunded]\nmax_attempts = 1\n`;

@@ -62,6 +62,9 @@ test("someone else's link does not cost the reader their own work", async ({
   const other = await page.context().newPage();
   await other.goto(theirs);
   await expect(other.getByLabel(TEXT)).toHaveValue("max_attempts = 2");
+  const later = await page.context().newPage();
+  await later.goto(`${process.env.PLAYGROUND_URL}#v1/policy`);
+  await expect(later.getByLabel(TEXT)).toHaveValue("max_attempts = 9");
   await other.getByRole("button", { name: "Undo" }).click();
   await expect(other.getByLabel(TEXT)).toHaveValue("max_attempts = 9");
   await playground.go("Evidence");

@@ -106,8 +106,11 @@ impl Incident {
         let replayed = trace.explain(|entry, call| {
             let outcome = call.outcome().copied();
             let pace = outcome.and_then(|outcome| outcome.retry_after).unwrap_or_default();
-            frames
-                .push(Frame { outcome, ..Frame::of(call.evidence(), Time::ZERO + entry.at, pace) });
+            frames.push(Frame {
+                outcome,
+                is_mid_call: outcome.is_none(),
+                ..Frame::of(call.evidence(), Time::ZERO + entry.at, pace)
+            });
             deadline = call.deadline().elapsed();
         });
         let reserve = trace.policy().timing_within(deadline).cleanup_reserve;

@@ -23,7 +23,11 @@ impl Page {
         let restored: Vec<_> = View::ALL.into_iter().filter(is_restored).collect();
         match link::read(&fragment) {
             // After a reload the storage has the last few keystrokes, and the address may not.
-            Ok((view, _)) if address::is_own() && restored.contains(&view) => page.view = view,
+            Ok((view, _))
+                if (address::is_own() || address::was_reloaded()) && restored.contains(&view) =>
+            {
+                page.view = view
+            }
             _ => page.obey(Action::Ask(Request::Follow(fragment))),
         }
         page.undos.retain(|replaced| restored.contains(&replaced.views[0]));
@@ -66,12 +70,14 @@ pub fn use_keeping(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Opt
 
 /// Stores each view that has changed since `last`. Says whether that worked, if any had.
 fn store(page: &Page, last: Option<&Page>) -> Option<bool> {
+    let is_own = last.is_some_and(|last| last.links_followed == page.links_followed);
     let is_worked_on = |view| page.work.differs(view, &page.pristine);
     let has_changed = |view: &View| match last {
         Some(last) => last.clearings != page.clearings || last.work.differs(*view, &page.work),
         None => is_worked_on(*view),
     };
-    let write =
-        |view| storage::write(view, is_worked_on(view).then(|| page.work.save(view)).as_deref());
+    let write = |view| {
+        storage::write(view, is_worked_on(view).then(|| page.work.save(view)).as_deref(), is_own)
+    };
     View::ALL.into_iter().filter(has_changed).map(write).min()
 }

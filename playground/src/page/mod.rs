@@ -60,6 +60,7 @@ pub struct Page {
     pub openings: u32,
     /// How often a view has been shown, or given work that was not typed into it.
     pub arrivals: u32,
+    links_followed: u32,
     clearings: u32,
 }
 
@@ -76,6 +77,7 @@ impl Page {
             problem: None,
             openings: 0,
             arrivals: 0,
+            links_followed: 0,
             clearings: 0,
         }
     }
@@ -155,7 +157,11 @@ impl Page {
             }
             Request::Follow(fragment) => {
                 let followed = link::read(&fragment).and_then(|(view, state)| {
-                    state.map_or(Ok(()), |state| self.work.restore(view, &state)).map(|()| view)
+                    if let Some(state) = state {
+                        self.work.restore(view, &state)?;
+                        self.links_followed += 1;
+                    }
+                    Ok(view)
                 });
                 self.show(followed.map_err(|cause| refusal("This link", &cause))?);
             }

@@ -1,10 +1,11 @@
 //! Changes one value in a policy's text, and keeps its comments and layout.
 
-use policy_core::policy::{Kind, Node};
+use policy_core::policy::{Kind, Node, Setting};
 use policy_core::same_name;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
 use super::draft::{Draft, Typing};
+use super::settings::settings_of;
 
 /// Stands for a value until its line is taken out.
 const GONE: &str = "\u{E000}";
@@ -46,6 +47,9 @@ impl Draft {
         let typing = self.typing.take().filter(|it| it.path == path && it.after == self.text);
         let before = typing.map_or_else(|| self.text.clone(), |typing| typing.before);
         self.text.clone_from(&before);
+        if !new.is_none() {
+            self.keep_switched_off(path);
+        }
         self.set(path, new);
         self.typing = Some(Typing { path: path.to_vec(), before, after: self.text.clone() });
     }
@@ -91,6 +95,20 @@ impl Draft {
         layers.push(Item::Table(layer));
         for (index, layer) in layers.into_iter().enumerate().skip(own.map_or(0, |_| count)) {
             self.set(&reading.path_to(&format!("layers.{index}")), layer);
+        }
+    }
+
+    /// A class that names a table turns it on, even if the top level has turned it off.
+    fn keep_switched_off(&mut self, path: &[String]) {
+        let [_, _, table, _] = path else { return };
+        let (reading, switch) = (self.read(), format!("{table}.enabled"));
+        let settings = reading.policy.as_ref().map(settings_of).unwrap_or_default();
+        let is_on =
+            settings.iter().any(|(setting, value)| setting.name() == switch && *value == true);
+        let is_inherited =
+            reading.node_at(&path[2..3]).is_some() && reading.node_at(&path[..3]).is_none();
+        if is_inherited && !is_on && Setting::from_name(&switch).is_some() {
+            self.set(&reading.path_to(&switch), value(false));
         }
     }
 
@@ -197,7 +215,9 @@ fn open_up(slot: &mut Item, name: &str) {
         }
         Item::Value(switch @ (Value::Boolean(_) | Value::String(_))) => {
             let enabled = switch.clone().decorated(" ", " ");
+            let comment = switch.decor().clone();
             *switch = [("enabled", enabled)].into_iter().collect();
+            *switch.decor_mut() = comment;
         }
         _ => {}
     }
@@ -237,8 +257,6 @@ fn item_of(node: &Node) -> Item {
 
 #[cfg(test)]
 mod tests {
-    use policy_core::policy::Setting;
-
     use super::*;
 
     fn after(text: &str, path: &str, new: Item) -> String {
@@ -284,6 +302,16 @@ mod tests {
             let cleared = Draft::of(&typing(text, "classes.refund.deadline", &[""])).read();
             assert_eq!((cleared.classes, cleared.findings), (vec!["refund".to_owned()], vec![]));
         }
+    }
+
+    #[test]
+    fn tuning_a_feature_that_is_off_leaves_it_off_and_keeps_its_comment() {
+        let text = "breaker = false # not yet\n[classes.a]\n";
+        assert!(typing(text, "breaker.probes", &["2"]).contains("probes = 2 } # not yet"));
+        let mut draft = Draft::of(text);
+        draft.class = "a".to_owned();
+        draft.type_in(&draft.read().path_to("breaker.probes"), value(2));
+        assert!(draft.text.ends_with("enabled = false\nprobes = 2\n"), "{}", draft.text);
     }
 
     #[test]

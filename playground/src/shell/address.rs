@@ -1,6 +1,7 @@
 //! The address bar and the browser's history.
 
 use wasm_bindgen::JsValue;
+use web_sys::PerformanceNavigation;
 
 use super::View;
 use crate::words::capitalised;
@@ -24,6 +25,12 @@ pub fn fragment_of(address: &str) -> String {
 pub fn is_own() -> bool {
     let state = web_sys::window().and_then(|window| window.history().ok()?.state().ok());
     state.is_some_and(|state| state.is_truthy())
+}
+
+/// A reload that races with [`set`] loses the mark that [`is_own`] reads.
+pub fn was_reloaded() -> bool {
+    let performance = web_sys::window().and_then(|window| window.performance());
+    performance.is_some_and(|it| it.navigation().type_() == PerformanceNavigation::TYPE_RELOAD)
 }
 
 pub fn set(link: &str, is_new_place: bool, view: View) -> Option<()> {

@@ -13,7 +13,8 @@ pub const MAX_POLICIES: usize = 3;
 /// Each is a point on a chart and a row of a table.
 const MAX_WINDOWS: u64 = 300;
 /// With the default timeout nobody would retry in the spike, and every line would be the same.
-const EXAMPLE: &str = "destination = \"idempotency_key\"\nattempt_timeout = \"3s\"\n";
+const EXAMPLE: &str =
+    "destination = \"idempotency_key\"\nkey_retention = \"24h\"\nattempt_timeout = \"3s\"\n";
 
 pub const OUTAGE_KINDS: [(&str, OutageKind); 4] = [
     ("stall", OutageKind::Stall),

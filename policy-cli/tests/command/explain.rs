@@ -131,3 +131,25 @@ fn the_status_and_the_rule_that_judged_it_are_named() {
         indoubt("explain -", include_str!("../../../tests/fixtures/trace-v1-profile.json"));
     assert!(output.exits(0).has_in_lane(0, "HTTP 402"));
 }
+
+#[test]
+fn the_summary_fits_a_read_a_rejection_and_a_risked_duplicate() {
+    let (lost, answered) =
+        ("'reset request 1', 'wait 1s'", "'deliver request 2', 'deliver reply 2'");
+    let (repeated, rejected) =
+        (format!("{lost}, {answered}"), "'reject request 1', 'deliver reply 1'");
+    for (policy, moves, field, words) in [
+        ("destination = 'read_only'", &*repeated, "safe_until", "it only reads"),
+        ("delivery = 'at_least_once'", &repeated, "happened", "perhaps more than once"),
+        ("", rejected, "next", "mend the cause"),
+        ("", rejected, "safe_until", "At any time"),
+        ("", lost, "safe_until", "Not on this evidence"),
+    ] {
+        let scenario =
+            format!("format = 1\nsteps = [{{ do = ['call', {moves}] }}]\n[policy]\n{policy}");
+        let folder = Folder::new();
+        folder.indoubt("run - --trace call.json", scenario).exits(0);
+        let summary = &folder.indoubt("explain call.json --json", "").json()["summary"];
+        assert!(summary[field].as_str().unwrap().contains(words), "{summary}");
+    }
+}

@@ -1,7 +1,7 @@
 //! The four things that the person on call asks first.
 
-use policy_core::call::{Action, Call, Event, KeyOrigin, Trace};
-use policy_core::evidence::{RetryAdvice, TerminalClass, Verdict};
+use policy_core::call::{Action, Call, Event, KeyOrigin, Suppression, Trace};
+use policy_core::evidence::{Ground, RetryAdvice, TerminalClass, Verdict};
 use policy_core::{Destination, Signal, Span};
 use serde::Serialize;
 
@@ -19,7 +19,7 @@ impl Summary {
     pub fn of(trace: &Trace, call: &Call) -> Self {
         Self {
             ended: ending(trace, call),
-            happened: effect(call),
+            happened: effect(trace, call),
             next: next(trace, call),
             safe_until: window(trace, call),
         }
@@ -54,18 +54,35 @@ fn ending(trace: &Trace, call: &Call) -> String {
     let took = rounded(last.map(|entry| entry.at).unwrap_or_default());
     let (verdict, attempts) = (outcome.verdict, outcome.attempts);
     let plural = if attempts == 1 { "" } else { "s" };
-    let why = outcome.stopped_by.map_or(outcome.reason.sentence(), |why| why.sentence());
-    format!("It returned {verdict} after {attempts} attempt{plural} and {took}. {why}")
+    let reason = (verdict != Verdict::Succeeded).then(|| outcome.reason.sentence());
+    let why = outcome.stopped_by.map(|why| why.sentence()).or(reason).unwrap_or_default();
+    let ending =
+        format!("It returned {verdict} after {attempts} attempt{plural} and {took}. {why}");
+    ending.trim_end().to_owned()
 }
 
-fn effect(call: &Call) -> String {
-    let evidence = call.evidence();
-    let assessment = evidence.assess();
-    let is_read = evidence.contracts().all(|to| to.destination() == Destination::ReadOnly);
+fn is_read(call: &Call) -> bool {
+    call.evidence().contracts().all(|to| to.destination() == Destination::ReadOnly)
+}
+
+fn effect(trace: &Trace, call: &Call) -> String {
+    let assessment = call.evidence().assess();
+    let mut actions = trace.entries().iter().flat_map(|entry| entry.actions.iter());
+    let risked_a_duplicate = actions
+        .any(|it| matches!(it, Action::Send(sent) if sent.permitted_by == Ground::AtLeastOnce));
     let answer = match assessment.verdict {
-        _ if is_read => "There was none: this call only reads.",
+        _ if is_read(call) => "There was none: this call only reads.",
+        Verdict::Succeeded if risked_a_duplicate => {
+            "Yes, and perhaps more than once: at_least_once repeated an attempt that was in doubt."
+        }
         Verdict::Succeeded => "Yes. The destination confirmed it.",
+        Verdict::Failed if trace.options().key == KeyOrigin::Supplied => {
+            "Not in this call. If an earlier call used the same key, check how that one ended."
+        }
         Verdict::Failed => "No. No attempt took effect, and none still can.",
+        Verdict::Indeterminate if risked_a_duplicate => {
+            "Unknown, and perhaps more than once. Do not treat it as failed."
+        }
         Verdict::Indeterminate => "Unknown. Do not treat it as failed.",
     };
     let is_late = call.outcome().is_some_and(|outcome| outcome.verdict != assessment.verdict);
@@ -74,10 +91,11 @@ fn effect(call: &Call) -> String {
 }
 
 fn next(trace: &Trace, call: &Call) -> String {
-    let Some(wait) = call.outcome().and_then(|outcome| outcome.retry_after) else {
+    let assessment = call.evidence().assess();
+    let wait = call.outcome().and_then(|outcome| outcome.retry_after);
+    let Some(wait) = wait.filter(|_| assessment.terminal_class.is_none()) else {
         return action(call);
     };
-    let assessment = call.evidence().assess();
     let leans_on_key = assessment.verdict == Verdict::Indeterminate
         && assessment.retry_advice == RetryAdvice::RecoverSameOperation;
     let outlasts_key = call.key_protects_for(trace.policy()).is_some_and(|left| wait >= left);
@@ -94,9 +112,19 @@ fn action(call: &Call) -> String {
     let assessment = call.evidence().assess();
     let advice = assessment.retry_advice;
     let why = assessment.reason.sentence();
+    let is_permanent =
+        call.outcome().is_some_and(|it| it.stopped_by == Some(Suppression::PermanentFailure));
     match advice {
         _ if assessment.terminal_class == Some(TerminalClass::Succeeded) => {
-            "Nothing. Do not send it again.".to_owned()
+            "Nothing. It need not be sent again.".to_owned()
+        }
+        RetryAdvice::DoNotRepeat if assessment.verdict == Verdict::Failed => {
+            "This call is over. If the work is still wanted, mend the cause and make a new call."
+                .to_owned()
+        }
+        RetryAdvice::RecoverSameOperation if is_permanent => {
+            "Mend the cause, such as a bad credential. Then resume the call, with the same key."
+                .to_owned()
         }
         RetryAdvice::Wait => "Find the rest of the trace. Send nothing until then.".to_owned(),
         RetryAdvice::RecoverSameOperation if assessment.verdict == Verdict::Indeterminate => {
@@ -116,7 +144,9 @@ fn action(call: &Call) -> String {
 fn window(trace: &Trace, call: &Call) -> String {
     let assessment = call.evidence().assess();
     match assessment.retry_advice {
+        _ if is_read(call) => return "At any time: it only reads.".to_owned(),
         RetryAdvice::RecoverSameOperation | RetryAdvice::ReplacementPermitted => {}
+        RetryAdvice::DoNotRepeat if assessment.verdict == Verdict::Failed => {}
         RetryAdvice::DoNotRepeat => return "Never: the matter is settled.".to_owned(),
         _ => return "Not on this evidence.".to_owned(),
     }

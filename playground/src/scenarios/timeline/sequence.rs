@@ -29,10 +29,18 @@ pub fn is_in_truth_lane(run: &Run, mark: &Mark) -> bool {
 
 /// The step's happenings in groups, from left to right. A group is drawn at one position.
 pub fn slots(run: &Run, step: usize) -> Vec<Vec<Happening>> {
-    let mut events: Vec<_> = events(run).filter(|event| event.moment.step == step).collect();
-    events.sort_unstable_by_key(|event| event.moment.order);
+    let events = events(run).filter(|event| event.moment.step == step);
+    let events = ordered(events, |event| event.moment.order);
     let happenings = |slot: &[Event]| slot.iter().map(|event| event.happening).collect();
     events.chunk_by(Event::leads_straight_to).map(happenings).collect()
+}
+
+/// The library's sort would add kilobytes to the page for each type, and these lists are short.
+pub fn ordered<T, Key: Ord>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> Key) -> Vec<T> {
+    items.fold(Vec::new(), |mut list, item| {
+        list.insert(list.partition_point(|other| key(other) <= key(&item)), item);
+        list
+    })
 }
 
 struct Event {

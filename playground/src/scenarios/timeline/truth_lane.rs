@@ -7,7 +7,7 @@ use super::arrow::Arrow;
 use super::axis::Axis;
 use super::geometry::{Label, Point, Rect};
 use super::placement::Canvas;
-use super::sequence::{Happening, is_in_truth_lane};
+use super::sequence::{Happening, is_in_truth_lane, ordered};
 use super::shapes::{self, GLYPH_RADIUS};
 use super::{LANE_HEADING, caption};
 use crate::words::{capitalised, shortened};
@@ -150,10 +150,10 @@ impl<'a> Grid<'a> {
         let correspondents = run.messages.iter().flat_map(|message| [message.from, message.to]);
         let destinations = (0..run.frames[0].effects.len()).map(|nth| Row(Party::Destination, nth));
         let others = actors.chain(correspondents).chain([Party::Caller]).map(|party| Row(party, 0));
-        let mut parties: Vec<_> = others.chain(destinations).collect();
         let mut routes = run.messages.iter().map(|message| (message.from, message.to));
         let is_in_front = routes.any(|route| route == (Party::Gateway, Party::Caller));
-        parties.sort_unstable_by_key(|row| distance_from_caller(*row, is_in_front));
+        let mut parties =
+            ordered(others.chain(destinations), |row| distance_from_caller(*row, is_in_front));
         parties.dedup();
         let gaps = parties.len().saturating_sub(1).max(1) as f32;
         let spacing =
