@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { getEventListeners } from "node:events";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { createClient } from "indoubt";
@@ -71,4 +72,13 @@ test("memory is flat when work never ends", async () => {
     };
     console.log(JSON.stringify([await calls(1000), await calls(10_000)]));`);
   assert.equal(after[0], before[0]);
+});
+
+test("no export returns a lone reference, which can crash Node 20 as it deoptimises", () => {
+  for (const name of ["client", "engine"]) {
+    const path = new URL(`../../policy-wasm/ts/wasm/${name}_bg.wasm.d.ts`, import.meta.url);
+    const exports = readFileSync(path, "utf8");
+    assert.match(exports, /=> \[number, number, number\];/);
+    assert.doesNotMatch(exports, /=> any;/);
+  }
 });

@@ -55,7 +55,7 @@ explained_enum! {
         RecordRetired = "record_retired" => "The record is gone, and a missing record does not prove that nothing happened.",
         ReconciliationClosed = "reconciliation_closed" => "The time allowed for finding out is over, and the outcome is still unknown.",
         SafeAbsence = "safe_absence" => "The destination proved the effect absent, the old attempt is over, and a late arrival can do no harm.",
-        Reconciling = "reconciling" => "Someone is finding out what happened. Until they know, a new attempt could duplicate it.",
+        Reconciling = "reconciling" => "The outcome awaits a lookup or a late report. Until then, a new attempt could duplicate it.",
         InProgressElsewhere = "in_progress_elsewhere" => "The far side has the work and has not finished it.",
         AttemptRunning = "attempt_running" => "An attempt is running and the caller still has time.",
         NotStartedYet = "not_started_yet" => "No attempt has started and the caller still has time.",

@@ -24,7 +24,7 @@ explained_enum! {
         EffectInFlight = "effect_in_flight" => "An effect was, or may have been, sent, and its outcome is unknown.",
         EffectCommitted = "effect_committed" => "The destination holds an effect.",
         EffectAbsent = "effect_absent" => "The evidence shows that an effect has not committed.",
-        Reconciling = "reconciling" => "Someone is finding out what an attempt did.",
+        Reconciling = "reconciling" => "What an attempt did awaits a lookup or a late report.",
         CompensationProposed = "compensation_proposed" => "A reverse operation awaits authorisation.",
         Succeeded = "succeeded" => "Every effect committed.",
         CanceledNoEffect = "canceled_no_effect" => "It was cancelled, and provably had no effect.",

@@ -6,6 +6,10 @@ use alloc::string::String;
 use serde::ser::{self, Impossible, Serialize};
 use wasm_bindgen::prelude::*;
 
+/// What an export returns in place of a bare `JsValue`. Node 20 inlines a call that returns a lone
+/// reference, and V8 then aborts the process if the caller is deoptimised during that call.
+pub type Returned = Result<JsValue, JsValue>;
+
 #[wasm_bindgen(js_namespace = JSON)]
 extern "C" {
     fn parse(text: &str) -> JsValue;

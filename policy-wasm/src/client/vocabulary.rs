@@ -10,6 +10,7 @@ use policy_core::{Shared, Signal};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
+use super::json::Returned;
 use super::to_js;
 
 #[derive(Serialize)]
@@ -33,9 +34,9 @@ impl<'a> Counters<'a> {
 
 /// The fields of `Instance` in `ts/wasm.ts`.
 #[wasm_bindgen]
-pub fn vocabulary() -> JsValue {
+pub fn vocabulary() -> Returned {
     let implied: Vec<&str> = Reason::ALL.iter().map(|reason| reason.finding().name()).collect();
-    to_js(&Tables(&[
+    Ok(to_js(&Tables(&[
         ("reasonFindings", &implied),
         ("signals", Signal::NAMES),
         ("settings", Setting::NAMES),
@@ -49,7 +50,7 @@ pub fn vocabulary() -> JsValue {
         ("terminalClasses", TerminalClass::NAMES),
         ("reasonSentences", Reason::SENTENCES),
         ("suppressionSentences", Suppression::SENTENCES),
-    ]))
+    ])))
 }
 
 struct Tables<'a>(&'a [(&'a str, &'a [&'a str])]);

@@ -9,6 +9,8 @@ use policy_core::shared::{BreakerState, Conditions, Slot};
 use policy_core::{Observation, RetryHint, Signal, Span, Time};
 use wasm_bindgen::prelude::*;
 
+use super::json::Returned;
+
 const NONE: f64 = -1.0;
 const STOP: f64 = -2.0;
 const HALF_OPEN: f64 = -2.0;
@@ -109,8 +111,8 @@ pub fn read_journal(journal: &[f64]) -> (u64, impl Iterator<Item = (Span, Event,
 
 /// Where an [`Output`] is read from. The build renames the module's own export of it.
 #[wasm_bindgen]
-pub fn linear_memory() -> JsValue {
-    wasm_bindgen::memory()
+pub fn linear_memory() -> Returned {
+    Ok(wasm_bindgen::memory())
 }
 
 #[repr(C)]
