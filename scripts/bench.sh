@@ -5,6 +5,7 @@ part_storm() { cargo bench --locked -p policy-sim --bench storm; }
 
 part_rust() { cargo bench --locked -p policy-tokio --features tower --bench overhead; }
 part_ledger() { cargo bench --locked -p policy-ledger --features postgres --bench throughput; }
+part_calls() { cargo bench --locked -p policy-ledger --features durable,postgres --bench calls; }
 
 part_typescript() {
   provide_runtimes
@@ -15,4 +16,4 @@ part_typescript() {
   node tests/client/benches/peers.js
 }
 
-run_parts "check storm rust ledger typescript" "$@"
+run_parts "check storm rust ledger calls typescript" "$@"

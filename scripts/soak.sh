@@ -21,7 +21,19 @@ part_load() {
 }
 
 part_endings() {
-  OPERATIONS=100000 cargo test --locked --release -p policy-ledger --all-features --test conformance soak -- --nocapture
+  OPERATIONS=100000 cargo test --locked --release -p policy-ledger --all-features --test conformance -- --nocapture every_operation_ends
+}
+
+part_calls() {
+  OPERATIONS=100000 cargo test --locked --release -p policy-ledger --all-features --test conformance -- --nocapture --test-threads=1 no_call_is_duplicated
+}
+
+part_released() {
+  local release=531bca8 source=$root/target/released/source
+  mkdir -p "$source"
+  git archive "$release" | tar -x -C "$source"
+  cargo build --locked --manifest-path "$source/Cargo.toml" -p relay --target-dir target/released
+  RELEASED_RELAY=$root/target/released/debug/relay cargo test --locked --workspace --all-features --test released
 }
 
 # A test that passes only on an idle machine fails here.
@@ -51,4 +63,4 @@ part_fuzz() {
   SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
-run_parts "runtimes load endings starved install fuzz mutants" "$@"
+run_parts "runtimes load endings calls released starved install fuzz mutants" "$@"

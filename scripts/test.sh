@@ -9,13 +9,15 @@ step "clippy"
 cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 cargo clippy --locked "${wasm[@]}" -p playground -p policy-wasm -p indoubt-tests --all-targets -- -D warnings
 cargo clippy --locked "${wasm[@]}" -p no-std-check -- -D warnings
-for feature in alloc serde std files; do
+for feature in alloc serde std files fingerprints; do
   cargo clippy --locked -p policy-core --features "$feature" -- -D warnings
 done
 for feature in "" tower hyper reqwest; do
   cargo clippy --locked -p policy-tokio --features "$feature" -- -D warnings
 done
-cargo clippy --locked -p policy-ledger -- -D warnings
+for feature in "" durable; do
+  cargo clippy --locked -p policy-ledger --features "$feature" -- -D warnings
+done
 
 step "documentation"
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --all-features -p policy-core -p policy-tokio -p policy-ledger

@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod findings;
 mod lint;
+mod operations;
 mod policy_file;
 mod progress;
 mod run;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 use answer::{Answer, Failure};
 use clap::{Parser, Subcommand};
 
-/// Lint, check and simulate retry policies.
+/// Lint, check and simulate retry policies, and settle the operations that need a person.
 #[derive(Parser)]
 #[command(name = "indoubt", version, after_help = EXIT_CODES)]
 struct Arguments {
@@ -47,6 +48,9 @@ enum Command {
     Explain(explain::Arguments),
     /// Simulate a fleet of clients through an outage or a spike
     Storm(Box<storm::Arguments>),
+    /// List, read and settle the unfinished operations in a ledger's database
+    #[command(subcommand)]
+    Operations(operations::Command),
 }
 
 fn main() -> ExitCode {
@@ -66,5 +70,6 @@ fn perform(command: Command, json: bool) -> Result<Answer, Failure> {
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::explain(&arguments),
         Command::Storm(arguments) => storm::storm(&arguments, json),
+        Command::Operations(command) => operations::perform(&command),
     }
 }

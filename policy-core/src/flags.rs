@@ -14,6 +14,11 @@ macro_rules! flags {
             $visibility fn has(self, marks: Self) -> bool {
                 self.0 & marks.0 != 0
             }
+
+            #[allow(dead_code, reason = "most sets only grow")]
+            $visibility fn without(self, marks: Self) -> Self {
+                Self(self.0 & !marks.0)
+            }
         }
 
         impl core::ops::BitOr for $name {

@@ -10,6 +10,7 @@
 //! | read HTTP, gRPC and Postgres answers | [`protocol`] |
 //! | weigh what is known about an operation | [`evidence::Evidence`] |
 //! | decide for a service that stores operations | [`serving::Operation`] |
+//! | record a call before it is sent, and settle it after a crash | `serving::durable` |
 //! | spend one deadline | [`Deadline`] |
 //! | judge one attempt | [`classify`] |
 //! | space attempts out | [`Backoff`] |
@@ -21,6 +22,7 @@
 //! - `alloc`: traces, resume tokens and a service's stored record.
 //! - `serde`: serialisation of the data types and, with `alloc`, policy documents.
 //! - `files`: reads TOML and JSON. Implies `alloc` and `serde`.
+//! - `fingerprints`: reduces requests to intents, and identities to keys. Implies `alloc` and `serde`.
 //! - `std`: classifies `std::io::Error`. Implies `alloc`.
 //! - `typescript`: internal. It generates the npm package's data types.
 

@@ -35,6 +35,9 @@ pub enum Error {
     /// A result is over [`Settings::max_result_bytes`](crate::Settings::max_result_bytes).
     #[error("the result is over the limit of {0} bytes")]
     ResultTooLarge(usize),
+    /// A durable call's payload is over the limit, so nothing was recorded.
+    #[error("the payload is over the limit of {0} bytes; store it elsewhere, and pass a reference")]
+    PayloadTooLarge(usize),
     /// The database failed. If this ended a [`Transaction`](crate::Transaction), it did not commit.
     #[error("the ledger's database failed: {0}")]
     Database(#[from] sqlx::Error),
@@ -56,7 +59,8 @@ pub enum Error {
     #[error(
         "the ledger cannot set up its tables; run policy_ledger::schema_sql() as their owner, and \
          grant this role SELECT on indoubt_schema and SELECT, INSERT, UPDATE and DELETE on \
-         indoubt_operations: {0}"
+         indoubt_operations; for durable calls, do the same with durable::schema_sql(), \
+         indoubt_calls_schema and indoubt_calls: {0}"
     )]
     CannotMigrate(#[source] sqlx::Error),
     /// A connection pooler loses prepared statements between transactions.

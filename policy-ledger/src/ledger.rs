@@ -13,7 +13,7 @@ use crate::store::{self, Read, Value};
 use crate::{Backend, Error, Metrics, OperationId, Record, Settings, Status, Verdict};
 
 /// Each failed try means that another writer got through, so only a crowd can use these up.
-const MAX_TRIES: u32 = 256;
+pub const MAX_TRIES: u32 = 256;
 
 /// A durable record of operations. Clones share one pool. [`Settings`] opens one.
 pub struct Ledger<DB: Backend>(pub(crate) Arc<Inner<DB>>);
@@ -27,6 +27,8 @@ pub struct Inner<DB: Backend> {
     /// A hash of the identity whose transaction last had that turn.
     pub last_writer: AtomicU64,
     metrics: Mutex<Metrics>,
+    #[cfg(feature = "durable")]
+    pub calls: crate::durable::Calls<DB>,
 }
 
 /// What a request is entitled to.
@@ -54,10 +56,18 @@ pub struct Ended {
 }
 
 impl<DB: Backend> Ledger<DB> {
-    pub(crate) fn new(pool: Pool<DB>, settings: Settings) -> Self {
-        let upkeep = Upkeep::new(settings.horizons.retention(), settings.reconciler.is_some());
+    pub(crate) fn new(pool: Pool<DB>, settings: Settings, upkeep: Upkeep) -> Self {
         let (writer, last_writer, metrics) = Default::default();
-        Self(Arc::new(Inner { pool, settings, upkeep, writer, last_writer, metrics }))
+        Self(Arc::new(Inner {
+            pool,
+            settings,
+            upkeep,
+            writer,
+            last_writer,
+            metrics,
+            #[cfg(feature = "durable")]
+            calls: Default::default(),
+        }))
     }
 
     /// The pool, for your own tables.

@@ -31,10 +31,17 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The features are `sqlite` (the default), `postgres`, and `axum` for the `http` module.
+//! | Feature | Adds |
+//! |---|---|
+//! | `sqlite` (the default), `postgres` | The databases |
+//! | `axum` | The `http` module |
+//! | `durable` | The `durable` and `operations` modules, and `Worker::send` |
+//! | `reqwest` | That, and durable calls that are HTTP requests |
 
 #![deny(missing_docs)]
 
+#[cfg(feature = "durable")]
+pub mod durable;
 mod error;
 pub mod fingerprint;
 #[cfg(feature = "axum")]
@@ -43,12 +50,16 @@ mod id;
 mod ledger;
 mod maintenance;
 mod metrics;
+#[cfg(feature = "durable")]
+pub mod operations;
 mod reconcile;
 mod record;
 mod review;
 mod settings;
 mod store;
 mod transaction;
+#[cfg(any(feature = "axum", feature = "durable"))]
+mod unstoppable;
 mod worker;
 
 pub use error::Error;
@@ -60,6 +71,8 @@ pub use policy_core;
 pub use policy_core::evidence::{Finding, Verdict};
 pub use policy_core::serving::{Horizons, Intent, Milestone as Step, Refusal, Resolution, Rules};
 pub use policy_core::{Contract, Destination, Signal, Span};
+#[cfg(feature = "durable")]
+pub use policy_tokio;
 pub use reconcile::{Answer, Lookup};
 pub use record::{Record, Status};
 pub use settings::Settings;

@@ -152,8 +152,7 @@ impl<DB: Backend> Ledger<DB> {
         id: &OperationId,
         values: &[Value<'_>],
     ) -> Result<usize, Error> {
-        let identity = [&id.tenant, &id.key, &id.operation].map(|part| Value::text(part));
         let _turn = self.turn_to_write().await?;
-        Ok(self.fetch(sql, &[&identity, values].concat()).await?.len())
+        Ok(self.fetch(sql, &[&id.values(), values].concat()).await?.len())
     }
 }

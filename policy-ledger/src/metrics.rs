@@ -6,7 +6,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Metrics {
-    /// Transactions and workers that were allowed to run an effect.
+    /// Transactions, workers and durable calls that were allowed to run an effect.
     pub runs: u64,
     /// Requests answered from an operation that had ended.
     pub replays: u64,
@@ -22,4 +22,6 @@ pub struct Metrics {
     pub lookups: u64,
     /// Time spent waiting for its answers.
     pub reconcile_time: Duration,
+    /// Runs of a durable call's hook that did not commit.
+    pub hook_failures: u64,
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use futures_util::FutureExt;
 use policy_core::Time;
+use policy_core::protocol::Key;
 use policy_core::serving;
 
 use crate::{Backend, Error, Finding, Ledger, OperationId, Record};
@@ -22,6 +23,13 @@ pub struct Lookup {
     pub identity: String,
     /// The latest attempt. A destination that can fence bars it, and those before it, first.
     pub generation: u32,
+}
+
+impl Lookup {
+    /// The idempotency key that the effect carried, if `Worker::send` sent it.
+    pub fn key(&self) -> Key {
+        self.id.effect_key(self.effect)
+    }
 }
 
 /// The reconciler's answer. The engine decides whether an absence permits a replacement.

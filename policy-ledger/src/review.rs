@@ -3,11 +3,9 @@
 use policy_core::Time;
 use policy_core::serving::{self, Compensation};
 
-use crate::id::check_text;
+use crate::id::check_name;
 use crate::store::{self, Value, columns};
 use crate::{Backend, Error, Ledger, OperationId, Record, Refusal, Resolution};
-
-const MAX_NAME_BYTES: usize = 255;
 
 impl<DB: Backend> Ledger<DB> {
     /// The oldest operations, of every tenant, that need a person: those whose advice is
@@ -94,7 +92,7 @@ impl<DB: Backend> Ledger<DB> {
     ) -> Result<Vec<usize>, Error> {
         let mut compensation = Compensation::new(original, reverse);
         if let Some(name) = authorised_by {
-            check_text("whoever authorised it", name, MAX_NAME_BYTES)?;
+            check_name("whoever authorised it", name)?;
             compensation = compensation.authorised();
         }
         let propose = |record: &mut serving::Record, now: Time| {
@@ -109,7 +107,7 @@ impl<DB: Backend> Ledger<DB> {
         operator: &str,
         act: impl FnMut(&mut serving::Record, Time) -> Result<(), Refusal> + Send,
     ) -> Result<Record, Error> {
-        check_text("the operator", operator, MAX_NAME_BYTES)?;
+        check_name("the operator", operator)?;
         let (allowed, record) = self.update(id, act).await?;
         Ok(allowed.map(|()| record)?)
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use policy_core::Time;
+use policy_core::serving::Upkeep;
 use sqlx::Pool;
 
 use crate::{Answer, Backend, BoxFuture, Error, Horizons, Ledger, Lookup, Rules, store};
@@ -18,6 +19,10 @@ pub struct Settings {
     pub(crate) horizons: Horizons,
     pub(crate) wait: Duration,
     pub(crate) max_result_bytes: usize,
+    #[cfg(feature = "durable")]
+    pub(crate) max_payload_bytes: usize,
+    #[cfg(feature = "durable")]
+    pub(crate) concurrency: usize,
     pub(crate) reconciler: Option<Reconciler>,
     clock: Option<Arc<dyn Fn() -> Time + Send + Sync>>,
 }
@@ -29,6 +34,10 @@ impl Default for Settings {
             horizons: Horizons::default(),
             wait: Duration::from_secs(2),
             max_result_bytes: 1024 * 1024,
+            #[cfg(feature = "durable")]
+            max_payload_bytes: 1024 * 1024,
+            #[cfg(feature = "durable")]
+            concurrency: 16,
             reconciler: None,
             clock: None,
         }
@@ -61,6 +70,18 @@ impl Settings {
         Self { max_result_bytes, ..self }
     }
 
+    /// The largest payload of a durable call, as JSON. The default is 1 MiB.
+    #[cfg(feature = "durable")]
+    pub fn max_payload_bytes(self, max_payload_bytes: usize) -> Self {
+        Self { max_payload_bytes, ..self }
+    }
+
+    /// How many durable calls [`Ledger::settle`] runs at once. The default is 16, and the least is 1.
+    #[cfg(feature = "durable")]
+    pub fn concurrency(self, concurrency: usize) -> Self {
+        Self { concurrency: concurrency.max(1), ..self }
+    }
+
     /// Asks a destination about an effect that is in doubt. Without one, a retry sends a keyed or
     /// conditional effect again, and any other doubt ends with a person. A panic, or an answer that
     /// takes longer than a lease, counts as unknown.
@@ -90,8 +111,9 @@ impl Settings {
         if !DB::HAS_ONE_WRITER {
             store::refuse_a_transaction_pooler(&pool).await?;
         }
-        store::migrate(&pool).await?;
-        Ok(Ledger::new(pool, self))
+        store::OPERATIONS.migrate(&pool).await?;
+        let upkeep = Upkeep::new(self.horizons.retention(), self.reconciler.is_some());
+        Ok(Ledger::new(pool, self, upkeep))
     }
 
     /// Opens or creates a SQLite file, in WAL mode and syncing every commit.

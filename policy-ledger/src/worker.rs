@@ -7,7 +7,9 @@ use policy_core::serving::{self, Admission, Operation, Request, admit};
 use policy_core::{Span, Time};
 
 use crate::id::check_text;
+use crate::ledger::MAX_TRIES;
 use crate::record::stored;
+use crate::store::{self, Read};
 use crate::{
     Admitted, Backend, Contract, Ended, Error, Intent, Ledger, OperationId, Record, Refusal, Signal,
 };
@@ -35,7 +37,7 @@ impl Effect {
 #[derive(Debug)]
 #[must_use]
 pub struct Worker<DB: Backend> {
-    ledger: Ledger<DB>,
+    pub(crate) ledger: Ledger<DB>,
     id: OperationId,
     /// Tells this record from a later one under the same key.
     created_at: Time,
@@ -212,6 +214,38 @@ impl<DB: Backend> Worker<DB> {
         .await
     }
 
+    /// As [`finish`](Self::finish), inside your own transaction on the ledger's database, so that
+    /// your writes commit if and only if `result` is stored. Report every effect before you begin
+    /// it. After an error, roll it back.
+    ///
+    /// # Errors
+    /// As for [`finish`](Self::finish).
+    pub async fn finish_in(
+        &self,
+        transaction: &mut DB::Connection,
+        result: &[u8],
+    ) -> Result<Ended, Error> {
+        self.ledger.check_size(result)?;
+        let upkeep = &self.ledger.0.upkeep;
+        for _ in 0..MAX_TRIES {
+            let Read { record, now, .. } =
+                self.ledger.read_on(transaction, DB::READ, &self.id).await?;
+            let mut record = record.ok_or(Error::NotFound)?;
+            let finish = |record: &mut serving::Record| {
+                self.owns(record)?;
+                // The transaction that stored it has committed its writes already.
+                record.result.as_ref().map_or(Ok(()), |_| Err(Refusal::Stale))?;
+                record.finish(self.generation, Some(result), now)
+            };
+            record.kept.change(upkeep, now, finish).0?;
+            let ended = record.ended(false)?;
+            if store::replace::<DB>(transaction, &record, upkeep).await? {
+                return Ok(ended);
+            }
+        }
+        Err(Error::Busy)
+    }
+
     /// Ends the operation for good. If provably no effect committed, `result` is what every retry
     /// will be given.
     ///
@@ -264,16 +298,16 @@ impl<DB: Backend> Worker<DB> {
         self.change(|record, now| act(&mut record.operation, self.generation, now)).await.map(drop)
     }
 
-    async fn change<T>(
+    fn owns(&self, record: &serving::Record) -> Result<(), Refusal> {
+        if record.created_at == self.created_at { Ok(()) } else { Err(Refusal::Stale) }
+    }
+
+    pub(crate) async fn change<T>(
         &self,
         change: impl Fn(&mut serving::Record, Time) -> Result<T, Refusal> + Send + Sync,
     ) -> Result<(T, Record), Error> {
         let if_ours = |record: &mut serving::Record, now: Time| {
-            if record.created_at == self.created_at {
-                change(record, now)
-            } else {
-                Err(Refusal::Stale)
-            }
+            self.owns(record).and_then(|()| change(record, now))
         };
         let (allowed, record) = self.ledger.update(&self.id, if_ours).await?;
         Ok((allowed?, record))

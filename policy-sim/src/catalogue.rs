@@ -22,6 +22,7 @@ pub const BUILT_IN: &[(&str, &str)] = catalogue![
     "both-hedges-commit",
     "retry-budget-exhausted",
     "clock-jump-and-pause",
+    "caller-dies",
     "lost-cancellation",
     "ignored-cancellation",
     "deferred-cancellation",

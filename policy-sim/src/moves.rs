@@ -138,6 +138,8 @@ phrases! {
         Call = "call",
         CallWithAnotherIntent = "call with another intent",
         CallWithoutKey = "call without a key",
+        /// The caller records the call before it sends it.
+        CallDurably = "call durably",
         Resume = "resume",
         Cancel = "cancel",
         CallerPauses = "caller pauses",

@@ -145,7 +145,9 @@ impl Loop {
         match chosen {
             Move::Wait(span) => self.pass_time(self.world.now() + span),
             // A later call is the scenario's way of retrying, and the loop has its own.
-            Move::Plain(Call | CallWithAnotherIntent | CallWithoutKey) if !self.has_called => {
+            Move::Plain(Call | CallDurably | CallWithAnotherIntent | CallWithoutKey)
+                if !self.has_called =>
+            {
                 self.has_called = self.world.try_move(Move::Plain(Call));
             }
             Move::Plain(Cancel | CallerPauses | CallerWakes | CallerCrashes) => {

@@ -34,6 +34,7 @@ fn plain_words(plain: Plain) -> String {
         Plain::Call => "the caller presents the operation",
         Plain::CallWithAnotherIntent => "the caller reuses the key for another intent",
         Plain::CallWithoutKey => "the caller presents the operation without a key",
+        Plain::CallDurably => "the caller records the call, and then sends it",
         Plain::Resume => "the caller resumes from its token",
         Plain::Cancel => "the caller cancels",
         Plain::JitterLow => "every backoff is now its shortest",

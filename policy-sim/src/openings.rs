@@ -69,6 +69,7 @@ fn caller_moves(world: &Direct) -> Vec<Move> {
     let moves: &[Plain] = match caller.wake {
         _ if caller.paused => &[CallerWakes, CallerCrashes],
         Some(_) => &[Cancel, CallerPauses, CallerCrashes],
+        None if world.durable.is_some() => &[CallDurably, Cancel, PersonResolves],
         None if may_call => &[Call, Resume],
         None => &[Resume],
     };

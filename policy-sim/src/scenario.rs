@@ -60,6 +60,12 @@ pub struct CallerSetup {
     pub cancels: bool,
     /// Whether it supplies its own key, which an earlier process may have used.
     pub supplies_key: bool,
+    /// How long a durable call's worker has authority. By default, the policy's deadline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lease: Option<Span>,
+    /// How long a durable call is pursued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub give_up_after: Option<Span>,
 }
 
 /// One effect, and the destination that it goes to.

@@ -53,14 +53,18 @@ pub(crate) fn arrives(_: &World, id: MessageId) -> Option<Move> {
 
 pub(crate) fn has_ended(world: &World) -> bool {
     match world {
-        World::Direct(world) => world.caller.wake.is_none(),
-        World::Served(world) => world.evidence().assess().terminal_class.is_some(),
+        World::Direct(direct) if direct.durable.is_none() => direct.caller.wake.is_none(),
+        _ => world.evidence().assess().terminal_class.is_some(),
     }
 }
 
 /// What a service and its caller do next. Each attempt is `asked` about once, by a lookup and by a
 /// returning caller, because asking again would get the same answer.
 fn follow_advice(world: &mut World, asked: &mut Vec<(u32, Move)>) -> Vec<Move> {
+    if world.durable().is_some_and(|durable| durable.record.is_due(world.now())) {
+        let claims = Move::Worker { worker: 1, does: WorkerMove::Claims, effect: 0 };
+        return Vec::from_iter(world.try_move(claims).then_some(claims));
+    }
     let World::Served(served) = &*world else { return Vec::new() };
     let before = served.evidence();
     let advice = before.assess().retry_advice;

@@ -24,8 +24,9 @@ fn naive(scenario: &Scenario) -> Vec<Vec<NaiveTally>> {
     scenario.naive_loop(&scenario.run(None).unwrap()).unwrap()
 }
 
-/// The scenario that shows a duplicate on purpose, by opting in to them.
-const DUPLICATES: &str = "evt-4821";
+fn duplicates_on_purpose(scenario: &Scenario) -> bool {
+    scenario.steps.iter().any(|step| step.expect.as_ref().is_some_and(|it| it.breaks.is_some()))
+}
 
 #[test]
 fn a_fork_keeps_the_past_and_says_when_a_move_is_impossible() {
@@ -53,7 +54,11 @@ fn every_move_on_offer_can_be_made_and_none_breaks_a_promise() {
                 assert_eq!(fork.steps[last + 1].moves, [chosen], "{name}");
             }
             let run = fork.run(None).unwrap();
-            assert!(name == DUPLICATES || run.violations.is_empty(), "{}", fork.to_toml());
+            assert!(
+                duplicates_on_purpose(&scenario) || run.violations.is_empty(),
+                "{}",
+                fork.to_toml()
+            );
             assert_eq!(naive(&fork).len(), run.frames.len());
         }
     }
@@ -67,7 +72,10 @@ fn every_scenario_plays_safely_against_every_destination() {
             assert!(run.frames.len() >= scenario.steps.len());
             let mut judged = run.frames.iter().flat_map(|frame| frame.status.effects.iter());
             assert!(judged.any(|effect| effect.destination == *destination), "{name}");
-            assert!(name == DUPLICATES || run.violations.is_empty(), "{name} {destination}");
+            assert!(
+                duplicates_on_purpose(&scenario) || run.violations.is_empty(),
+                "{name} {destination}"
+            );
         }
     }
 }
@@ -78,7 +86,7 @@ fn another_destination_changes_the_ending() {
         let varied = ending(name, None).with_destination(destination).unwrap();
         varied.run(None).unwrap().frames.pop().unwrap()
     };
-    assert_eq!(last(DUPLICATES, Destination::IdempotencyKey).effects[0].count, 1);
+    assert_eq!(last("evt-4821", Destination::IdempotencyKey).effects[0].count, 1);
     let advice = last("lost-response", Destination::Opaque).assessment.retry_advice;
     assert_ne!(advice, RetryAdvice::DoNotRepeat);
 }

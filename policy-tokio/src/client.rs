@@ -9,7 +9,8 @@ use policy_core::policy::Lint;
 use policy_core::shared::Metrics;
 use policy_core::{Policy, Shared, Time};
 
-use crate::{Attempt, CallEvent, Run};
+use crate::options::unix_ms;
+use crate::{Attempt, CallEvent, Key, ResumeToken, Run};
 
 type Listener = Box<dyn Fn(&CallEvent<'_>) + Send + Sync>;
 
@@ -101,6 +102,13 @@ impl Client {
         Fut: Future<Output = Result<T, E>>,
     {
         Run::new(self, work)
+    }
+
+    /// A token for a call that has not begun. Save it, and then make the call with
+    /// [`fresh_key`](Run::fresh_key). After a crash, [`resume`](Run::resume) it: the request is then
+    /// sent only if a repeat is harmless, and is otherwise only looked up.
+    pub fn resume_token(&self, key: &Key) -> ResumeToken {
+        ResumeToken::before_sending(self.policy(), key, unix_ms())
     }
 
     /// The policy that its calls run under.

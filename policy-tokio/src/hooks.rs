@@ -23,6 +23,13 @@ pub struct Lookup {
     pub timeout: Duration,
 }
 
+impl Lookup {
+    /// A request made outside a call, as by a ledger's worker.
+    pub fn new(key: Key, attempt: u32, timeout: Duration) -> Self {
+        Self { key, attempt, timeout }
+    }
+}
+
 /// A request to ask the far side to stop.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -68,7 +75,8 @@ impl<T> Answer<T> {
         }
     }
 
-    fn finding(&self) -> Finding {
+    /// What it says, without its result.
+    pub fn finding(&self) -> Finding {
         match self {
             Self::Committed(_) => Finding::Committed,
             Self::Absent => Finding::Absent,

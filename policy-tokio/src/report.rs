@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use policy_core::call::{self, Suppression, Trace};
+use policy_core::call::{self, Recap, Suppression, Trace};
 use policy_core::evidence::{Reason, RetryAdvice, TerminalClass};
 use policy_core::protocol::Key;
 
@@ -57,6 +57,11 @@ impl Report {
     /// The operation's identity.
     pub fn key(&self) -> Key {
         self.identity.key()
+    }
+
+    /// What the call proved, for a stored operation's record to take in.
+    pub fn recap(&self) -> Recap {
+        self.trace().map_or(Recap::succeeded(), Recap::of_trace)
     }
 
     /// What `indoubt explain` reads, as JSON. A call that simply succeeded has none.

@@ -74,6 +74,11 @@ impl<'a, F, T, C> Run<'a, F, T, C> {
         self
     }
 
+    /// Replaces the call's identity and budget.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
     /// See [`Options::key`].
     pub fn key(self, key: Key) -> Self {
         Self { options: self.options.key(key), ..self }

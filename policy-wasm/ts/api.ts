@@ -33,6 +33,11 @@ export interface Client<Found = unknown> {
   ): (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
   /** The client for one of the policy's classes. It has a budget, breaker and limit of its own. */
   forClass(name: string): Client<Found>;
+  /**
+   * A token for a call that has not begun. Save it, and then make the call with `{ key, fresh: true }`.
+   * After a crash or a reload, pass it as `resume`.
+   */
+  resumeToken(key: string): ResumeToken;
   metrics(): ClientMetrics;
 }
 

@@ -8,7 +8,7 @@ import type {
   RunOptions,
 } from "./api.js";
 import { Call } from "./call.js";
-import type { PolicyDocument } from "./generated.js";
+import type { PolicyDocument, ResumeToken } from "./generated.js";
 import { responseOf } from "./http/adapter.js";
 import type { Send } from "./http/redirects.js";
 import { type Prepared, prepare } from "./http/request.js";
@@ -87,6 +87,10 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
         clientOf(new Lane(new Machine(dependency.for_class(name)), defaults), classes);
       classes.set(name, client);
       return client;
+    },
+    resumeToken(key: string): ResumeToken {
+      checkOptions({ key: key ?? null }, RUN_OPTIONS);
+      return dependency.token_before_sending(setUp(lane, { key }).identity.key, Date.now());
     },
     metrics(): ClientMetrics {
       const { totals, ...gauges } = dependency.metrics();

@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { Writable } from "node:stream";
 import { inflateSync } from "node:zlib";
@@ -192,4 +193,27 @@ test("a server that only hung is not said to have broken the connection", async 
   await expect(page.getByTestId("summary")).toContainText(/same key.*First let 30s pass/);
   await expect(page.locator(".ledger")).toContainText("HTTP 504");
   await expect(page.locator(".ledger")).not.toContainText("connection_lost");
+});
+
+test("a stored operation opens from the command's JSON, and its payload stays out of the link", async ({
+  page,
+  playground,
+}, { outputDir }) => {
+  mkdirSync(outputDir, { recursive: true });
+  const file = `${outputDir}/shop.db`;
+  const dump = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
+  const load = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())";
+  execFileSync("python3", ["-c", load, file], { input: dump("ledger-v1.sql") + dump("calls-v1.sql") });
+  const shown = indoubt(["operations", "show", "review", "--payload", "--database", `sqlite://${file}`]);
+  shown.payload = "a secret";
+  shown.story[0].says = "<b>text</b>";
+
+  await playground.drop({ "show.json": JSON.stringify(shown) });
+  for (const _ of ["dropped", "reloaded"]) {
+    await expect(page.getByTestId("summary")).toContainText(shown.identities[0]);
+    await expect(page.getByTestId("story").locator("dd")).toHaveText(shown.story.map((it) => it.says));
+    await page.reload();
+  }
+  const packed = (await playground.copy("Copy link")).split("/").at(-1);
+  expect(String(inflateSync(Buffer.from(packed, "base64url")))).not.toContain("a secret");
 });

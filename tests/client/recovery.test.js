@@ -119,3 +119,18 @@ test("the command explains a trace from this client", async (t) => {
   explaining.child.stdin.end(JSON.stringify(trace));
   assert.match((await explaining).stdout, /connection_lost.*Verdict: +succeeded/s);
 });
+
+test("a token that was saved before the send resumes a call whose process died", async (t) => {
+  for (const [policy, kind] of [
+    [{ ...KEYED, max_attempts: 1 }, "succeeded"],
+    [{}, "indeterminate"],
+  ]) {
+    const { client, url, truth } = await serve(t, [RESET, OK], policy);
+    const token = client.resumeToken("order-7");
+    await client.fetch(url, { ...POST, key: "order-7", fresh: true });
+    assert.deepEqual([await resumeElsewhere(policy, url, token), truth.commits], [kind, 1]);
+  }
+  for (const key of [undefined, "", "é", 7]) {
+    assert.throws(() => createClient().resumeToken(key), /^TypeError: key: /);
+  }
+});

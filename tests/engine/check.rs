@@ -156,7 +156,20 @@ fn a_search_that_is_cut_short_proves_nothing() {
 fn a_client_that_starts_with_no_retries_is_checked_with_those_that_it_will_earn() {
     let changes = "destination = 'opaque'; delivery = 'at_least_once'; retry_budget.initial = 0";
     assert_breaks(checked(changes, |_| ()), Property::NoDuplicate);
-    assert_holds(&format!("{changes}; retry_budget.ratio = 0"));
+    // With none to earn, only a durable call's next generation can make the second copy.
+    let report = checked(&format!("{changes}; retry_budget.ratio = 0"), |_| ());
+    assert!(report.worlds.last().unwrap().name.starts_with("durable call"));
+    assert_breaks(report, Property::NoDuplicate);
+}
+
+#[test]
+fn a_durable_call_is_checked_against_requests_that_outlast_its_lease() {
+    // No settled lookup fits in one call, so only a later generation can replace the write.
+    let slow = "destination = 'lookup'; settle_time = '1m'";
+    assert_holds(slow);
+    let report = checked(slow, |options| options.ignore_settle_time = true);
+    assert!(report.worlds.last().unwrap().name.starts_with("durable call"));
+    assert_breaks(report, Property::NoDuplicate);
 }
 
 #[test]

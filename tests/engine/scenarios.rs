@@ -17,13 +17,14 @@ fn every_built_in_scenario_turns_out_as_its_file_says() {
         for ending in scenario.ending_ids() {
             let run = scenario.run(ending).unwrap_or_else(|e| panic!("{name}: {e}"));
             assert_eq!(scenario.mismatches(ending, &run), [], "{name} {ending:?}");
-            let expected = scenario.steps.iter().filter_map(|step| step.expect.as_ref()?.breaks);
+            let steps = scenario.steps_of(ending).unwrap();
+            let expected = steps.iter().filter_map(|(_, step)| step.expect.as_ref()?.breaks);
             assert!(
                 run.violations.iter().map(|seen| seen.property).eq(expected),
                 "{name}: {:?}",
                 run.violations
             );
-            for (path, step) in scenario.steps_of(ending).unwrap() {
+            for (path, step) in steps {
                 let stated =
                     step.expect.as_ref().is_some_and(|e| e.advice.is_some() && e.effects.is_some());
                 assert!(stated && !step.say.is_empty(), "{name}: {path}");

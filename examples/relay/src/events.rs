@@ -1,65 +1,16 @@
 //! Events, appended in the ledger's own transaction.
 
-use axum::Json;
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use policy_ledger::http::{InTransaction, Tenant};
-use policy_ledger::{Backend, Error, Ledger};
-use serde_json::json;
+use policy_ledger::{Error, Ledger};
 use serde_json::value::RawValue;
-use sqlx::{Pool, Postgres, Sqlite};
 
-/// A service with one database needs no such trait.
-pub trait EventTable: Backend {
-    fn create(pool: &Pool<Self>) -> impl Future<Output = sqlx::Result<()>>;
-    fn insert(
-        on: &mut Self::Connection,
-        tenant: &str,
-        event: &str,
-    ) -> impl Future<Output = sqlx::Result<i64>> + Send;
-    fn select(
-        pool: &Pool<Self>,
-        tenant: &str,
-    ) -> impl Future<Output = sqlx::Result<Vec<String>>> + Send;
-}
+use crate::tables::Tables;
 
-macro_rules! event_table {
-    ($database:ty, $begin:literal, $id:literal) => {
-        impl EventTable for $database {
-            async fn create(pool: &Pool<Self>) -> sqlx::Result<()> {
-                let schema = concat!(
-                    $begin,
-                    "; CREATE TABLE IF NOT EXISTS events (id ",
-                    $id,
-                    " PRIMARY KEY, tenant TEXT NOT NULL, event TEXT NOT NULL);
-                    CREATE INDEX IF NOT EXISTS events_by_tenant ON events (tenant, id); COMMIT"
-                );
-                sqlx::raw_sql(schema).execute(pool).await.map(drop)
-            }
-
-            async fn insert(
-                on: &mut Self::Connection,
-                tenant: &str,
-                event: &str,
-            ) -> sqlx::Result<i64> {
-                let insert = sqlx::query_scalar(
-                    "INSERT INTO events (tenant, event) VALUES ($1, $2) RETURNING id",
-                );
-                insert.bind(tenant).bind(event).fetch_one(on).await
-            }
-
-            async fn select(pool: &Pool<Self>, tenant: &str) -> sqlx::Result<Vec<String>> {
-                let select =
-                    sqlx::query_scalar("SELECT event FROM events WHERE tenant = $1 ORDER BY id");
-                select.bind(tenant).fetch_all(pool).await
-            }
-        }
-    };
-}
-event_table!(Sqlite, "BEGIN IMMEDIATE", "INTEGER");
-event_table!(Postgres, "BEGIN; SELECT pg_advisory_xact_lock(1)", "BIGSERIAL");
+const JSON: [(HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/json")];
 
 /// The text of a JSON document, exactly as it was written.
 pub fn json_text(body: &[u8]) -> Result<&str, Error> {
@@ -70,20 +21,22 @@ pub fn json_text(body: &[u8]) -> Result<&str, Error> {
         .map_err(|error| Error::Invalid(format!("the body is not JSON: {error}")))
 }
 
-pub async fn append<DB: EventTable>(
+pub async fn append<DB: Tables>(
     tenant: Tenant,
     mut transaction: InTransaction<DB>,
     body: Bytes,
 ) -> Result<Response, Error> {
-    let id = DB::insert(&mut transaction, tenant.name(), json_text(&body)?).await?;
-    Ok((StatusCode::CREATED, Json(json!({ "id": id }))).into_response())
+    let insert = "INSERT INTO events (tenant, event) VALUES ($1, $2) RETURNING CAST(id AS TEXT)";
+    let id =
+        DB::query(&mut transaction, insert, &[tenant.name(), json_text(&body)?]).await?.concat();
+    Ok((StatusCode::CREATED, JSON, format!(r#"{{"id":{id}}}"#)).into_response())
 }
 
-pub async fn list<DB: EventTable>(
+pub async fn list<DB: Tables>(
     State(ledger): State<Ledger<DB>>,
     tenant: Tenant,
 ) -> Result<Response, Error> {
-    let events = DB::select(ledger.pool(), tenant.name()).await?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], format!("[{}]", events.join(",")))
-        .into_response())
+    let select = "SELECT event FROM events WHERE tenant = $1 ORDER BY id";
+    let events = DB::query(&mut *ledger.pool().acquire().await?, select, &[tenant.name()]).await?;
+    Ok((JSON, format!("[{}]", events.join(","))).into_response())
 }

@@ -1,13 +1,16 @@
-//! A service whose writes are safe to retry. `POST /events` writes in the ledger's transaction, and
-//! `POST /exports` creates a file outside it.
+//! A service whose writes are safe to retry. `POST /events` writes in the ledger's transaction,
+//! `POST /exports` creates a file outside it, and `POST /orders` makes durable calls.
 
 mod events;
 mod exports;
+mod orders;
+mod tables;
 
 use std::error::Error;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -20,8 +23,9 @@ use clap::Parser;
 use policy_ledger::http::{LedgerLayer, Tenant, status_routes};
 use policy_ledger::{Ledger, Rules, Settings, Span};
 
-use events::EventTable;
 use exports::Exports;
+use orders::Orders;
+use tables::Tables;
 
 #[derive(Parser)]
 #[command(about)]
@@ -35,7 +39,10 @@ struct Arguments {
     /// The folder that exports are created in
     #[arg(long, value_name = "FOLDER", default_value = "exports")]
     exports: PathBuf,
-    /// How long an export's worker has authority
+    /// Where orders' charges and receipts are sent. The `provider` program stands in for one
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:3001")]
+    provider: String,
+    /// How long the worker of an export, a charge or a receipt has authority
     #[arg(long, value_name = "TIME", default_value = "10s")]
     lease: Span,
     /// Die as soon as an export's file exists, before the ledger or the caller has heard
@@ -59,7 +66,8 @@ async fn main() -> ExitCode {
 }
 
 async fn start(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    let exports = Exports { folder: arguments.exports, crashes: arguments.crash_after_export };
+    let exports =
+        Exports { folder: arguments.exports.clone(), crashes: arguments.crash_after_export };
     let mut rules = Rules::default();
     rules.lease = arguments.lease;
     let looking = exports.clone();
@@ -67,22 +75,24 @@ async fn start(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         Settings::new().rules(rules).reconciler(move |lookup| looking.clone().look(lookup));
     match arguments.database.split_once("://") {
         Some(("sqlite", path)) if !path.is_empty() => {
-            serve(settings.sqlite(path).await?, exports, arguments.listen).await
+            serve(settings.sqlite(path).await?, exports, &arguments).await
         }
         Some(("postgres" | "postgresql", _)) => {
-            serve(settings.postgres(&arguments.database).await?, exports, arguments.listen).await
+            serve(settings.postgres(&arguments.database).await?, exports, &arguments).await
         }
         _ => Err("--database must be sqlite://PATH or postgres://...".into()),
     }
 }
 
-async fn serve<DB: EventTable>(
+async fn serve<DB: Tables>(
     ledger: Ledger<DB>,
     exports: Exports,
-    address: SocketAddr,
+    Arguments { listen: address, provider, .. }: &Arguments,
 ) -> Result<(), Box<dyn Error>> {
     DB::create(ledger.pool()).await?;
     tokio::spawn(ledger.clone().keep_maintained(Duration::from_secs(1)));
+    let orders = Arc::new(Orders::new(&ledger, provider).await?);
+    let worker = tokio::spawn(ledger.clone().settle(interrupted()));
 
     let events = get(events::list::<DB>).post(events::append::<DB>).with_state(ledger.clone());
     let export = post(exports::create::<DB>).with_state(exports);
@@ -92,13 +102,20 @@ async fn serve<DB: EventTable>(
             "/exports",
             export.route_layer(LedgerLayer::with_effects(ledger.clone(), exports::effects)),
         )
+        .route("/orders", post(orders::create::<DB>).with_state(orders.clone()))
+        .route("/orders/{key}", get(orders::read::<DB>).with_state(orders))
         .merge(status_routes(ledger))
         .layer(middleware::from_fn(authenticate));
 
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.map_err(|error| format!("cannot listen on {address}: {error}"))?;
     println!("listening on http://{}", listener.local_addr()?);
-    Ok(axum::serve(listener, app).await?)
+    axum::serve(listener, app).with_graceful_shutdown(interrupted()).await?;
+    Ok(worker.await?)
+}
+
+async fn interrupted() {
+    tokio::signal::ctrl_c().await.expect("a process can listen for Ctrl-C");
 }
 
 /// For the demonstration, the bearer token is the tenant's name. A real service verifies it.

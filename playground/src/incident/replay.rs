@@ -10,6 +10,7 @@ use policy_sim::{Frame, Spending};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::stored::Stored;
 use crate::cursor::Cursor;
 use crate::shell::{Saved, link};
 use crate::words::refusal;
@@ -24,8 +25,14 @@ const EXAMPLE: &str = include_str!("example.json");
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {
-    pub replay: Rc<Replay>,
+    pub subject: Subject,
     pub cursor: Cursor,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Call(Rc<Replay>),
+    Stored(Rc<Stored>),
 }
 
 #[derive(Debug)]
@@ -64,8 +71,11 @@ struct Bookmark {
 
 impl Saved for Incident {
     fn save(&self) -> serde_json::Result<String> {
-        let (Replay { name, document, .. }, step) = (&*self.replay, self.cursor.step());
-        serde_json::to_string(&Bookmark { name: name.clone(), trace: document.clone(), step })
+        let (name, trace) = match &self.subject {
+            Subject::Call(replay) => (replay.name.clone(), replay.document.clone()),
+            Subject::Stored(stored) => (None, stored.document()),
+        };
+        serde_json::to_string(&Bookmark { name, trace, step: self.cursor.step() })
     }
 
     fn restore(state: &str) -> Result<Self, String> {
@@ -81,12 +91,18 @@ impl Incident {
     }
 
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| find_trace(&file));
+        let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| {
+            file.parse().ok().filter(Stored::is_in).map_or_else(|| find_trace(&file), Ok)
+        });
         let document = document.map_err(|why| refusal(name, &why))?;
         Self::new(Some(name.to_owned()), document, AT_THE_END).map_err(|why| refusal(name, &why))
     }
 
     fn new(name: Option<String>, mut document: Value, step: usize) -> Result<Self, String> {
+        if Stored::is_in(&document) {
+            let subject = Subject::Stored(Stored::read(&document)?.into());
+            return Ok(Self { subject, cursor: Cursor::new(0, 1) });
+        }
         // Whatever a logger put beside the trace's own fields must not reach a link.
         if let Some(fields) = document.as_object_mut() {
             fields.retain(|name, _| TRACE_FIELDS.contains(&name.as_str()));
@@ -124,7 +140,7 @@ impl Incident {
         let divergence = replayed.err();
         let replay =
             Replay { name, trace, document, frames, spending, summary, divergence, changed };
-        Ok(Self { replay: replay.into(), cursor })
+        Ok(Self { subject: Subject::Call(replay.into()), cursor })
     }
 }
 
@@ -152,7 +168,8 @@ mod tests {
 
     #[test]
     fn the_example_replays_and_a_link_keeps_the_whole_of_it() {
-        let Replay { trace, document, divergence, .. } = &*Incident::example().replay;
+        let Subject::Call(replay) = Incident::example().subject else { panic!() };
+        let Replay { trace, document, divergence, .. } = &*replay;
         assert_eq!(*divergence, None);
         let written = serde_json::to_value(trace.clone().in_class("a")).unwrap();
         assert!(written.as_object().unwrap().keys().all(|name| TRACE_FIELDS.contains(&&**name)));

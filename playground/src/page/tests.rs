@@ -37,7 +37,12 @@ fn stored_links_open_on_what_they_held() {
     assert_eq!(policy.work.draft.read().policy.unwrap().max_attempts(), 7);
     assert_eq!(storm.work.plan.setup().unwrap().clients, 12);
     assert_eq!(
-        (incident.work.incident.cursor.step(), incident.work.incident.replay.divergence),
+        (incident.work.incident.cursor.step(), {
+            let crate::incident::Subject::Call(replay) = &incident.work.incident.subject else {
+                panic!()
+            };
+            replay.divergence
+        }),
         (2, None)
     );
     for page in &pages {

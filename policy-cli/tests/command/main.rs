@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod input;
 mod lint;
+mod operations;
 mod run;
 mod storm;
 

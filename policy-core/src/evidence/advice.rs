@@ -6,7 +6,6 @@ use super::{
     TerminalClass, Verdict,
 };
 use crate::Destination;
-use crate::policy::Delivery;
 
 /// What the evidence proves, and what is safe next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -167,12 +166,13 @@ impl Evidence {
     /// otherwise by this call or by one that `resumes` it.
     pub(crate) fn repeat_of(&self, effect: &EffectView<'_>, resumes: bool) -> Repeat {
         let is_served = self.operation.has(Marks::ADMITTED);
-        let may_repeat = self.means.is_none_or(|means| means.may_repeat);
-        let delivery = if may_repeat { Delivery::Safe } else { Delivery::AtMostOnce };
+        let delivery = self.delivery();
         let (is_committed, is_safely_absent) = (effect.is_committed(), effect.is_safely_absent());
         Repeat {
             sender: match (is_served, resumes) {
-                (true, _) => Sender::Worker { has_asked: effect.was_asked_about_in_vain() },
+                (true, _) => {
+                    Sender::Worker { delivery, has_asked: effect.was_asked_about_in_vain() }
+                }
                 (_, true) => Sender::Token { delivery, is_misdirected: false, knows_key_age: true },
                 _ => Sender::Call(delivery),
             },

@@ -3,6 +3,7 @@
 use super::effect::{EffectFacet, EffectView};
 use super::operation::{Marks, OperationFacet};
 use super::{CancelCause, EffectState, Fact, FactError, TRACKED_GENERATIONS};
+use crate::policy::Delivery;
 use crate::{Contract, List};
 
 /// The most effects that one operation can have.
@@ -34,6 +35,9 @@ pub struct Evidence {
     /// Set if this is a call's own evidence, which is never stored.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) means: Option<Means>,
+    /// How a call or a durable call treats doubt. `None` is [`Delivery::Safe`].
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub(crate) delivery: Option<Delivery>,
     /// The wait ended before its time ran out. Only a call's or a refusal's evidence has this.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) ended_early: bool,
@@ -45,7 +49,6 @@ pub struct Evidence {
 /// ignored it could send the caller round a loop that never reaches an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Means {
-    pub(crate) may_repeat: bool,
     pub(crate) can_look: bool,
 }
 
@@ -54,7 +57,8 @@ impl Evidence {
     pub fn new(contract: impl Into<Contract>) -> Self {
         let first = (contract.into(), EffectFacet::default());
         let operation = OperationFacet::default();
-        Self { operation, means: None, ended_early: false, first, others: List::new() }
+        let (means, delivery) = (None, None);
+        Self { operation, means, delivery, ended_early: false, first, others: List::new() }
     }
 
     /// No evidence yet, about an operation with an effect at each of these destinations.
@@ -158,6 +162,22 @@ impl Evidence {
         if let Some((_, facet)) = self.facet_mut(effect) {
             facet.overrule(is_committed);
         }
+    }
+
+    /// Sets aside all that forbids another send of an effect, because a person has asked for one.
+    pub(crate) fn start_over(&mut self, effect: usize) {
+        self.overrule(effect, false);
+        self.operation.start_over();
+    }
+
+    /// Judges the first effect by another contract from here on.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn amend(&mut self, contract: Contract, delivery: Delivery) {
+        (self.first.0, self.delivery) = (contract, Some(delivery));
+    }
+
+    pub(crate) fn delivery(&self) -> Delivery {
+        self.delivery.unwrap_or(Delivery::Safe)
     }
 
     pub(crate) fn has_budget(&self) -> bool {

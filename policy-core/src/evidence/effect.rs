@@ -148,6 +148,10 @@ impl EffectView<'_> {
         self.open_after(self.facet.inconclusive_through) == 0
     }
 
+    pub(crate) fn is_barred(&self) -> bool {
+        self.has(Marks::BARRED)
+    }
+
     pub(crate) fn was_resumed(&self) -> bool {
         self.has(Marks::RESUMED)
     }

@@ -112,9 +112,14 @@ impl OperationFacet {
         self.observed_at = self.observed_at.max(other.observed_at);
     }
 
-    /// Nothing else ever shrinks this facet.
+    /// Only this and [`start_over`](Self::start_over) ever shrink the facet.
     pub(super) fn reopen(&mut self) {
         self.closed_through = None;
+    }
+
+    pub(super) fn start_over(&mut self) {
+        self.marks = self.marks.without(Marks::REJECTED | Marks::FAILED_FOR_GOOD);
+        (self.closed_through, self.in_progress_at) = (None, None);
     }
 
     fn merge_deadline_cancel(&mut self, (call, steps): (u32, Steps)) {

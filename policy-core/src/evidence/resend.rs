@@ -42,7 +42,7 @@ pub(crate) enum Sender {
     Token { delivery: Delivery, is_misdirected: bool, knows_key_age: bool },
     /// A service's worker. It cannot know how long ago its predecessor's request really left, so
     /// the destination is asked once even if it has a key or a condition.
-    Worker { has_asked: bool },
+    Worker { delivery: Delivery, has_asked: bool },
 }
 
 /// A proposal to send an effect, with what is known about the attempts before it.
@@ -83,7 +83,8 @@ impl Repeat {
         let objection = match self.sender {
             _ if !self.could_duplicate => return Resend::Send(Ground::NothingApplied),
             Sender::Call(Delivery::AtMostOnce)
-            | Sender::Token { delivery: Delivery::AtMostOnce, .. } => AtMostOnce,
+            | Sender::Token { delivery: Delivery::AtMostOnce, .. }
+            | Sender::Worker { delivery: Delivery::AtMostOnce, .. } => AtMostOnce,
             // Only under a key is a repeat a way to ask about the work.
             _ if self.is_in_progress && destination != Destination::IdempotencyKey => InProgress,
             Sender::Token { is_misdirected, .. }
@@ -96,16 +97,18 @@ impl Repeat {
             _ if self.is_safely_absent => return Resend::Send(Ground::SafeAbsence),
             _ if !destination.absorbs_repeats() => UnsafeToRepeat,
             _ if self.is_uninformative => PermanentFailure,
-            Sender::Worker { has_asked: false } if destination.guards_identity() => UnsafeToRepeat,
+            Sender::Worker { has_asked: false, .. } if destination.guards_identity() => {
+                UnsafeToRepeat
+            }
             _ => return Resend::Send(Ground::RepeatHarmless),
         };
         match (self.sender, objection) {
-            // Opting in to duplicates covers one call's doubt, never a known commit.
-            (Sender::Call(Delivery::AtLeastOnce), UnsafeToRepeat | KeyExpired)
-                if !self.is_committed =>
-            {
-                Resend::Send(Ground::AtLeastOnce)
-            }
+            // Opting in to duplicates covers the sender's own doubt, never a known commit.
+            (
+                Sender::Call(Delivery::AtLeastOnce)
+                | Sender::Worker { delivery: Delivery::AtLeastOnce, .. },
+                UnsafeToRepeat | KeyExpired,
+            ) if !self.is_committed => Resend::Send(Ground::AtLeastOnce),
             _ if destination.can_prove_absence() && !self.key_may_lapse => {
                 Resend::LookFirst(objection)
             }

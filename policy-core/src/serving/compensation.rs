@@ -79,9 +79,8 @@ impl Operation {
     fn could_reapply(&self, effect: &EffectView<'_>) -> bool {
         let quiet_for = self.now.since(self.quiet_since);
         let settled = self.lease_ends.is_none() && effect.contract.has_settled(quiet_for);
-        let age = self.now.since(self.first_send.unwrap_or(self.now));
         let remembered = effect.destination() == Destination::IdempotencyKey
-            && !effect.contract.key_may_have_expired(age);
+            && !effect.contract.key_may_have_expired(self.key_age());
         effect.may_still_land() > 0 && !settled && !remembered
     }
 }

@@ -6,7 +6,7 @@ use crate::evidence::{
     TerminalClass,
 };
 use crate::version::Version;
-use crate::{Deadline, Time};
+use crate::{Contract, Deadline, Span, Time};
 
 /// The one result that every caller of an operation is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -304,14 +304,23 @@ impl Operation {
             && self.evidence.all(|effect| effect.is_resolved() || effect.is_safely_absent())
     }
 
-    /// Marks the keys that could be forgotten before an attempt claimed now had settled.
+    /// How long ago the oldest attempt that may have been seen was sent.
+    pub(super) fn key_age(&self) -> Span {
+        self.now.since(self.first_send.unwrap_or(self.now))
+    }
+
+    /// Whether the key could be forgotten before an attempt claimed now had settled.
+    pub(super) fn key_could_lapse(&self, contract: &Contract) -> bool {
+        let margin = contract.settle_time().unwrap_or(self.rules.lease);
+        contract.key_may_have_expired(self.key_age() + self.rules.lease + margin)
+    }
+
     fn expire_keys(&mut self) {
-        let Some(first_send) = self.first_send else { return };
         for index in 0..self.evidence.effect_count() {
             let expired = self.evidence.effect(index).is_some_and(|effect| {
-                let margin = effect.contract.settle_time().unwrap_or(self.rules.lease);
-                let age = self.now.since(first_send) + self.rules.lease + margin;
-                effect.is_in_doubt() && effect.contract.key_may_have_expired(age)
+                self.first_send.is_some()
+                    && effect.is_in_doubt()
+                    && self.key_could_lapse(effect.contract)
             });
             if expired {
                 self.evidence.fold(self.fact(FactKind::KeyExpired).effect(index));

@@ -3,7 +3,8 @@
 use super::{Operation, Refusal};
 use crate::Time;
 use crate::evidence::{
-    EffectView, Fact, FactKind, Finding, Lookup, LookupBasis, Observer, Reason, RetryAdvice,
+    CancelCause, EffectView, Fact, FactKind, Finding, Lookup, LookupBasis, Observer, Reason,
+    RetryAdvice,
 };
 use crate::names::named_enum;
 
@@ -15,6 +16,8 @@ named_enum! {
         Committed = "committed",
         /// It did not happen and no longer can. The operation will not be tried again.
         Absent = "absent",
+        /// It did not happen, or a duplicate is acceptable. It may be sent again.
+        Retry = "retry",
     }
 }
 
@@ -120,7 +123,8 @@ impl Operation {
     /// which it contradicts itself. A later report of a commit still contradicts their "absent".
     ///
     /// # Errors
-    /// A running attempt, or an effect whose outcome is already proven, cannot be overruled.
+    /// A running attempt, or an effect whose outcome is already proven, cannot be overruled. Nor
+    /// can an operation be retried once it has been cancelled, or its callers were told an ending.
     pub fn resolve(
         &mut self,
         effect: usize,
@@ -136,16 +140,20 @@ impl Operation {
         if self.lease_ends.is_some() {
             return Err(Refusal::Leased);
         }
-        if is_contradicted {
-            self.evidence.overrule(effect, resolution == Resolution::Committed);
-        }
-        let kind = match resolution {
-            Resolution::Committed => FactKind::EffectFound,
-            Resolution::Absent => {
-                self.note(FactKind::FailedForGood);
-                FactKind::EffectAbsent(LookupBasis::UNSETTLED.after_fence())
+        let absent = FactKind::EffectAbsent(LookupBasis::UNSETTLED.after_fence());
+        let kind = if resolution == Resolution::Committed { FactKind::EffectFound } else { absent };
+        match resolution {
+            Resolution::Retry if self.result().is_some() => return Err(Refusal::Finished),
+            Resolution::Retry if self.evidence.cancellation() == Some(CancelCause::Explicit) => {
+                return Err(Refusal::Canceled);
             }
-        };
+            Resolution::Retry => self.evidence.start_over(effect),
+            _ if is_contradicted => self.evidence.overrule(effect, kind != absent),
+            _ => {}
+        }
+        if resolution == Resolution::Absent {
+            self.note(FactKind::FailedForGood);
+        }
         self.evidence.fold(Fact { observer: Observer::Operator, ..self.fact(kind).effect(effect) });
         self.conclude();
         Ok(())

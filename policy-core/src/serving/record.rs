@@ -7,6 +7,7 @@ use super::{
     Compensation, CompensationRefusal, Intent, Lease, Operation, Refusal, Request, Resolution,
     Rules, Upkeep,
 };
+use crate::call::Recap;
 use crate::evidence::{Evidence, Finding, Lookup, MAX_EFFECTS, Reason, State, States, Verdict};
 use crate::protocol::http::served;
 use crate::{Destination, List, Signal, Time};
@@ -29,6 +30,16 @@ pub struct Milestone {
     /// Who did it, if a person did.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub by: Option<String>,
+    /// How many more times the same thing happened next. Only a durable call counts these.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub repeats: u32,
+}
+
+impl Milestone {
+    pub(super) fn new(at: Time, step: &str, reason: &str, by: Option<&str>) -> Self {
+        let (at_ms, by) = (at.elapsed().as_millis(), by.map(Into::into));
+        Self { at_ms, step: step.into(), reason: reason.into(), by, repeats: 0 }
+    }
 }
 
 /// How an operation ended.
@@ -154,6 +165,7 @@ impl Record {
         before.now = self.operation.now;
         let must_store = before != self.operation || outline_before != outline(self);
         self.is_one_transaction &= !must_store;
+        self.ended_at.take_if(|_| upkeep.is_visiting && must_store);
         (output, must_store)
     }
 
@@ -176,10 +188,23 @@ impl Record {
         signal: Signal,
         now: Time,
     ) -> Result<(), Refusal> {
-        match self.operation.report(generation, effect, signal, now) {
-            Err(Refusal::Stale) if self.ended_with(generation) => Ok(()),
-            reported => reported,
-        }
+        let reported = self.operation.report(generation, effect, signal, now);
+        self.excuse_lateness(reported, generation)
+    }
+
+    /// As [`report`](Self::report), for [`Operation::report_call`].
+    ///
+    /// # Errors
+    /// As for [`Operation::report`].
+    pub fn report_call(
+        &mut self,
+        generation: u32,
+        effect: usize,
+        recap: &Recap,
+        now: Time,
+    ) -> Result<(), Refusal> {
+        let reported = self.operation.report_call(generation, effect, recap, now);
+        self.excuse_lateness(reported, generation)
     }
 
     /// As [`Operation::finish`]. If every effect committed, `result` is kept for every retry.
@@ -224,7 +249,9 @@ impl Record {
             Signal::Rejected => self.reject(generation, result, now),
             _ => self.operation.release(generation, now),
         };
-        ended.is_err() && self.result.is_some()
+        // A handler that finished in its own transaction has stored this very response.
+        let is_own = self.ended_with(generation) && self.result.as_deref() == result;
+        ended.is_err() && self.result.is_some() && !is_own
     }
 
     /// As [`Operation::finish_lookup`]. If the operation has then succeeded, `result` is kept.
@@ -329,6 +356,17 @@ impl Record {
             && self.operation.result().is_some_and(|result| !result.is_withdrawn())
     }
 
+    fn excuse_lateness(
+        &self,
+        reported: Result<(), Refusal>,
+        generation: u32,
+    ) -> Result<(), Refusal> {
+        match reported {
+            Err(Refusal::Stale) if self.ended_with(generation) => Ok(()),
+            reported => reported,
+        }
+    }
+
     fn keep_workers_result(
         &mut self,
         ended: Result<(), Refusal>,
@@ -386,8 +424,7 @@ impl Record {
         let is_repeat =
             self.steps.last().is_some_and(|last| last.step == step && last.reason == reason);
         if by.is_some() || (self.steps.len() < MAX_STEPS && !is_repeat) {
-            let (at_ms, by) = (self.operation.now.elapsed().as_millis(), by.map(Into::into));
-            self.steps.push(Milestone { at_ms, step: step.into(), reason: reason.into(), by });
+            self.steps.push(Milestone::new(self.operation.now, step, reason, by));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The work that no request drives: when a record next needs it, and what it does.
 
-use super::{Duty, Record, RecordPhase, Retention};
+use super::{Duty, Horizons, Record, RecordPhase, Retention};
 use crate::{Span, Time};
 
 /// A `poll_after` of zero must not make maintenance spin.
@@ -14,12 +14,19 @@ pub struct Upkeep {
     pub retention: Retention,
     /// Whether the store has a reconciler.
     pub can_look: bool,
+    pub(super) is_visiting: bool,
 }
 
 impl Upkeep {
     /// Maintenance under this retention, with or without a reconciler.
     pub const fn new(retention: Retention, can_look: bool) -> Self {
-        Self { retention, can_look }
+        Self { retention, can_look, is_visiting: false }
+    }
+
+    /// For an operator's tool, which does not know the service's settings. A record that it changes
+    /// falls due at once, so that the service's own maintenance schedules it and starts retention.
+    pub fn visiting() -> Self {
+        Self { is_visiting: true, ..Self::new(Horizons::default().retention(), true) }
     }
 }
 
@@ -40,6 +47,9 @@ impl Record {
     pub fn schedule(&self, upkeep: &Upkeep) -> Schedule {
         let (operation, retention) = (&self.operation, upkeep.retention);
         let needs_review = operation.duty() == Duty::Review;
+        if upkeep.is_visiting {
+            return Schedule { due_at: Some(operation.now), expires_at: None, needs_review };
+        }
         if let Some(ended_at) = self.ended_at.filter(|_| !needs_review) {
             let has_detail = self.result.is_some() || !self.effects.is_empty();
             let detail = if has_detail { retention.detail } else { Span::MAX };

@@ -35,6 +35,7 @@ explained_enum! {
         UnknownEffect = "unknown_effect" => "The operation has no such effect.",
         RegionTooLong = "region_too_long" => "A region must end within the rules' bound and within the lease.",
         NothingToAcknowledge = "nothing_to_acknowledge" => "The operation has not ended with only some of its effects.",
+        NothingInDoubt = "nothing_in_doubt" => "The call is not in doubt: nothing that it sent can have taken effect, and a worker will send it.",
     }
 }
 
@@ -137,7 +138,7 @@ impl Operation {
         }
         // The claim was ruled on, but the key may have expired since.
         let repeat = Repeat {
-            sender: Sender::Worker { has_asked: true },
+            sender: Sender::Worker { delivery: self.evidence.delivery(), has_asked: true },
             could_duplicate: view.has_doubt_besides(generation),
             is_in_progress: false,
             ..self.evidence.repeat_of(&view, false)
@@ -242,7 +243,7 @@ impl Operation {
         }
     }
 
-    fn check_authority(&mut self, generation: u32, now: Time) -> Result<(), Refusal> {
+    pub(super) fn check_authority(&mut self, generation: u32, now: Time) -> Result<(), Refusal> {
         self.advance(now);
         let current = generation == self.evidence.generation() && self.lease_ends.is_some();
         if current { Ok(()) } else { Err(Refusal::Stale) }

@@ -15,7 +15,7 @@ use tracing::Instrument;
 use super::admission;
 use super::handling::{self, Handler};
 use super::responses::{busy, ended};
-use super::unstoppable::Unstoppable;
+use crate::unstoppable::Unstoppable;
 use crate::{Admitted, Backend, BoxFuture, Effect, Error, Intent, Ledger, OperationId};
 
 const DEFAULT_MAX_REQUEST_BYTES: usize = 1024 * 1024;

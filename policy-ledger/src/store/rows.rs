@@ -46,9 +46,7 @@ pub async fn read<DB: Backend>(
     sql: &'static str,
     id: &OperationId,
 ) -> Result<Read, Error> {
-    let rows =
-        DB::fetch(on, sql, &[&id.tenant, &id.key, &id.operation].map(|part| Value::text(part)))
-            .await?;
+    let rows = DB::fetch(on, sql, &id.values()).await?;
     let row = present(rows.first())?;
     let is_found = DB::number(row, Column::Revision as usize)?.is_some();
     Ok(Read {
@@ -155,15 +153,15 @@ pub fn record_of<DB: Backend>(row: &DB::Row) -> Result<Record, Error> {
     Ok(Record { id, revision: number(Column::Revision)?, kept: record })
 }
 
-fn json(value: &impl Serialize) -> String {
+pub fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("these types are plain data")
 }
 
-fn parsed<T: DeserializeOwned>(text: Option<String>) -> Result<Option<T>, Error> {
+pub fn parsed<T: DeserializeOwned>(text: Option<String>) -> Result<Option<T>, Error> {
     let value = text.map(|text| serde_json::from_str(&text)).transpose();
     value.map_err(|error| Error::Damaged(error.to_string()))
 }
 
-fn present<T>(value: Option<T>) -> Result<T, Error> {
+pub fn present<T>(value: Option<T>) -> Result<T, Error> {
     value.ok_or_else(|| Error::Damaged("a column is missing or malformed".into()))
 }

@@ -1,4 +1,4 @@
-//! Versioned migrations. They keep their own table, so they cannot collide with the host's.
+//! Versioned migrations. They keep their own tables, so they cannot collide with the host's.
 
 use std::time::Duration;
 
@@ -7,13 +7,35 @@ use sqlx::Pool;
 use super::{Backend, Value, has_code, is_busy};
 use crate::Error;
 
-/// Add to the end, and never edit one that has been released.
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/1.sql")];
-const KNOWN: i64 = MIGRATIONS.len() as i64;
-const CREATE_VERSIONS: &str =
-    "CREATE TABLE IF NOT EXISTS indoubt_schema (version BIGINT PRIMARY KEY)";
 const INSUFFICIENT_PRIVILEGE: &str = "42501";
 const TRIES: u32 = 50;
+
+/// A table's migrations, and the table that says which of them have run.
+pub struct Schema {
+    /// Add to the end, and never edit one that has been released.
+    migrations: &'static [&'static str],
+    versions: &'static str,
+    create_versions: &'static str,
+    read_version: &'static str,
+    add_version: &'static str,
+}
+
+macro_rules! schema {
+    ($versions:literal, $($migration:literal),+) => {
+        Schema {
+            migrations: &[$(include_str!(concat!("../../migrations/", $migration))),+],
+            versions: $versions,
+            create_versions: concat!("CREATE TABLE IF NOT EXISTS ", $versions, " (version BIGINT PRIMARY KEY)"),
+            read_version: concat!("SELECT MAX(version) FROM ", $versions),
+            add_version: concat!("INSERT INTO ", $versions, " VALUES ($1)"),
+        }
+    };
+}
+
+pub const OPERATIONS: Schema = schema!("indoubt_schema", "1.sql");
+/// It has a version of its own, because a release refuses a version that it does not know.
+#[cfg(feature = "durable")]
+pub const CALLS: Schema = schema!("indoubt_calls_schema", "calls/1.sql");
 
 /// The ledger's schema as SQL for either database, for your own migrations. There is one script
 /// for each version, starting at 1, and a released one never changes.
@@ -23,53 +45,68 @@ const TRIES: u32 = 50;
 /// assert!(first.contains("CREATE TABLE indoubt_operations"));
 /// ```
 pub fn schema_sql() -> impl Iterator<Item = String> {
-    (1..).zip(MIGRATIONS).map(|(version, migration): (i64, &str)| {
-        format!("{CREATE_VERSIONS};\n{migration}INSERT INTO indoubt_schema VALUES ({version});\n")
-    })
+    OPERATIONS.scripts()
 }
 
-pub async fn migrate<DB: Backend>(pool: &Pool<DB>) -> Result<(), Error> {
-    // Even `CREATE TABLE IF NOT EXISTS` needs the right to create one.
-    if let Ok(mut connection) = pool.acquire().await {
-        match version::<DB>(&mut connection).await {
-            Ok(KNOWN) => return Ok(()),
-            Err(newer @ Error::NewerSchema { .. }) => return Err(newer),
-            _ => {}
-        }
+impl Schema {
+    pub fn scripts(&self) -> impl Iterator<Item = String> + use<> {
+        let Self { migrations, versions, create_versions, .. } = *self;
+        (1..).zip(migrations).map(move |(version, migration): (i64, &&str)| {
+            format!("{create_versions};\n{migration}INSERT INTO {versions} VALUES ({version});\n")
+        })
     }
-    // SQLite does not wait for another process that is putting a new file into WAL mode.
-    for _ in 1..TRIES {
-        match apply(pool).await {
-            Err(Error::Database(error)) if is_busy(&error) => {
-                tokio::time::sleep(Duration::from_millis(20)).await;
+
+    pub async fn migrate<DB: Backend>(&self, pool: &Pool<DB>) -> Result<(), Error> {
+        // Even `CREATE TABLE IF NOT EXISTS` needs the right to create one.
+        if let Ok(mut connection) = pool.acquire().await {
+            match self.version::<DB>(&mut connection).await {
+                Ok(found) if found == self.known() => return Ok(()),
+                Err(newer @ Error::NewerSchema { .. }) => return Err(newer),
+                _ => {}
             }
-            Err(Error::Database(error)) if has_code(&error, &[INSUFFICIENT_PRIVILEGE]) => {
-                return Err(Error::CannotMigrate(error));
-            }
-            done => return done,
         }
+        // SQLite does not wait for another process that is putting a new file into WAL mode.
+        for _ in 1..TRIES {
+            match self.apply(pool).await {
+                Err(Error::Database(error)) if is_busy(&error) => {
+                    tokio::time::sleep(Duration::from_millis(20)).await;
+                }
+                Err(Error::Database(error)) if has_code(&error, &[INSUFFICIENT_PRIVILEGE]) => {
+                    return Err(Error::CannotMigrate(error));
+                }
+                done => return done,
+            }
+        }
+        self.apply(pool).await
     }
-    apply(pool).await
-}
 
-async fn apply<DB: Backend>(pool: &Pool<DB>) -> Result<(), Error> {
-    let mut transaction = pool.begin_with(DB::BEGIN_MIGRATION).await?;
-    DB::script(&mut transaction, CREATE_VERSIONS).await?;
-    let found = version::<DB>(&mut transaction).await?;
-    for (version, migration) in (1_i64..).zip(MIGRATIONS).filter(|(version, _)| *version > found) {
-        DB::script(&mut transaction, migration).await?;
-        DB::fetch(
-            &mut transaction,
-            "INSERT INTO indoubt_schema VALUES ($1)",
-            &[Value::number(version)],
-        )
-        .await?;
+    /// Whether the table is there, in a version that this crate reads. It changes nothing.
+    #[cfg(feature = "durable")]
+    pub async fn exists<DB: Backend>(&self, pool: &Pool<DB>) -> Result<bool, Error> {
+        let on = &mut *pool.acquire().await?;
+        let is_listed =
+            !DB::fetch(on, DB::FIND_TABLE, &[Value::text(self.versions)]).await?.is_empty();
+        Ok(is_listed && self.version::<DB>(on).await? > 0)
     }
-    Ok(transaction.commit().await?)
-}
 
-async fn version<DB: Backend>(on: &mut DB::Connection) -> Result<i64, Error> {
-    let rows = DB::fetch(on, "SELECT MAX(version) FROM indoubt_schema", &[]).await?;
-    let found = DB::number(&rows[0], 0)?.unwrap_or(0);
-    if found > KNOWN { Err(Error::NewerSchema { found, known: KNOWN }) } else { Ok(found) }
+    async fn apply<DB: Backend>(&self, pool: &Pool<DB>) -> Result<(), Error> {
+        let mut transaction = pool.begin_with(DB::BEGIN_MIGRATION).await?;
+        DB::script(&mut transaction, self.create_versions).await?;
+        let found = self.version::<DB>(&mut transaction).await?;
+        for (version, migration) in (1_i64..).zip(self.migrations).skip(found as usize) {
+            DB::script(&mut transaction, migration).await?;
+            DB::fetch(&mut transaction, self.add_version, &[Value::number(version)]).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    async fn version<DB: Backend>(&self, on: &mut DB::Connection) -> Result<i64, Error> {
+        let rows = DB::fetch(on, self.read_version, &[]).await?;
+        let (found, known) = (DB::number(&rows[0], 0)?.unwrap_or(0), self.known());
+        if found > known { Err(Error::NewerSchema { found, known }) } else { Ok(found) }
+    }
+
+    fn known(&self) -> i64 {
+        self.migrations.len() as i64
+    }
 }

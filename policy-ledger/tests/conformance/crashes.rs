@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use policy_ledger::{
     Admitted, Answer, Contract, Destination, Effect, Ended, Finding, Ledger, Settings, Signal,
@@ -66,33 +66,43 @@ async fn work<DB: Db>(ledger: &Ledger<DB>, key: &str, file: &Path, done: impl Fn
 
 async fn play_victim<DB: Db>(url: &str, step: &str, file: &str) {
     let ledger = store::open::<DB>(brief_leases(), url).await;
-    let wait_to_die = |done: &str| {
+    let pause = |done: &str| {
         if done == step {
-            println!("\nreached");
-            std::thread::sleep(ms(60_000));
+            wait_to_die();
         }
     };
     match file {
-        "" => transact(&ledger, step, wait_to_die).await,
-        file => work(&ledger, step, file.as_ref(), wait_to_die).await,
+        "" => transact(&ledger, step, pause).await,
+        file => work(&ledger, step, file.as_ref(), pause).await,
     };
     panic!("there is no step {step}");
 }
 
 fn kill_after(step: &str, url: &str, file: &Path) {
-    let mut victim = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "--ignored", "--nocapture", "crashes::victim"])
-        .env("VICTIM", [url, step, file.to_str().unwrap()].join("\n"))
+    kill_when_reached("crashes::victim", &[url, step, file.to_str().unwrap()]);
+}
+
+/// Runs one of this program's ignored tests as a process of its own.
+pub fn spawn_victim(test: &str, orders: &[&str]) -> Child {
+    Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", "--ignored", "--nocapture", test])
+        .env("VICTIM", orders.join("\n"))
         .stdout(Stdio::piped())
         .spawn()
-        .unwrap();
-    assert!(
-        BufReader::new(victim.stdout.take().unwrap())
-            .lines()
-            .any(|line| line.unwrap() == "reached")
-    );
+        .unwrap()
+}
+
+pub fn kill_when_reached(test: &str, orders: &[&str]) {
+    let mut victim = spawn_victim(test, orders);
+    let mut lines = BufReader::new(victim.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap() == "reached"), "{orders:?}");
     victim.kill().unwrap();
     victim.wait().unwrap();
+}
+
+pub fn wait_to_die() {
+    println!("\nreached");
+    std::thread::sleep(ms(60_000));
 }
 
 async fn a_transaction_survives_a_kill_at_each_step<DB: Db>(store: Store<DB>) {

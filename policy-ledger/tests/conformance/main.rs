@@ -15,6 +15,7 @@ macro_rules! on_both {
 }
 
 mod app;
+mod calls;
 mod clock;
 mod crashes;
 mod endings;

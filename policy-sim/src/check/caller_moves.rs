@@ -52,7 +52,7 @@ pub(super) fn choices(world: &Direct, plan: &Plan) -> Vec<Choice> {
                 if plan.duplicates
                     && plan.focus == Focus::Faults
                     && stage == Stage::Travelling
-                    && world.store.would_apply(origin.number, now)
+                    && world.store.would_apply(origin.generation, now)
                 {
                     choices.push(on(Fault::Duplicate));
                 }
@@ -137,6 +137,16 @@ pub(super) fn forget_what_cannot_matter(world: &mut Direct, plan: &Plan) {
         record.steps.clear();
         (record.created_at, record.ended_at) = (Time::ZERO, record.ended_at.and(Some(Time::ZERO)));
     }
+    let mut paused = None;
+    if let Some(durable) = &mut world.durable {
+        durable.record.steps.clear();
+        for idle in
+            [&mut world.caller, &mut durable.other].into_iter().filter(|it| it.terms.is_none())
+        {
+            idle.restart(&world.setup.policy);
+        }
+        paused = durable.other.wake.map(|_| durable.other.calls);
+    }
     let caller = &mut world.caller;
     caller.shared.take_metrics();
     caller.latest = Default::default();
@@ -148,7 +158,7 @@ pub(super) fn forget_what_cannot_matter(world: &mut Direct, plan: &Plan) {
     let (now, latest_lookup) = (world.network.now, world.network.issued(MessageKind::Lookup));
     world.network.in_flight.retain(|packet| match packet.body {
         Body::Request { origin, ended: Some(_), .. } if plan.focus == Focus::Hooks => {
-            world.store.would_apply(origin.number, now)
+            world.store.would_apply(origin.generation, now)
         }
         Body::Request { .. } | Body::Write(_) | Body::Ack(..) => true,
         Body::Lookup { origin, .. }
@@ -157,7 +167,7 @@ pub(super) fn forget_what_cannot_matter(world: &mut Direct, plan: &Plan) {
             false
         }
         Body::Reply(origin, _) | Body::Answer(origin, _) | Body::Lookup { origin, .. } => {
-            listening == Some(origin.call)
+            [listening, paused].contains(&Some(origin.call))
         }
         Body::Cancel { call, .. } => listening == Some(call),
     });

@@ -37,7 +37,9 @@ pub(super) struct Withheld {
 
 impl History {
     pub(super) fn extend(&mut self, world: &Direct) {
-        let Some(event) = world.caller.latest.heard else { return };
+        let Some(event) = world.caller.latest.heard.filter(|_| world.durable.is_none()) else {
+            return;
+        };
         // Where a repeat is safe in any world, which worlds look alike makes no difference.
         // A status can be reported any number of times.
         let is_status = matches!(event, Event::StatusSeen { .. });
@@ -94,12 +96,12 @@ impl History {
         })
     }
 
-    /// Behind a service, a repeat's safety is the record's doing. Behind a layer that resends, a
+    /// With a record, a repeat's safety is the record's doing. Behind a layer that resends, a
     /// duplicate is found whatever the caller does.
     fn can_judge(world: &Direct) -> bool {
         let is_duplicated = world.setup.policy.has_unseen_resends()
             && !world.store.contract.destination().absorbs_repeats();
-        world.service.is_none() && !is_duplicated
+        world.service.is_none() && world.durable.is_none() && !is_duplicated
     }
 
     /// The exception that the world's own facts allow, whatever reason the engine gave.

@@ -10,7 +10,7 @@ use super::doubt::{Doubts, History};
 use super::fingerprint::fingerprint;
 use super::plan::{Focus, Plan};
 use super::report::{Reached, WorldReport};
-use super::{caller_moves, paired_moves, service_moves};
+use super::{caller_moves, durable_moves, paired_moves, service_moves};
 use crate::world::{Log, World};
 use crate::{Move, Plain, Property};
 
@@ -99,11 +99,9 @@ impl Exploration {
                 reached.note(assessment);
                 self.has_succeeded |= assessment.verdict == Verdict::Succeeded;
                 let mut broken = next.world.broken().iter().next();
-                if next
-                    .world
-                    .stored()
-                    .is_some_and(|stored| self.resting.insert(fingerprint(stored)))
-                {
+                let durable = next.world.durable().map(|durable| fingerprint(&durable.record));
+                let stored = durable.or(next.world.stored().map(fingerprint));
+                if stored.is_some_and(|stored| self.resting.insert(stored)) {
                     broken = broken.or(next.world.broken_if_left().iter().next());
                 }
 
@@ -163,7 +161,10 @@ fn choices(world: &World, plan: &Plan) -> Vec<Choice> {
         World::Direct(world) if matches!(plan.focus, Focus::Paired { .. }) => {
             paired_moves::choices(world, plan)
         }
-        World::Direct(world) => caller_moves::choices(world, plan),
+        World::Direct(world) => match &world.durable {
+            Some(durable) => durable_moves::choices(world, durable, plan),
+            None => caller_moves::choices(world, plan),
+        },
         World::Served(world) => service_moves::choices(world, plan),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use policy_core::call::{Call, Event, ResumeToken};
+use policy_core::call::{Call, Event, ResumeToken, Terms};
 use policy_core::evidence::Verdict;
 use policy_core::shared::Conditions;
 use policy_core::{Policy, Rng, Shared, Signal, Span, Time};
@@ -23,6 +23,9 @@ pub(crate) struct Caller {
     pub(crate) jitter: Option<Rng>,
     /// When the current call's deadline expires, by the world's own arithmetic.
     pub(crate) deadline: Time,
+    pub(super) reserve: Span,
+    /// The generation of a durable call that it has claimed, until it reports.
+    pub(crate) terms: Option<Terms>,
     pub(super) overran: bool,
     /// At some step the engine's advice, ending or count of requests in flight was not true.
     pub(super) was_misadvised: bool,
@@ -54,6 +57,8 @@ impl Caller {
             token: None,
             jitter: None,
             deadline: Time::ZERO,
+            reserve: Span::ZERO,
+            terms: None,
             overran: false,
             was_misadvised: false,
             paused: false,
@@ -61,6 +66,17 @@ impl Caller {
             wall_origin: EPOCH,
             latest: Latest::default(),
         }
+    }
+
+    /// A new process, which knows nothing but a token that was saved.
+    pub(crate) fn restart(&mut self, policy: &Policy) {
+        *self = Self {
+            calls: self.calls,
+            jitter: self.jitter.take(),
+            token: self.token.take(),
+            was_misadvised: self.was_misadvised,
+            ..Self::new(policy, self.calls.into())
+        };
     }
 
     /// Whether it has crashed since its latest call began.

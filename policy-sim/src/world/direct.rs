@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use policy_core::call::{CallOptions, Event, KeyOrigin};
 use policy_core::evidence::{Evidence, Fact, FactKind, Finding, Observer, RetryAdvice, Verdict};
+use policy_core::serving::durable::{Definition, DefinitionError};
 use policy_core::{Destination, Observation, Policy, Signal, Time};
 
 use super::caller::Caller;
+use super::durable::{Durable, definition};
 use super::foresight::ending_is_true;
 use super::impossible::{Impossible, NEEDS_A_SERVICE};
 use super::log::Log;
@@ -15,13 +17,15 @@ use super::network::{Network, Packet};
 use super::service::Service;
 use super::store::Store;
 use crate::property::{Properties, Property};
-use crate::{EffectSetup, Move, Party, Scenario, ScenarioError};
+use crate::{EffectSetup, Move, Party, Plain, Scenario, ScenarioError};
 
 /// What never changes in a world, so it is shared between copies and left out of their hashes.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Setup {
     pub(crate) policy: Policy,
     pub(crate) options: CallOptions,
+    /// For a call that is made durably.
+    pub(crate) definition: Result<Definition, DefinitionError>,
 }
 
 impl Hash for Setup {
@@ -33,6 +37,8 @@ impl Hash for Setup {
 pub(crate) struct Origin {
     pub(crate) call: u32,
     pub(crate) number: u32,
+    /// What a destination that fences goes by.
+    pub(crate) generation: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +91,7 @@ pub(crate) struct Direct {
     pub(crate) store: Store,
     pub(crate) caller: Caller,
     pub(crate) service: Option<Box<Service>>,
+    pub(crate) durable: Option<Box<Durable>>,
 }
 
 impl Direct {
@@ -129,22 +136,30 @@ impl Direct {
         options.key =
             if scenario.caller.supplies_key { KeyOrigin::Supplied } else { KeyOrigin::Fresh };
         Ok(Self {
-            setup: Arc::new(Setup { policy: policy.clone(), options }),
+            setup: Arc::new(Setup {
+                policy: policy.clone(),
+                options,
+                definition: definition(policy, &scenario.caller, assumed),
+            }),
             network: Network::new(),
             store: Store::new(effect, declared),
             caller: Caller::new(policy, scenario.seed.into()),
             service: service.map(Box::new),
+            durable: None,
         })
     }
 
     pub(crate) fn evidence(&self) -> Evidence {
-        let Setup { policy, options } = &*self.setup;
+        let Setup { policy, options, .. } = &*self.setup;
+        if let Some(durable) = &self.durable {
+            return durable.as_of(self.network.now).operation().evidence().clone();
+        }
         if let Some(call) = &self.caller.call {
             return call.evidence().clone();
         }
         let mut evidence = Evidence::new(policy.contract(options.assumed_destination));
         // A process that crashed left no evidence, which is not evidence that it did nothing.
-        if self.caller.calls > 0 && self.caller.verdict.is_none() {
+        if self.caller.has_crashed() && self.caller.verdict.is_none() {
             let lost = Fact::new(Observer::Caller, self.network.now, FactKind::KeyMayBeReused);
             evidence.record(lost).expect("a caller can report this");
         }
@@ -153,6 +168,9 @@ impl Direct {
 
     /// The promises that the truth shows to be broken.
     pub(crate) fn broken(&self) -> Properties {
+        if let Some(durable) = &self.durable {
+            return self.broken_by(durable);
+        }
         let false_verdict = match self.caller.verdict.filter(|_| !self.store.was_altered) {
             Some(Verdict::Succeeded) => !self.store.holds_effect(),
             Some(Verdict::Failed) => self.store.applied > 0,
@@ -173,11 +191,11 @@ impl Direct {
     }
 
     /// The destination, once everything that is on its way there has arrived.
-    fn landed(&self) -> Store {
+    pub(super) fn landed(&self) -> Store {
         let mut store = self.store.clone();
         for packet in &self.network.in_flight {
             let generation = match packet.body {
-                Body::Request { origin, .. } if self.service.is_none() => origin.number,
+                Body::Request { origin, .. } if self.service.is_none() => origin.generation,
                 Body::Write(handler) => handler.generation,
                 _ => continue,
             };
@@ -189,7 +207,7 @@ impl Direct {
     /// Whether what the call says now agrees with the truth.
     pub(super) fn advice_is_true(&self) -> bool {
         let call = self.caller.call.as_ref().filter(|_| self.store.is_as_declared());
-        let Some(call) = call else { return true };
+        let Some(call) = call.filter(|_| self.durable.is_none()) else { return true };
         let assessment = call.evidence().assess();
         if !ending_is_true(assessment, &[self.landed()]) {
             return false;
@@ -206,7 +224,7 @@ impl Direct {
             let overwrites = self.store.contract.destination() == Destination::Idempotent;
             origin.call == self.caller.calls
                 && *stage != Stage::Copied
-                && (overwrites || self.store.would_apply(origin.number, self.network.now))
+                && (overwrites || self.store.would_apply(origin.generation, self.network.now))
         };
         let is_counted =
             |counted: u32| self.requests().filter(can_land).count() <= counted as usize;
@@ -222,6 +240,11 @@ impl Direct {
     pub(crate) fn apply(&mut self, chosen: Move, log: &mut Log) -> Result<(), Impossible> {
         let now = self.network.now;
         match chosen {
+            Move::Plain(Plain::CallDurably) => self.call_durably(log)?,
+            Move::Plain(plain) if self.durable.is_some() => self.command_durable(plain, log)?,
+            Move::Worker { worker, does, effect: 0 } if self.durable.is_some() => {
+                self.work(worker, does, log)?
+            }
             Move::Plain(plain) => self.command(plain, log)?,
             Move::Wait(span) => self.pass_time(now + span, log)?,
             Move::Message { fault, id, hint } => self.message(fault, id, hint, log)?,
@@ -235,13 +258,18 @@ impl Direct {
         Ok(())
     }
 
-    /// A paused caller's timer does not fire.
     pub(crate) fn next_timer(&self) -> Option<Time> {
+        let due = self.durable.as_ref().and_then(|durable| durable.due_after(self.network.now));
+        self.callers_timer().or(due)
+    }
+
+    /// A paused caller's timer does not fire.
+    fn callers_timer(&self) -> Option<Time> {
         self.caller.wake.filter(|_| !self.caller.paused)
     }
 
     fn pass_time(&mut self, until: Time, log: &mut Log) -> Result<(), Impossible> {
-        while let Some(wake) = self.next_timer().filter(|wake| *wake <= until) {
+        while let Some(wake) = self.callers_timer().filter(|wake| *wake <= until) {
             self.network.now = self.network.now.max(wake);
             self.lose_late_requests(log);
             self.feed(Event::Wake, log)?;
@@ -269,6 +297,17 @@ impl Direct {
                 update(ended, stage);
             }
         }
+    }
+
+    /// Notes that the attempt behind a request is over by `at`.
+    pub(super) fn end_request(&mut self, which: Origin, at: Time) {
+        self.update_request(which, |ended, _| *ended = Some(ended.map_or(at, |it| it.min(at))));
+    }
+
+    /// The same, for every request of the latest call.
+    pub(super) fn end_requests(&mut self, at: Time) {
+        let own: Vec<_> = self.requests().filter(|(it, _)| it.call == self.caller.calls).collect();
+        own.into_iter().for_each(|(origin, _)| self.end_request(origin, at));
     }
 
     fn lose_late_requests(&mut self, log: &mut Log) {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use policy_core::call::{Abandoned, Action, AttemptKind, Call, Event, KeyOrigin, Trace};
+use policy_core::call::{
+    Abandoned, Action, AttemptKind, Call, CallOptions, Event, KeyOrigin, Trace,
+};
 use policy_core::evidence::Verdict;
 use policy_core::{AttemptEffect, Observation, Rng, Signal, Span};
 
-use super::caller::Caller;
 use super::direct::{Body, Direct, Origin, Stage};
 use super::impossible::{Impossible, NEEDS_A_SERVICE};
 use super::log::Log;
@@ -46,18 +47,10 @@ impl Direct {
                 return self.feed(Event::Wake, log);
             }
             Plain::CallerCrashes => {
-                let fresh = Caller::new(&self.setup.policy, caller.calls.into());
-                *caller = Caller {
-                    calls: caller.calls,
-                    jitter: caller.jitter.take(),
-                    token: caller.token.take(),
-                    was_misadvised: caller.was_misadvised,
-                    ..fresh
-                };
-                for packet in &mut self.network.in_flight {
-                    if let Body::Request { ended, .. } = &mut packet.body {
-                        ended.get_or_insert(now);
-                    }
+                caller.restart(&self.setup.policy);
+                // A durable call's settle time runs from the end of its lease.
+                if self.durable.is_none() {
+                    self.end_requests(now);
                 }
                 log.spending = None;
                 log.truth(now, Party::Caller, Fault, "crashes");
@@ -81,7 +74,7 @@ impl Direct {
         log: &mut Log,
     ) -> Result<(), Impossible> {
         let now = self.network.now;
-        self.update_request(origin, |ended, _| _ = ended.get_or_insert(now));
+        self.end_request(origin, now);
         if origin.call != self.caller.calls || self.caller.call.is_none() {
             return Ok(());
         }
@@ -140,7 +133,7 @@ impl Direct {
     }
 
     fn begin_call(&mut self, resuming: bool, log: &mut Log) -> Result<(), Impossible> {
-        let (now, caller, policy) = (self.network.now, &mut self.caller, &self.setup.policy);
+        let (now, caller) = (self.network.now, &self.caller);
         if caller.wake.is_some() {
             return Err("the last call has not finished".to_owned());
         }
@@ -152,12 +145,22 @@ impl Direct {
             // To present the same identity, the new process has to bring the key with it.
             options.key = KeyOrigin::Supplied;
         }
+        self.start(self.caller.calls + 1, options, log)
+    }
+
+    pub(super) fn start(
+        &mut self,
+        number: u32,
+        options: CallOptions,
+        log: &mut Log,
+    ) -> Result<(), Impossible> {
+        let (now, caller, policy) = (self.network.now, &mut self.caller, &self.setup.policy);
         let call = Call::new(policy, &mut caller.shared, options, now);
         log.trace =
             (log.is_recording() && caller.jitter.is_none()).then(|| Trace::new(policy, &call));
-        (caller.call, caller.calls, caller.verdict) = (Some(call), caller.calls + 1, None);
-        let timing = policy.timing();
-        caller.deadline = now + timing.deadline;
+        (caller.call, caller.calls, caller.verdict) = (Some(call), number, None);
+        let timing = policy.timing_within(options.budget.unwrap_or(Span::MAX));
+        (caller.deadline, caller.reserve) = (now + timing.deadline, timing.cleanup_reserve);
         log.spending =
             log.is_recording().then(|| Spending::new(now, timing.deadline, timing.cleanup_reserve));
         self.feed(Event::Wake, log)
@@ -165,6 +168,9 @@ impl Direct {
 
     fn perform(&mut self, action: Action, log: &mut Log) {
         let (now, call) = (self.network.now, self.caller.calls);
+        let generation = self.caller.terms.map(|terms| terms.generation());
+        let origin =
+            |number: u32| Origin { call, number, generation: generation.unwrap_or(number) };
         let route = (Party::Caller, self.far_side());
         if let Some(spending) = &mut log.spending {
             spending.follow(now, &action);
@@ -177,11 +183,10 @@ impl Direct {
             Action::Send(attempt) => {
                 let what = if attempt.kind == AttemptKind::Hedge { "hedge" } else { "attempt" };
                 note(Step, format_args!("{}{what} {} sent", CallPrefix(call), attempt.number));
-                let reserve = self.setup.policy.timing().cleanup_reserve;
-                caller.overran |= now + attempt.timeout + reserve > caller.deadline;
+                caller.overran |= now + attempt.timeout + caller.reserve > caller.deadline;
                 caller.latest.may_have_drawn_jitter |= attempt.kind == AttemptKind::Retry;
                 let request = Body::Request {
-                    origin: Origin { call, number: attempt.number },
+                    origin: origin(attempt.number),
                     ended: None,
                     stage: Stage::Travelling,
                 };
@@ -195,17 +200,14 @@ impl Direct {
                     (Step, "cancelled")
                 };
                 note(kind, format_args!("{}attempt {attempt} {how}", CallPrefix(call)));
-                self.update_request(Origin { call, number: attempt }, |ended, _| {
-                    _ = ended.get_or_insert(now)
-                });
+                self.end_request(origin(attempt), now);
             }
             Action::Sleep(wait) => {
                 note(Step, format_args!("waits {wait}"));
                 caller.latest.may_have_drawn_jitter = true;
             }
             Action::Reconcile { lookup, attempt, .. } => {
-                let lookup =
-                    Body::Lookup { origin: Origin { call, number: lookup }, generation: attempt };
+                let lookup = Body::Lookup { origin: origin(lookup), generation: attempt };
                 self.network.send(MessageKind::Lookup, route, lookup, log);
             }
             Action::AbandonLookup { .. } => note(Timeout, format_args!("lookup abandoned")),
@@ -222,6 +224,7 @@ impl Direct {
                 note(Refusal, format_args!("no {kind}: {reason}"));
                 caller.latest.may_have_drawn_jitter = true;
             }
+            Action::Finish(_) if caller.terms.is_some() => self.report(log),
             Action::Finish(outcome) => {
                 let kind = if outcome.verdict == Verdict::Succeeded { Commit } else { Step };
                 note(kind, format_args!("returns {}", outcome.verdict));

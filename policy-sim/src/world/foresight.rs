@@ -1,14 +1,19 @@
 //! The promises about what would happen next. Each is judged by playing that out on a copy.
 
-use policy_core::Time;
+use policy_core::call::Recap;
 use policy_core::evidence::{Assessment, Finding, Reason, RetryAdvice, TerminalClass};
+use policy_core::serving::durable::{DurableCall, Next};
 use policy_core::serving::{Horizons, Operation, Record, RecordPhase, Refusal, Request, Upkeep};
+use policy_core::{Span, Time};
 
+use super::direct::Direct;
 use super::log::Log;
 use super::store::Store;
 
 /// Far more than one operation needs, since its lookups grow further apart.
 const MAX_DUTIES: usize = 2_000;
+/// The same, for a durable call and its hook.
+const MAX_TURNS: usize = 100;
 
 /// Whether the ending that the engine names is the true one. `landed` is each destination after
 /// everything in flight has reached it.
@@ -76,6 +81,46 @@ fn rests(operation: &Operation, upkeep: Upkeep, look: Look<'_>, mut now: Time) -
         reconcile(&mut record, &upkeep, now, |effect, generation| look(effect, generation, now));
     }
     false
+}
+
+/// Whether workers alone bring a durable call to its end or to review: if they always crash, if they
+/// can send nothing and learn nothing, and if none defines it.
+pub(super) fn call_comes_to_rest(world: &Direct) -> bool {
+    let (Some(durable), Ok(definition)) = (&world.durable, &world.setup.definition) else {
+        return true;
+    };
+    let rests = |work: &dyn Fn(&mut DurableCall, Time)| {
+        let (mut record, mut now) = (durable.record.clone(), world.network.now);
+        (0..MAX_TURNS).any(|_| {
+            let schedule = record.schedule();
+            let Some(last) = schedule.abandoned_at else { return true };
+            // The workers are slow, so that a day takes only a few turns.
+            now = schedule.due_at.unwrap_or(now).max(now + last.since(now).divided_by(2));
+            now = if last.since(now) < Span::from_secs(3_600) { now.max(last) } else { now };
+            work(&mut record, now);
+            false
+        })
+    };
+    let crashing = |record: &mut DurableCall, now: Time| match record.next(definition, now) {
+        Next::Look(lookup) => {
+            record.found(
+                definition,
+                lookup,
+                world.store.clone().look(lookup.generation(), now),
+                None,
+                now,
+            );
+        }
+        Next::Hook => record.hook_ran(now),
+        Next::Send(_) | Next::Wait => {}
+    };
+    let failing = |record: &mut DurableCall, now: Time| match record.next(definition, now) {
+        Next::Send(terms) => record.report(terms.generation(), &Recap::unsent(), None, now),
+        Next::Look(lookup) => record.found(definition, lookup, Finding::Unknown, None, now),
+        Next::Hook => record.hook_failed(now),
+        Next::Wait => {}
+    };
+    rests(&crashing) && rests(&failing) && rests(&DurableCall::abandon)
 }
 
 /// Asks once about each effect that is in doubt, as a ledger does.

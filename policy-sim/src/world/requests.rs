@@ -100,7 +100,7 @@ impl Direct {
         use Fault::*;
         let destination = self.store.contract.destination();
         let is_new_work =
-            !self.is_busy() && self.store.would_apply(origin.number, self.network.now);
+            !self.is_busy() && self.store.would_apply(origin.generation, self.network.now);
         Some(match fault {
             Truncate | Stall | Bloat | Garble => "that can happen only to a reply",
             Refuse | BreakOff | Cut | Reset | TimeOut if is_over => "its attempt is over",
@@ -177,11 +177,11 @@ impl Direct {
                 (Party::Destination, Signal::IdentityConflict)
             }
             Fault::Redirect => {
-                self.store.write(origin.number, now, log);
+                self.store.write(origin.generation, now, log);
                 (Party::Destination, Signal::Redirected)
             }
             Fault::Botch => {
-                self.store.write(origin.number, now, log);
+                self.store.write(origin.generation, now, log);
                 self.store.keep_under_key(Signal::ReplayedError, now);
                 (Party::Destination, Signal::ServerError)
             }
@@ -189,8 +189,8 @@ impl Direct {
             Fault::Deliver | Fault::Duplicate | Fault::Reject if self.is_busy() => {
                 (Party::Destination, Signal::InProgress)
             }
-            Fault::Reject => (Party::Destination, self.store.reject(origin.number, now, log)),
-            _ => (Party::Destination, self.store.write(origin.number, now, log)),
+            Fault::Reject => (Party::Destination, self.store.reject(origin.generation, now, log)),
+            _ => (Party::Destination, self.store.write(origin.generation, now, log)),
         };
         if fault != Fault::Duplicate {
             let reply = Observation::new(signal)

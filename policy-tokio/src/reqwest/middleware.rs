@@ -35,7 +35,8 @@ impl reqwest_middleware::Middleware for Middleware {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
-        let (layer, method) = (&self.0, request.method().clone());
+        let own = extensions.remove::<PolicyLayer>();
+        let (layer, method) = (own.as_ref().unwrap_or(&self.0), request.method().clone());
         let terms = layer.terms(&method, request.headers(), extensions, bytes_of(&request));
         let (given, options, key_header) = terms.map_err(Error::middleware)?;
         let hooks = layer.hooks(|| original(&request));

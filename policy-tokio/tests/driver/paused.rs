@@ -198,3 +198,15 @@ async fn a_hedge_that_wins_as_the_first_attempt_times_out_keeps_its_value() {
     });
     assert_eq!(outcome.await.into_result().unwrap(), 2);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_token_from_before_the_send_resumes_only_what_is_safe_to_repeat() {
+    for (settings, expected, sends) in [(&[KEYED][..], "succeeded", 1), (&[], "indeterminate", 0)] {
+        let client = client(settings);
+        let token = client.resume_token(&"order-7".parse().unwrap());
+        let outcome =
+            client.run(|attempt| ready(Ok::<_, Signal>(attempt.key()))).resume(token).await;
+        assert_eq!((kind(&outcome), outcome.report().attempts()), (expected, sends));
+        assert_eq!(outcome.report().key().as_str(), "order-7");
+    }
+}

@@ -9,6 +9,10 @@ struct RustClients;
 #[doc = include_str!("../../../docs/ledger.md")]
 struct Ledger;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/durable.md")]
+struct DurableCalls;
+
 #[cfg(test)]
 mod tests {
     use std::path::{Path, PathBuf};

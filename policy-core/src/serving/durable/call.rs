@@ -1,0 +1,218 @@
+//! The stored record of one durable call, and what time and a changed policy do to it.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Definition, Limits, ReviewCause, Stage};
+use crate::evidence::{Evidence, Verdict};
+use crate::policy::Delivery;
+use crate::protocol::Key;
+use crate::serving::{Intent, Milestone, Operation, Request, Rules};
+use crate::version::Version;
+use crate::{Span, Time};
+
+/// A durable call closes its own window, because it may outwait an outage of many hours.
+const NEVER: Span = Span::from_hours(100 * 365 * 24);
+
+/// One durable call.
+///
+/// # Driving it
+///
+/// 1. Call [`next`](Self::next), and store the record with its [`schedule`](Self::schedule) if
+///    nobody else has stored it since it was read.
+/// 2. Only then do what `next` said, and tell the record how that went. Store it again.
+/// 3. Come back when it is due.
+///
+/// Every method takes the store's clock. The payload and the result are not serialised with the
+/// rest, so that a store can keep them apart and delete them sooner.
+///
+/// ```
+/// use policy_core::protocol::Key;
+/// use policy_core::serving::durable::{Definition, DurableCall, Limits, Next, Stage};
+/// use policy_core::serving::{Horizons, Intent, Rules};
+/// use policy_core::{Policy, Time};
+///
+/// let (rules, retention) = (Rules::default(), Horizons::default().retention());
+/// let email = Definition::new(&Policy::default(), rules, retention, Limits::default())?;
+/// let (intent, key) = (Intent::new([1; 32], 1), Key::new("receipt-7")?);
+/// let mut call = DurableCall::new(&email, intent, &key, "{}".into(), Time::ZERO);
+/// assert!(matches!(call.next(&email, Time::ZERO), Next::Send(_)));
+///
+/// // The process dies. The email may have gone, so no worker sends it again.
+/// assert_eq!(call.next(&email, Time::ZERO + rules.lease), Next::Wait);
+/// assert_eq!(call.standing().stage, Stage::Review);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct DurableCall {
+    /// What to send, as JSON. It is deleted once no send or hook can need it.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub payload: Option<String>,
+    /// What the destination answered when it committed or rejected the call, as JSON.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub result: Option<String>,
+    /// What has happened, in order.
+    pub steps: Vec<Milestone>,
+    format: Version<1>,
+    pub(super) operation: Operation,
+    wire_key: String,
+    key_place: String,
+    /// Something other than this record may have sent the key.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(super) key_may_be_used: bool,
+    /// The destination or the key's place changed while it was in doubt.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(super) only_looks: bool,
+    pub(super) limits: Limits,
+    pub(super) keeps_result_for: Span,
+    pub(super) not_before: Time,
+    pub(super) gives_up_at: Time,
+    /// How many times it has waited, which sets the length of the next wait.
+    pub(super) waits: u32,
+    pub(super) hook: Hook,
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub(super) closed_by: Option<ReviewCause>,
+    pub(super) ended_at: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Hook {
+    /// The last program to work on the call had a hook for it.
+    pub(super) is_defined: bool,
+    /// The version of the latest ending that needs no hook any more.
+    pub(super) done_through: u32,
+    pub(super) failures: u32,
+}
+
+impl DurableCall {
+    /// A call that has sent nothing. `intent` is the payload's fingerprint.
+    pub fn new(
+        definition: &Definition,
+        intent: Intent,
+        wire_key: &Key,
+        payload: String,
+        now: Time,
+    ) -> Self {
+        let mut evidence = Evidence::new(definition.contract);
+        evidence.amend(definition.contract, definition.delivery);
+        let rules = Rules { reconcile_window: NEVER, max_attempts: u32::MAX, ..definition.rules };
+        let mut call = Self {
+            payload: Some(payload),
+            result: None,
+            steps: Vec::new(),
+            format: Version,
+            operation: Operation::new(rules, evidence, &Request::new(intent), now),
+            wire_key: wire_key.as_str().into(),
+            key_place: definition.key_place.clone(),
+            key_may_be_used: false,
+            only_looks: false,
+            limits: Limits { keep_for: definition.keeps_key_for(), ..definition.limits },
+            keeps_result_for: definition.retention.detail,
+            not_before: now,
+            gives_up_at: now + definition.limits.give_up_after,
+            waits: 0,
+            hook: Hook { is_defined: definition.has_hook, ..Hook::default() },
+            closed_by: None,
+            ended_at: None,
+        };
+        call.note("recorded", "", None);
+        call
+    }
+
+    /// Says that the key on the wire may already have been sent some other way. The call then
+    /// cannot fail until the destination has checked the key.
+    #[must_use]
+    pub fn with_used_key(self) -> Self {
+        Self { key_may_be_used: true, ..self }
+    }
+
+    /// The idempotency key that every request carries.
+    pub fn wire_key(&self) -> &str {
+        &self.wire_key
+    }
+
+    /// Its evidence, and the intent that its key is bound to.
+    pub const fn operation(&self) -> &Operation {
+        &self.operation
+    }
+
+    /// Applies what has expired by `now`, for a reader. Every other method does this by itself.
+    pub fn advance(&mut self, now: Time) {
+        self.change(now, |_| ());
+    }
+
+    /// Makes a change, and then does the bookkeeping that any change can call for.
+    pub(super) fn change<T>(&mut self, now: Time, change: impl FnOnce(&mut Self) -> T) -> T {
+        let (ending_before, review_before) = (self.operation.result(), self.review_cause());
+        if let Some(lease) = self.operation.lease().filter(|lease| lease.expires_at <= now) {
+            self.operation.advance(lease.expires_at);
+            self.note("lease_expired", "", None);
+        }
+        self.operation.advance(now);
+        let output = change(self);
+        if let Some(ending) = self.operation.result().filter(|it| Some(*it) != ending_before) {
+            self.note("ended", self.operation.evidence.assess().reason.name(), None);
+            self.result.take_if(|_| ending.is_withdrawn());
+            self.start_afresh();
+        }
+        if let Some(cause) = self.review_cause().filter(|it| Some(*it) != review_before) {
+            self.note("review", cause.name(), None);
+        }
+        self.begin_retention_if_ended();
+        output
+    }
+
+    /// Gives it the whole of its time and its tries again.
+    pub(super) fn start_afresh(&mut self) {
+        let now = self.operation.now;
+        (self.not_before, self.gives_up_at) = (now, now + self.limits.give_up_after);
+        (self.waits, self.hook.failures, self.closed_by) = (0, 0, None);
+    }
+
+    pub(super) fn begin_retention_if_ended(&mut self) {
+        let has_ended = self.stage() == Stage::Ended;
+        self.ended_at = has_ended.then(|| self.ended_at.unwrap_or(self.operation.now));
+        // A paused worker's report can overturn a lookup or a person, and the hook then runs again.
+        let effect = self.operation.evidence.first_effect();
+        self.payload.take_if(|_| has_ended && !effect.was_found() && !effect.was_read_absent());
+    }
+
+    /// Keeps `result` if the call has ended as `claimed`, and has none.
+    pub(super) fn keep_result(&mut self, claimed: Verdict, result: Option<&str>) {
+        if self.result.is_none() && self.operation.evidence.assess().verdict == claimed {
+            self.result = result.map(Into::into);
+        }
+    }
+
+    /// Takes the more cautious of the record's terms and the running program's.
+    pub(super) fn adopt(&mut self, definition: &Definition) {
+        self.hook.is_defined = definition.has_hook;
+        self.limits.keep_for = self.limits.keep_for.max(definition.keeps_key_for());
+        if self.operation.lease().is_some() || self.operation.result().is_some() {
+            return;
+        }
+        let evidence = &self.operation.evidence;
+        let (earlier, is_in_doubt) =
+            (*evidence.first_effect().contract, evidence.first_effect().is_in_doubt());
+        let has_moved = earlier.destination() != definition.contract.destination()
+            || self.key_place != definition.key_place;
+        let delivery = evidence.delivery().stricter(definition.delivery);
+        let (contract, delivery) = match (has_moved, is_in_doubt) {
+            (true, true) => (earlier, Delivery::AtMostOnce),
+            (true, false) => (definition.contract, delivery),
+            (false, _) => (definition.cautious_contract(earlier), delivery),
+        };
+        if (contract, delivery) != (earlier, evidence.delivery()) {
+            self.note("policy_changed", "", None);
+        }
+        self.only_looks = is_in_doubt && (self.only_looks || has_moved);
+        if !is_in_doubt {
+            self.key_place.clone_from(&definition.key_place);
+        }
+        self.operation.evidence.amend(contract, delivery);
+        self.operation.rules.lease = definition.rules.lease;
+        self.operation.advance(self.operation.now);
+    }
+}

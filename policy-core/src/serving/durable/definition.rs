@@ -1,0 +1,121 @@
+//! What an application declares about one kind of durable call.
+
+use alloc::format;
+use alloc::string::String;
+
+use crate::names::explained_enum;
+use crate::policy::Delivery;
+use crate::serving::{Retention, Rules};
+use crate::{Contract, Destination, Policy, Span};
+
+/// The tenant of an application that has only one.
+pub const DEFAULT_TENANT: &str = "default";
+
+/// How long a durable call is pursued, and kept. Start from the default and set fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+#[non_exhaustive]
+pub struct Limits {
+    /// How long workers keep trying. The call then fails if nothing can have taken effect, and
+    /// otherwise goes to review. Default 24 hours.
+    pub give_up_after: Span,
+    /// The cap on the wait between tries, which starts at [`Rules::poll_after`] and doubles.
+    /// Default 5 minutes.
+    pub longest_wait: Span,
+    /// How many times a hook may fail before the call goes to review. Default 10.
+    pub hook_tries: u32,
+    /// The least time for which the key is remembered after the ending. It is always remembered
+    /// for as long as the ledger's other keys, and for the destination's `key_retention`.
+    pub keep_for: Span,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            give_up_after: Span::from_hours(24),
+            longest_wait: Span::from_secs(300),
+            hook_tries: 10,
+            keep_for: Span::ZERO,
+        }
+    }
+}
+
+explained_enum! {
+    /// Why no call could ever be sent under a definition.
+    #[non_exhaustive]
+    pub enum DefinitionError {
+        LeaseTooShort = "lease_too_short" => "The ledger's lease is too short for the policy's min_attempt_time and cleanup_reserve.",
+        NoTries = "no_tries" => "give_up_after and hook_tries must be more than zero.",
+    }
+}
+
+impl core::error::Error for DefinitionError {}
+
+/// One kind of durable call, as the running program defines it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Definition {
+    /// Whether the destination can be asked about a call that is in doubt.
+    pub can_look: bool,
+    /// Whether a hook is to run after each ending.
+    pub has_hook: bool,
+    pub(super) contract: Contract,
+    pub(super) delivery: Delivery,
+    /// Whom the key is sent to, and where in the request. A key protects nothing anywhere else.
+    pub(super) key_place: String,
+    pub(super) rules: Rules,
+    pub(super) retention: Retention,
+    pub(super) limits: Limits,
+}
+
+impl Definition {
+    /// A definition with no lookup and no hook. `rules` and `retention` are the ledger's.
+    ///
+    /// # Errors
+    /// No call could ever be sent under it.
+    pub fn new(
+        policy: &Policy,
+        rules: Rules,
+        retention: Retention,
+        limits: Limits,
+    ) -> Result<Self, DefinitionError> {
+        let timing = policy.timing_within(rules.lease);
+        if timing.cleanup_reserve + timing.min_attempt_time >= rules.lease {
+            return Err(DefinitionError::LeaseTooShort);
+        }
+        if limits.give_up_after.is_zero() || limits.hook_tries == 0 {
+            return Err(DefinitionError::NoTries);
+        }
+        let (api, header) = (policy.api().map(|api| api.name()), policy.key_header());
+        let place = policy.key_field().map_or(header.to_ascii_lowercase(), Into::into);
+        Ok(Self {
+            can_look: false,
+            has_hook: false,
+            contract: policy.contract(Destination::Opaque),
+            delivery: policy.delivery(),
+            key_place: api.map_or(place.clone(), |api| format!("{api} {place}")),
+            rules,
+            retention,
+            limits,
+        })
+    }
+
+    /// How long the key is remembered after the ending.
+    pub(super) fn keeps_key_for(&self) -> Span {
+        let is_keyed = self.contract.destination() == Destination::IdempotencyKey;
+        let at_destination = if is_keyed { self.contract.key_retention() } else { Span::ZERO };
+        self.retention.identity.max(at_destination).max(self.limits.keep_for)
+    }
+
+    /// The shorter retention and the longer settle time, of this contract and an `earlier` one for
+    /// the same kind of destination.
+    pub(super) fn cautious_contract(&self, earlier: Contract) -> Contract {
+        let retention = earlier.key_retention().min(self.contract.key_retention());
+        let contract = Contract::new(earlier.destination()).with_key_retention(retention);
+        let settle_times = earlier.settle_time().zip(self.contract.settle_time());
+        settle_times.map_or(contract, |(a, b)| contract.with_settle_time(a.max(b)))
+    }
+}

@@ -1,0 +1,221 @@
+//! What a worker does next for a durable call, and what it reports back.
+
+use super::{Definition, DurableCall, ReviewCause, Stage};
+use crate::call::{History, Recap, Terms};
+use crate::evidence::{FactKind, Finding, Lookup, RetryAdvice, Verdict};
+use crate::{Backoff, Jitter, Rng, Span, Time};
+
+/// A `poll_after` of zero must not make a worker spin.
+const SHORTEST_WAIT: Span = Span::from_millis(10);
+
+/// What to do once the record has been stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Next {
+    /// Run one call under these terms, and then [`report`](DurableCall::report).
+    Send(Terms),
+    /// Ask the destination, and pass its answer to [`found`](DurableCall::found).
+    Look(Lookup),
+    /// In one transaction, store the record after [`hook_ran`](DurableCall::hook_ran) and run the
+    /// hook. If that does not commit, store [`hook_failed`](DurableCall::hook_failed) instead.
+    Hook,
+    /// Nothing, until it is due.
+    Wait,
+}
+
+impl DurableCall {
+    /// Decides what is due. Call it only when there is capacity to act, because a send starts a lease.
+    pub fn next(&mut self, definition: &Definition, now: Time) -> Next {
+        let duty = self.change(now, |call| {
+            call.adopt(definition);
+            let is_open = call.operation.result().is_none();
+            (is_open && call.is_due(now)).then(|| call.send_or_look(definition)).flatten()
+        });
+        self.waive_missing_hook();
+        duty.unwrap_or(if self.is_hook_due(now) { Next::Hook } else { Next::Wait })
+    }
+
+    /// Takes in what a generation's call proved, however late that is, and gives back its lease.
+    pub fn report(&mut self, generation: u32, recap: &Recap, result: Option<&str>, now: Time) {
+        self.change(now, |call| {
+            let is_current = call.operation.report_call(generation, 0, recap, now).is_ok();
+            call.note(if is_current { "sent" } else { "reported_late" }, recap.ending, None);
+            if call.operation.release(generation, now).is_ok() {
+                call.wait(recap.retry_after);
+            }
+            let says = |kinds: [FactKind; 2]| recap.facts.iter().any(|it| kinds.contains(it));
+            if says([FactKind::EffectCommitted, FactKind::EffectFound]) {
+                call.keep_result(Verdict::Succeeded, result);
+            } else if says([FactKind::Rejected, FactKind::FailedForGood]) {
+                call.keep_result(Verdict::Failed, result);
+            }
+        });
+        self.waive_missing_hook();
+    }
+
+    /// Takes in the destination's answer, however late it is.
+    pub fn found(
+        &mut self,
+        definition: &Definition,
+        lookup: Lookup,
+        finding: Finding,
+        result: Option<&str>,
+        now: Time,
+    ) {
+        self.change(now, |call| {
+            let trusted = match finding {
+                Finding::PartlyCommitted => Finding::ManualReview,
+                // It may have looked in a place that the request never went to.
+                _ if call.only_looks && finding != Finding::Committed => Finding::Unknown,
+                finding => finding,
+            };
+            call.operation.finish_lookup(lookup, trusted, now);
+            call.note("lookup", finding.name(), None);
+            call.keep_result(Verdict::Succeeded, result);
+            if call.operation.lease().is_none() && call.operation.result().is_none() {
+                call.plan_after_lookup(finding, definition.rules.reconcile_window);
+            }
+        });
+        self.waive_missing_hook();
+    }
+
+    /// Clears the mark that the hook is owed. Commit this together with the hook's own writes.
+    pub fn hook_ran(&mut self, now: Time) {
+        self.change(now, |call| {
+            call.hook.done_through = call.version();
+            call.note("hook", "ran", None);
+        });
+    }
+
+    /// Counts a hook that failed. It never causes a new send.
+    pub fn hook_failed(&mut self, now: Time) {
+        self.change(now, |call| {
+            if call.owes_hook() {
+                call.hook.failures = call.hook.failures.saturating_add(1);
+                call.note("hook", "failed", None);
+                call.wait(Span::ZERO);
+            }
+        });
+    }
+
+    /// For a worker that has no definition for it. Nothing happens before
+    /// [`abandoned_at`](super::Schedule::abandoned_at).
+    pub fn abandon(&mut self, now: Time) {
+        self.change(now, |call| {
+            if call.schedule().abandoned_at.is_none_or(|at| now < at) {
+                return;
+            }
+            if !call.owes_hook() {
+                call.give_up();
+            } else if call.hook.is_defined {
+                call.hook.failures = u32::MAX;
+            }
+        });
+        self.waive_missing_hook();
+    }
+
+    /// Whether [`next`](Self::next) has anything to decide.
+    pub fn is_due(&self, now: Time) -> bool {
+        let schedule = self.schedule();
+        let now = now.max(self.operation.now);
+        schedule.stage == Stage::Pending && schedule.due_at.is_some_and(|at| at <= now)
+    }
+
+    /// Whether [`next`](Self::next) would give [`Next::Hook`], which needs nothing stored first.
+    pub fn is_hook_due(&self, now: Time) -> bool {
+        self.owes_hook() && self.operation.lease().is_none() && self.is_due(now)
+    }
+
+    fn waive_missing_hook(&mut self) {
+        if !self.hook.is_defined {
+            self.hook.done_through = self.version();
+            self.begin_retention_if_ended();
+        }
+    }
+
+    fn send_or_look(&mut self, definition: &Definition) -> Option<Next> {
+        let now = self.operation.now;
+        let is_overdue = now >= self.gives_up_at;
+        if !is_overdue && let Some(terms) = self.claim() {
+            return Some(Next::Send(terms));
+        }
+        let can_look = definition.can_look && self.operation.effects_to_look_for().next().is_some();
+        if can_look {
+            // This keeps other workers from asking too.
+            self.not_before = now + self.operation.rules.lease;
+            return self.operation.begin_lookup(0, now).ok().map(Next::Look);
+        }
+        if is_overdue {
+            self.give_up();
+        } else {
+            self.close(ReviewCause::CannotRepeat);
+        }
+        None
+    }
+
+    fn claim(&mut self) -> Option<Terms> {
+        let (mut operation, now) = (self.operation.clone(), self.operation.now);
+        // Where a repeat is harmless, the lookup is left to the call, which makes one before it sends.
+        if operation.evidence.first_effect().is_in_doubt() {
+            operation.note(FactKind::LookupInconclusive);
+        }
+        let lease = operation.claim(now).ok()?;
+        let mut terms = operation.dispatch_call(lease.generation, 0, now).ok()?;
+        if self.key_may_be_used && terms.history == History::Unsent {
+            terms.history = History::MayHaveBeenUsed;
+        }
+        (self.operation, self.closed_by) = (operation, None);
+        Some(terms)
+    }
+
+    fn plan_after_lookup(&mut self, finding: Finding, window: Span) {
+        let (operation, now) = (&self.operation, self.operation.now);
+        let settle_time = operation.evidence.first_effect().contract.settle_time();
+        let settles_at = operation.quiet_since + settle_time.unwrap_or_default();
+        // A destination that is down may yet tell. One that keeps finding nothing has told all it can.
+        let has_told_all = !matches!(finding, Finding::Unknown | Finding::InProgress)
+            && now >= settles_at + window;
+        if now >= self.gives_up_at {
+            self.give_up();
+        } else if operation.claim_refusal().is_none() {
+            self.not_before = now;
+        } else if has_told_all {
+            self.close(ReviewCause::AbsenceUnproven);
+        } else {
+            self.wait(Span::ZERO);
+            if settles_at > now {
+                self.not_before = self.not_before.min(settles_at);
+            }
+        }
+    }
+
+    /// Waits for a growing, jittered time, and at least as long as the destination `asked`.
+    fn wait(&mut self, asked: Span) {
+        let first = self.operation.rules.poll_after.max(SHORTEST_WAIT);
+        let backoff = Backoff::new(first, self.limits.longest_wait.max(first), Jitter::Equal);
+        let mix = |seed: u64, byte: u8| Rng::new(seed ^ u64::from(byte)).next_u64();
+        let mut jitter = Rng::new(self.wire_key().bytes().fold(self.waits.into(), mix));
+        let wait = backoff.delay(self.waits, Span::ZERO, &mut jitter).max(asked);
+        self.waits = self.waits.saturating_add(1);
+        self.not_before = self.operation.now + wait;
+        if self.operation.result().is_none() {
+            self.not_before = self.not_before.min(self.gives_up_at);
+        }
+    }
+
+    fn give_up(&mut self) {
+        self.note("gave_up", "", None);
+        if self.operation.evidence.first_effect().is_in_doubt() {
+            return self.close(ReviewCause::GaveUp);
+        }
+        self.operation.note(FactKind::FailedForGood);
+        self.operation.conclude();
+    }
+
+    fn close(&mut self, cause: ReviewCause) {
+        if self.operation.evidence.assess().retry_advice != RetryAdvice::ManualReview {
+            self.closed_by = Some(self.expired_key_or(cause));
+            self.operation.note(FactKind::ReconciliationClosed);
+            self.operation.conclude();
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Durable calls: a call that is recorded before it is sent, and settled after a crash.
+//!
+//! A workflow engine records a step after it ran, so a crash in between runs the step again. A
+//! [`DurableCall`] is stored first, and what a worker finds after a crash is evidence like any other.
+//! It is an [`Operation`](super::Operation) with one effect, which also keeps its payload. Each
+//! generation runs one [`Call`](crate::call::Call), and only the record gives the verdict.
+//!
+//! ```text
+//!               ┌─ refused, or safe to repeat: wait ─┐
+//!               ▼                                    │
+//! recorded ─► send ─► in doubt ─► look ──────────────┴─► review ─► a person
+//!               │                   │                                 │
+//!               └───────────────────┴──────► ending ─► hook ◄─────────┘
+//! ```
+
+mod call;
+mod definition;
+mod duties;
+mod history;
+mod review;
+mod standing;
+
+pub use call::DurableCall;
+pub use definition::{DEFAULT_TENANT, Definition, DefinitionError, Limits};
+pub use duties::Next;
+pub use review::ReviewCause;
+pub use standing::{Schedule, Stage, Standing};

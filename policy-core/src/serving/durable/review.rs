@@ -1,0 +1,109 @@
+//! Why a durable call needs a person, and what they can do about it.
+
+use super::DurableCall;
+use crate::Time;
+use crate::evidence::{Reason, RetryAdvice, Verdict};
+use crate::names::explained_enum;
+use crate::serving::{Refusal, Resolution};
+
+explained_enum! {
+    /// Why a durable call is in review.
+    #[non_exhaustive]
+    pub enum ReviewCause {
+        CannotRepeat = "cannot_repeat" => "A request may have taken effect. Sending it again is not safe, and no lookup can say what it did.",
+        KeyExpired = "key_expired" => "A request may have taken effect, and the destination may have forgotten its key since.",
+        AbsenceUnproven = "absence_unproven" => "Lookups find nothing, but nothing rules out that the request arrives late.",
+        PolicyChanged = "policy_changed" => "A request may have taken effect, and the policy has since changed its destination or where the key is sent.",
+        GaveUp = "gave_up" => "A request may have taken effect, and give_up_after passed before anything showed whether it did.",
+        Contradicted = "contradicted" => "A late report contradicts how the call was thought to have ended.",
+        HookFailed = "hook_failed" => "The call has ended, but the application's hook keeps failing, or no worker has it.",
+    }
+}
+
+impl DurableCall {
+    pub(super) fn review_cause(&self) -> Option<ReviewCause> {
+        if self.owes_hook() {
+            return (self.hook.failures >= self.limits.hook_tries)
+                .then_some(ReviewCause::HookFailed);
+        }
+        let (evidence, is_leased) = (&self.operation.evidence, self.operation.lease().is_some());
+        let assessment = evidence.assess();
+        (assessment.retry_advice == RetryAdvice::ManualReview && !is_leased).then(|| match () {
+            () if assessment.reason == Reason::EvidenceContradicts => ReviewCause::Contradicted,
+            () if self.only_looks => ReviewCause::PolicyChanged,
+            () => self.closed_by.unwrap_or(self.expired_key_or(ReviewCause::CannotRepeat)),
+        })
+    }
+
+    pub(super) fn expired_key_or(&self, cause: ReviewCause) -> ReviewCause {
+        let has_expired = self.operation.evidence.first_effect().key_has_expired();
+        if has_expired { ReviewCause::KeyExpired } else { cause }
+    }
+
+    /// Records what the person `by` established. If the call has then succeeded, `result` is kept.
+    /// The hook is owed for any ending that this brings about.
+    ///
+    /// # Errors
+    /// It is being sent, has ended, or is not in doubt.
+    pub fn resolve(
+        &mut self,
+        resolution: Resolution,
+        result: Option<&str>,
+        by: &str,
+        now: Time,
+    ) -> Result<(), Refusal> {
+        self.change(now, |call| {
+            let operation = &mut call.operation;
+            if operation.result().is_none() && operation.evidence.first_effect().is_resolved() {
+                return Err(Refusal::NothingInDoubt);
+            }
+            operation.resolve(0, resolution, now)?;
+            call.note("resolved", resolution.name(), Some(by));
+            call.keep_result(Verdict::Succeeded, result);
+            call.key_may_be_used = false;
+            call.start_afresh();
+            Ok(())
+        })
+    }
+
+    /// Has workers take it up again, for another `give_up_after`: after an outage, or once its hook
+    /// has been mended. This never permits a send that the evidence forbids.
+    ///
+    /// # Errors
+    /// It has ended, or only [`resolve`](Self::resolve) can settle it.
+    pub fn reopen(&mut self, by: &str, now: Time) -> Result<(), Refusal> {
+        self.change(now, |call| {
+            if !call.owes_hook() {
+                call.operation.reopen(now)?;
+            }
+            call.note("reopened", "", Some(by));
+            call.start_afresh();
+            Ok(())
+        })
+    }
+
+    /// Records that the person `by` has done the work of a hook that kept failing.
+    ///
+    /// # Errors
+    /// [`Refusal::NothingToAcknowledge`] for any other call.
+    pub fn acknowledge(&mut self, by: &str, now: Time) -> Result<(), Refusal> {
+        self.change(now, |call| {
+            if call.review_cause() != Some(ReviewCause::HookFailed) {
+                return Err(Refusal::NothingToAcknowledge);
+            }
+            call.hook.done_through = call.version();
+            call.note("acknowledged", "", Some(by));
+            Ok(())
+        })
+    }
+
+    /// Stops any further generation. The call fails only if nothing that it sent can take effect.
+    pub fn cancel(&mut self, now: Time) {
+        self.change(now, |call| {
+            if call.operation.result().is_none() {
+                call.note("cancel_requested", "", None);
+                call.operation.request_cancel(now);
+            }
+        });
+    }
+}

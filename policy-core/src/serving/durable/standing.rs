@@ -1,0 +1,129 @@
+//! Where a durable call stands, for its caller and for its store.
+
+use super::{DurableCall, ReviewCause};
+use crate::evidence::{Reason, RetryAdvice, TerminalClass, Verdict};
+use crate::names::explained_enum;
+use crate::{Span, Time};
+
+explained_enum! {
+    /// Who a stored operation is waiting for.
+    pub enum Stage {
+        Pending = "pending" => "The call is on record, and a worker will carry it on.",
+        Review = "review" => "A person has to look.",
+        Ended = "ended" => "Nothing is left to do.",
+    }
+}
+
+/// What the record proves, and what is safe next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Standing {
+    /// A call that a worker may still send is indeterminate, even if nothing has been sent yet.
+    pub verdict: Verdict,
+    /// `poll_after` until it ends or needs a person.
+    pub retry_advice: RetryAdvice,
+    /// The rule that judged the evidence.
+    pub reason: Reason,
+    /// How it ended, if it has.
+    pub terminal_class: Option<TerminalClass>,
+    /// It stays pending after its ending until the hook has run.
+    pub stage: Stage,
+    /// Why it is in review, if it is.
+    pub review_cause: Option<ReviewCause>,
+    /// How long to wait before asking again, when the advice is to poll.
+    pub retry_after: Option<Span>,
+    /// How many generations have begun. Each may have made several attempts, or none.
+    pub generation: u32,
+    /// The ending's version, or 0. It rises if a late report overturns the ending, and again when a
+    /// person settles that.
+    pub version: u32,
+    /// Whether a generation holds the lease.
+    pub is_running: bool,
+}
+
+impl Standing {
+    /// What this means, in plain words.
+    pub fn sentence(&self) -> &'static str {
+        match self.review_cause {
+            Some(cause) => cause.sentence(),
+            None if self.retry_advice == RetryAdvice::PollAfter => Stage::Pending.sentence(),
+            None => self.reason.sentence(),
+        }
+    }
+}
+
+/// What a store keeps beside the record, so that it can find the record when something is due.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Schedule {
+    /// Who it is waiting for.
+    pub stage: Stage,
+    /// While it is pending, when to call [`DurableCall::next`]. Once it has ended, when to delete
+    /// its payload and result.
+    pub due_at: Option<Time>,
+    /// When a worker with no definition for it should call [`DurableCall::abandon`].
+    pub abandoned_at: Option<Time>,
+    /// When to delete it.
+    pub expires_at: Option<Time>,
+}
+
+impl DurableCall {
+    /// Where it stands, as of the last time that it was given.
+    pub fn standing(&self) -> Standing {
+        let (operation, assessment) = (&self.operation, self.operation.evidence.assess());
+        let is_polling = assessment.terminal_class.is_none();
+        let wait = self.not_before.since(operation.now).max(operation.rules.poll_after);
+        Standing {
+            verdict: assessment.verdict,
+            retry_advice: if is_polling { RetryAdvice::PollAfter } else { assessment.retry_advice },
+            reason: assessment.reason,
+            terminal_class: assessment.terminal_class,
+            stage: self.stage(),
+            review_cause: self.review_cause(),
+            retry_after: is_polling.then_some(wait),
+            generation: operation.evidence.generation(),
+            version: self.version(),
+            is_running: operation.lease().is_some(),
+        }
+    }
+
+    /// What is due, as of the last change.
+    pub fn schedule(&self) -> Schedule {
+        let stage = self.stage();
+        let idle = Schedule { stage, due_at: None, abandoned_at: None, expires_at: None };
+        match (stage, self.ended_at) {
+            (Stage::Pending, _) => {
+                let due_at = self.operation.lease().map_or(self.not_before, |it| it.expires_at);
+                let abandoned_at = Some(due_at.max(self.gives_up_at));
+                Schedule { due_at: Some(due_at), abandoned_at, ..idle }
+            }
+            (_, Some(ended_at)) => {
+                let has_detail = self.payload.is_some() || self.result.is_some();
+                let detail = if has_detail { self.keeps_result_for } else { Span::MAX };
+                let due_at = Some(ended_at + detail.min(self.limits.keep_for));
+                Schedule { due_at, expires_at: Some(ended_at + self.limits.keep_for), ..idle }
+            }
+            _ => idle,
+        }
+    }
+
+    pub(super) fn stage(&self) -> Stage {
+        let has_ended = self.operation.result().is_some_and(|ending| !ending.is_withdrawn());
+        match self.review_cause() {
+            Some(_) => Stage::Review,
+            None if has_ended && !self.owes_hook() && self.operation.lease().is_none() => {
+                Stage::Ended
+            }
+            None => Stage::Pending,
+        }
+    }
+
+    pub(super) fn version(&self) -> u32 {
+        self.operation.result().map_or(0, |ending| ending.version)
+    }
+
+    pub(super) fn owes_hook(&self) -> bool {
+        self.version() > self.hook.done_through
+    }
+}

@@ -1,0 +1,103 @@
+//! The operations that this process has defined, with their payloads and results as JSON.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use policy_core::call::Recap;
+use policy_core::serving::durable;
+use policy_tokio::{Answer, Key, Lookup, Options};
+use tokio::sync::OnceCell;
+
+use super::clock::Reading;
+use super::rows::Row;
+use super::{HookError, HookTransaction};
+use crate::{Backend, BoxFuture, Error, Ledger, OperationId, store};
+
+/// What one generation is given.
+pub struct Generation<'a> {
+    pub id: &'a OperationId,
+    pub number: u32,
+    #[cfg_attr(not(feature = "reqwest"), expect(dead_code, reason = "an attempt has the key too"))]
+    pub key: Key,
+    pub payload: &'a str,
+    pub options: Options,
+}
+
+/// What one generation brings back.
+pub struct Sent {
+    pub recap: Recap,
+    pub result: Option<String>,
+    /// For the caller and the log. It is never stored, because it can hold a credential.
+    pub error: Option<String>,
+}
+
+impl Sent {
+    pub fn nothing(why: String) -> Self {
+        Self { recap: Recap::unsent(), result: None, error: Some(why) }
+    }
+}
+
+/// An operation's own code.
+pub trait Code<DB: Backend>: Send + Sync {
+    fn send<'a>(&'a self, generation: Generation<'a>) -> BoxFuture<'a, Sent>;
+    fn look<'a>(&'a self, payload: &'a str, lookup: Lookup) -> BoxFuture<'a, Answer<String>>;
+    fn hook<'a>(
+        &'a self,
+        row: &'a Row,
+        transaction: HookTransaction<DB>,
+    ) -> BoxFuture<'a, Result<(), HookError>>;
+}
+
+pub struct Defined<DB: Backend> {
+    pub name: String,
+    pub terms: durable::Definition,
+    /// The policy's.
+    pub deadline: Duration,
+    pub code: Box<dyn Code<DB>>,
+}
+
+/// What a ledger holds for its durable calls.
+pub struct Calls<DB: Backend> {
+    defined: Mutex<BTreeMap<String, Arc<Defined<DB>>>>,
+    last_reading: Mutex<Option<Reading>>,
+    table: OnceCell<()>,
+}
+
+impl<DB: Backend> Default for Calls<DB> {
+    fn default() -> Self {
+        Self { defined: Mutex::default(), last_reading: Mutex::default(), table: OnceCell::new() }
+    }
+}
+
+impl<DB: Backend> Calls<DB> {
+    pub(super) fn add(&self, defined: Defined<DB>) -> Result<Arc<Defined<DB>>, Error> {
+        let mut all = self.defined.lock().unwrap_or_else(PoisonError::into_inner);
+        if all.contains_key(&defined.name) {
+            return Err(Error::Invalid(format!(
+                "`{}` is already defined on this ledger",
+                defined.name
+            )));
+        }
+        Ok(all.entry(defined.name.clone()).or_insert(defined.into()).clone())
+    }
+
+    pub(super) fn all(&self) -> Vec<Arc<Defined<DB>>> {
+        self.defined.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
+    pub(super) fn last_reading(&self) -> Option<Reading> {
+        *self.last_reading.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn note_reading(&self, reading: Reading) -> Reading {
+        *self.last_reading.lock().unwrap_or_else(PoisonError::into_inner).insert(reading)
+    }
+}
+
+impl<DB: Backend> Ledger<DB> {
+    /// Only a program that uses durable calls needs the right to create their table.
+    pub(super) async fn migrate_calls(&self) -> Result<(), Error> {
+        self.0.calls.table.get_or_try_init(|| store::CALLS.migrate(&self.0.pool)).await.copied()
+    }
+}

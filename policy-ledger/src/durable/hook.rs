@@ -1,0 +1,90 @@
+//! Running an operation's hook, in a transaction that first clears the mark that it is owed.
+
+use std::ops::{Deref, DerefMut};
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
+use tokio::time::timeout;
+
+use super::Outcome;
+use super::defined::Defined;
+use super::rows::{Row, Write};
+use crate::{Backend, Error, Ledger, OperationId};
+
+/// Any error from a hook.
+pub type HookError = Box<dyn std::error::Error + Send + Sync>;
+
+/// An ending, as a hook is told it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settled<P, T> {
+    /// The tenant, the operation and the key that the call was made under.
+    pub id: OperationId,
+    /// What the call was to send.
+    pub payload: P,
+    /// It is indeterminate only when a late report has overturned an earlier ending.
+    pub outcome: Outcome<T>,
+    /// It starts at 1, and rises each time that the hook is given another ending.
+    pub version: u32,
+}
+
+/// The transaction that a hook runs in. It dereferences to the connection, and commits if the hook
+/// returns `Ok`.
+pub struct HookTransaction<DB: Backend>(
+    OwnedMappedMutexGuard<sqlx::Transaction<'static, DB>, DB::Connection>,
+);
+
+impl<DB: Backend> Deref for HookTransaction<DB> {
+    type Target = DB::Connection;
+
+    fn deref(&self) -> &DB::Connection {
+        &self.0
+    }
+}
+
+impl<DB: Backend> DerefMut for HookTransaction<DB> {
+    fn deref_mut(&mut self) -> &mut DB::Connection {
+        &mut self.0
+    }
+}
+
+impl<DB: Backend> Ledger<DB> {
+    pub(super) async fn run_hook(&self, defined: &Defined<DB>, row: &mut Row) -> Result<(), Error> {
+        let turn = self.turn_to_write().await?;
+        let mut transaction = self.0.pool.begin_with(DB::BEGIN).await?;
+        let mut cleared = row.clone();
+        cleared.call.hook_ran(self.latest(row.reading));
+        // If the row has changed, another process has run the hook, or the row is due again.
+        if !self.write_call_on(&mut transaction, Write::Replace, &mut cleared).await? {
+            return Ok(transaction.rollback().await?);
+        }
+        let Err(error) = self.commit_with_hook(transaction, defined, row).await else {
+            *row = cleared;
+            return Ok(());
+        };
+        drop(turn);
+        tracing::warn!(%error, operation = defined.name, "a durable call's hook failed");
+        self.count(|metrics| metrics.hook_failures += 1);
+        self.change_call(row, |call, reading| call.hook_failed(self.latest(reading))).await
+    }
+
+    async fn commit_with_hook(
+        &self,
+        transaction: sqlx::Transaction<'static, DB>,
+        defined: &Defined<DB>,
+        row: &Row,
+    ) -> Result<(), HookError> {
+        let lent = Arc::new(Mutex::new(transaction));
+        let connection = OwnedMutexGuard::map(lent.clone().lock_owned().await, |it| &mut **it);
+        let hook =
+            AssertUnwindSafe(defined.code.hook(row, HookTransaction(connection))).catch_unwind();
+        let ran = timeout(self.0.settings.rules.lease.into(), hook).await;
+        ran.map_err(|_| "it outlasted a lease")?.map_err(|_| "it panicked")??;
+        let mut transaction = Arc::into_inner(lent).ok_or("it kept its transaction")?.into_inner();
+        // A hook that swallowed an error would otherwise be rolled back in silence, for ever.
+        DB::script(&mut transaction, DB::CHECK_TRANSACTION).await?;
+        Ok(transaction.commit().await?)
+    }
+}

@@ -1,0 +1,29 @@
+//! For the person on call: the served operations and durable calls that are not finished.
+//!
+//! Nothing here changes a record. `indoubt operations` is built on it.
+
+mod listing;
+mod overview;
+
+pub use listing::{Backlog, Filter, Kind, Listed};
+pub use overview::Overview;
+use policy_core::serving::Upkeep;
+use sqlx::Pool;
+
+use crate::{Backend, Error, Ledger, Settings, store};
+
+impl<DB: Backend> Ledger<DB> {
+    /// Opens another program's ledger, to read it and to settle what needs a person. It never
+    /// creates or migrates a table, and leaves retention to that program's own settings.
+    ///
+    /// # Errors
+    /// The database holds no ledger, holds a newer one, or failed.
+    pub async fn visit(pool: Pool<DB>) -> Result<Self, Error> {
+        if !store::OPERATIONS.exists(&pool).await? {
+            return Err(Error::Invalid(
+                "this database holds no ledger: it has no indoubt_schema".into(),
+            ));
+        }
+        Ok(Self::new(pool, Settings::new(), Upkeep::visiting()))
+    }
+}
