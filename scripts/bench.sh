@@ -16,4 +16,12 @@ part_typescript() {
   node tests/client/benches/peers.js
 }
 
-run_parts "check storm rust ledger calls typescript" "$@"
+part_node() {
+  provide_runtimes node
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  node tests/ledger/benches/throughput.js
+  "$RUNTIMES/node" tests/ledger/benches/throughput.js
+}
+
+run_parts "check storm rust ledger calls typescript node" "$@"

@@ -9,7 +9,7 @@ step "clippy"
 cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 cargo clippy --locked "${wasm[@]}" -p playground -p policy-wasm -p indoubt-tests --all-targets -- -D warnings
 cargo clippy --locked "${wasm[@]}" -p no-std-check -- -D warnings
-for feature in alloc serde std files fingerprints; do
+for feature in alloc serde std files store; do
   cargo clippy --locked -p policy-core --features "$feature" -- -D warnings
 done
 for feature in "" tower hyper reqwest; do
@@ -25,6 +25,7 @@ RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --all-features -p policy
 step "the npm package, and tsc"
 install_node_tools
 bash policy-wasm/build/build.sh
+node_modules/.bin/tsc --project examples/checkout
 
 step "Biome"
 npm run lint
@@ -42,6 +43,11 @@ wasm-pack test --mode no-install --release --headless --chrome --firefox tests
 
 step "the TypeScript client, and its tarball"
 node --test --test-concurrency=1 --test-reporter=spec tests/client/*.test.js tests/package/*.test.js
+
+step "the ledger for Node, in your Node and in the current LTS"
+node --test --test-concurrency=1 --test-reporter=spec tests/ledger/*.test.js
+provide_runtimes node
+SQLITE=node:sqlite "$RUNTIMES/node" --test --test-concurrency=1 --test-reporter=spec tests/ledger/*.test.js
 
 step "the playground"
 npm run test:browser

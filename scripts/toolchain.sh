@@ -93,7 +93,11 @@ provide() {
       rust) install_with_rustup ;;
       trunk) install_with_cargo trunk "$TRUNK" --locked ;;
       wasm-pack) install_with_cargo wasm-pack "$WASM_PACK" --locked ;;
-      wasm-bindgen) install_with_cargo wasm-bindgen-cli "$WASM_BINDGEN" ;;
+      # Full optimisation, and TLS for remote browsers, would take several times as long to build.
+      wasm-bindgen)
+        CARGO_PROFILE_RELEASE_OPT_LEVEL=1 install_with_cargo wasm-bindgen-cli "$WASM_BINDGEN" \
+          --no-default-features --bin wasm-bindgen --bin wasm-bindgen-test-runner
+        ;;
       geckodriver) install_with_cargo geckodriver "$GECKODRIVER" --locked ;;
       cargo-mutants) install_with_cargo cargo-mutants "$CARGO_MUTANTS" ;;
     esac
@@ -113,10 +117,27 @@ require_browsers() {
 
 install_node_tools() {
   local folder
-  for folder in . tests/tools; do npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund; done
+  for folder in . tests/tools examples/checkout; do
+    npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
+  done
+  build_better_sqlite3
 }
 
-# The current Node LTS, Deno and Bun, kept off PATH so that the tests also cover the Node you have.
+# It is compiled against this Node's own headers, so that nothing but npm packages is downloaded.
+build_better_sqlite3() {
+  local addon=tests/tools/node_modules/better-sqlite3/build/Release/better_sqlite3.node kept
+  kept=$cache/better-sqlite3-$(node --print "require('./tests/tools/package.json').devDependencies['better-sqlite3'] + process.version").node
+  if [ ! -f "$kept" ]; then
+    say "building better-sqlite3 (this takes a minute or two, once)"
+    JOBS=max npm_config_nodedir=$(node --print "path.join(process.execPath, '../..')") \
+      npm run --prefix tests/tools/node_modules/better-sqlite3 --silent build-release >/dev/null
+    install -D "$addon" "$kept"
+  fi
+  install -D "$kept" "$addon"
+}
+
+# The current Node LTS, Deno and Bun, or those that are named. They are kept off PATH, so that the
+# tests also cover the Node that you have.
 provide_runtimes() {
   local client pair name
   export RUNTIMES=${RUNTIMES:-$cache/runtimes}
@@ -124,7 +145,7 @@ provide_runtimes() {
   # Each has a prefix of its own, because they need different versions of ICU.
   for pair in "node:nodejs=$NODE" "deno:deno=$DENO" "bun:bun=$BUN"; do
     name=${pair%%:*}
-    [ ! -x "$RUNTIMES/$name" ] || continue
+    [[ ! -x $RUNTIMES/$name && ${*:-$name} == *$name* ]] || continue
     say "installing ${pair#*:} from conda-forge into $cache"
     [ -n "$client" ] && "$client" create --yes --quiet --prefix "$cache/$name" --override-channels \
       --channel conda-forge "${pair#*:}" >&2 ||

@@ -22,7 +22,7 @@
 //! - `alloc`: traces, resume tokens and a service's stored record.
 //! - `serde`: serialisation of the data types and, with `alloc`, policy documents.
 //! - `files`: reads TOML and JSON. Implies `alloc` and `serde`.
-//! - `fingerprints`: reduces requests to intents, and identities to keys. Implies `alloc` and `serde`.
+//! - `store`: what the ledgers share: fingerprints, rows and a service's own responses. Implies `alloc` and `serde`.
 //! - `std`: classifies `std::io::Error`. Implies `alloc`.
 //! - `typescript`: internal. It generates the npm package's data types.
 

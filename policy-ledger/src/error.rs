@@ -1,5 +1,6 @@
 //! Why the ledger did not do what was asked.
 
+use policy_core::serving::store::Failure;
 use policy_core::serving::{CompensationRefusal, Refusal};
 
 use crate::Status;
@@ -9,19 +10,19 @@ use crate::Status;
 #[non_exhaustive]
 pub enum Error {
     /// The key is bound to another intent. The stored operation is untouched.
-    #[error("this key was already used for a different request")]
+    #[error("{}", Failure::Conflict)]
     Conflict,
     /// Another transaction held the key, or on SQLite the database, for the whole wait.
-    #[error("another transaction held this key, or the whole database, for too long")]
+    #[error("{}", Failure::Busy)]
     Busy,
     /// The operation has no ending yet. Its status says what it is waiting for.
     #[error("the operation has not ended: {}", .0.reason.sentence())]
     Unfinished(Box<Status>),
     /// The caller had already stopped waiting, so nothing was recorded.
-    #[error("the caller had no time left")]
+    #[error("{}", Failure::Expired)]
     Expired,
     /// No record is visible. That is never final, because a transaction may be about to commit one.
-    #[error("no such operation is on record")]
+    #[error("{}", Failure::NotFound)]
     NotFound,
     /// A worker or an operator may not go on.
     #[error("{}", .0.sentence())]
@@ -33,10 +34,10 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// A result is over [`Settings::max_result_bytes`](crate::Settings::max_result_bytes).
-    #[error("the result is over the limit of {0} bytes")]
+    #[error("{}", Failure::ResultTooLarge(*.0))]
     ResultTooLarge(usize),
     /// A durable call's payload is over the limit, so nothing was recorded.
-    #[error("the payload is over the limit of {0} bytes; store it elsewhere, and pass a reference")]
+    #[error("{}", Failure::PayloadTooLarge(*.0))]
     PayloadTooLarge(usize),
     /// The database failed. If this ended a [`Transaction`](crate::Transaction), it did not commit.
     #[error("the ledger's database failed: {0}")]
@@ -45,9 +46,7 @@ pub enum Error {
     #[error("the commit got no answer, and may have happened: {0}")]
     CommitUnknown(#[source] sqlx::Error),
     /// A later version of this crate has migrated the database.
-    #[error(
-        "the ledger's schema is version {found}, and this program knows only up to {known}; upgrade it"
-    )]
+    #[error("{}", Failure::NewerSchema(*.found, *.known))]
     #[non_exhaustive]
     NewerSchema {
         /// The database's version.
@@ -71,6 +70,6 @@ pub enum Error {
     )]
     TransactionPooler,
     /// A stored record cannot be read.
-    #[error("a ledger record is damaged: {0}")]
+    #[error("{}", Failure::Damaged(.0))]
     Damaged(String),
 }

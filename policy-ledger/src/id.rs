@@ -2,12 +2,10 @@
 
 use policy_core::protocol::Key;
 use policy_core::serving::fingerprint::wire_key;
+use policy_core::serving::store;
 
 use crate::Error;
 use crate::store::Value;
-
-const MAX_NAME_BYTES: usize = 255;
-const MAX_OPERATION_BYTES: usize = 1_024;
 
 /// One operation's identity. The same key means different operations for different tenants.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,9 +22,7 @@ impl OperationId {
     /// A part is empty or has a control character; the tenant is over 255 bytes or the operation
     /// over 1,024; or the key is not 1 to 255 printable ASCII characters.
     pub fn new(tenant: &str, operation: &str, key: &str) -> Result<Self, Error> {
-        check_name("the tenant", tenant)?;
-        check_text("the operation", operation, MAX_OPERATION_BYTES)?;
-        Key::new(key).map_err(|error| Error::Invalid(error.sentence().into()))?;
+        store::check_identity(tenant, operation, key).map_err(Error::Invalid)?;
         Ok(Self { tenant: tenant.into(), operation: operation.into(), key: key.into() })
     }
 
@@ -57,14 +53,9 @@ impl OperationId {
 }
 
 pub fn check_name(what: &str, name: &str) -> Result<(), Error> {
-    check_text(what, name, MAX_NAME_BYTES)
+    store::check_name(what, name).map_err(Error::Invalid)
 }
 
 pub fn check_text(what: &str, text: &str, max_bytes: usize) -> Result<(), Error> {
-    if (1..=max_bytes).contains(&text.len()) && !text.contains(char::is_control) {
-        return Ok(());
-    }
-    Err(Error::Invalid(format!(
-        "{what} must be 1 to {max_bytes} bytes, with no control characters"
-    )))
+    store::check_text(what, text, max_bytes).map_err(Error::Invalid)
 }

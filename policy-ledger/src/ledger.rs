@@ -142,7 +142,7 @@ impl<DB: Backend> Ledger<DB> {
     }
 
     pub(crate) async fn read(&self, id: &OperationId) -> Result<Read, Error> {
-        self.read_on(&mut *self.0.pool.acquire().await?, DB::READ, id).await
+        self.read_on(&mut *self.0.pool.acquire().await?, DB::SQL.served.read, id).await
     }
 
     pub(crate) async fn read_on(

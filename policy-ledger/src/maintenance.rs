@@ -7,6 +7,7 @@ use policy_core::serving::RecordPhase;
 use policy_core::{Span, Time};
 
 use crate::store::Value;
+use crate::store::sql::plain_ending;
 use crate::{Backend, Error, Ledger, OperationId};
 
 const BATCH: u32 = 500;
@@ -14,29 +15,6 @@ const BATCH: u32 = 500;
 const REST: u32 = 3;
 /// How long a record that cannot be read is left alone, so that it does not hold up the rest.
 const SET_ASIDE: Span = Span::from_hours(1);
-
-/// The endings that are swept in bulk. One that left only some effects standing has another state,
-/// and the core is asked about it, because an earlier release scheduled it for deletion.
-macro_rules! plain_ending {
-    () => {
-        "(ended_at IS NOT NULL AND state NOT IN ('canceled_after_effect', 'indeterminate'))"
-    };
-}
-
-const DELETE_RECORDS: &str = concat!(
-    "DELETE FROM indoubt_operations WHERE (tenant, key, operation) IN \
-    (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at <= $1 AND ",
-    plain_ending!(),
-    " LIMIT $2) AND expires_at <= $1 RETURNING revision"
-);
-
-const DELETE_RESULTS: &str = concat!(
-    "UPDATE indoubt_operations \
-    SET result = NULL, effects = NULL, due_at = expires_at, revision = revision + 1 WHERE (tenant, key, operation) IN \
-    (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at > $1 AND ",
-    plain_ending!(),
-    " LIMIT $2) AND due_at <= $1 AND expires_at > $1 RETURNING revision"
-);
 
 const OTHERS_DUE: &str = concat!(
     "SELECT tenant, operation, key FROM indoubt_operations WHERE due_at <= $1 AND NOT ",
@@ -72,8 +50,8 @@ impl<DB: Backend> Ledger<DB> {
         let Some(now) = self.now_if_any_is_due().await? else { return Ok(done) };
         let due = [Value::time(now), Value::number(batch)];
         for (sql, count) in [
-            (DELETE_RECORDS, &mut done.identities_expired),
-            (DELETE_RESULTS, &mut done.results_expired),
+            (DB::SQL.served.delete_expired, &mut done.identities_expired),
+            (DB::SQL.served.delete_details, &mut done.results_expired),
         ] {
             let _turn = self.turn_to_write().await?;
             *count = self.fetch(sql, &due).await?.len();
@@ -123,7 +101,7 @@ impl<DB: Backend> Ledger<DB> {
 
     /// An idle ledger takes no write lock.
     async fn now_if_any_is_due(&self) -> Result<Option<Time>, Error> {
-        let rows = self.fetch(DB::NOW_AND_NEXT_DUE, &[]).await?;
+        let rows = self.fetch(DB::SQL.served.next_due, &[]).await?;
         let times = DB::time(&rows[0], 0)?.zip(DB::time(&rows[0], 1)?);
         Ok(times.and_then(|(now, due)| Some(self.0.settings.time(now)).filter(|now| due <= *now)))
     }

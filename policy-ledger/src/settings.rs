@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use policy_core::Time;
 use policy_core::serving::Upkeep;
+use policy_core::serving::store::defaults;
 use sqlx::Pool;
 
 use crate::{Answer, Backend, BoxFuture, Error, Horizons, Ledger, Lookup, Rules, store};
@@ -32,12 +33,12 @@ impl Default for Settings {
         Self {
             rules: Rules::default(),
             horizons: Horizons::default(),
-            wait: Duration::from_secs(2),
-            max_result_bytes: 1024 * 1024,
+            wait: defaults::WAIT.into(),
+            max_result_bytes: defaults::MAX_BYTES,
             #[cfg(feature = "durable")]
-            max_payload_bytes: 1024 * 1024,
+            max_payload_bytes: defaults::MAX_BYTES,
             #[cfg(feature = "durable")]
-            concurrency: 16,
+            concurrency: defaults::CONCURRENCY,
             reconciler: None,
             clock: None,
         }

@@ -89,7 +89,7 @@ impl<DB: Backend> Ledger<DB> {
     ) -> Result<(Option<Locked<DB>>, Read), Error> {
         let give_up = Instant::now() + self.0.settings.wait;
         while let Some(mut locked) = self.open_transaction(id).await? {
-            let read = self.read_on(&mut locked.inner, DB::LOCK_AND_READ, id).await?;
+            let read = self.read_on(&mut locked.inner, DB::SQL.served.lock_and_read, id).await?;
             if read.is_locked {
                 return Ok((Some(locked), read));
             }
@@ -109,7 +109,7 @@ impl<DB: Backend> Ledger<DB> {
         if turn.is_some() {
             self.0.last_writer.store(hash_of(id), Ordering::Relaxed);
         }
-        match self.0.pool.begin_with(DB::BEGIN).await {
+        match self.0.pool.begin_with(DB::SQL.begin).await {
             Err(error) if store::is_busy(&error) => {
                 self.0.last_writer.store(0, Ordering::Relaxed);
                 Ok(None)

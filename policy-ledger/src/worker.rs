@@ -229,7 +229,7 @@ impl<DB: Backend> Worker<DB> {
         let upkeep = &self.ledger.0.upkeep;
         for _ in 0..MAX_TRIES {
             let Read { record, now, .. } =
-                self.ledger.read_on(transaction, DB::READ, &self.id).await?;
+                self.ledger.read_on(transaction, DB::SQL.served.read, &self.id).await?;
             let mut record = record.ok_or(Error::NotFound)?;
             let finish = |record: &mut serving::Record| {
                 self.owns(record)?;

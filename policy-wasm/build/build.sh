@@ -17,7 +17,7 @@ shrink=(-Oz --converge --traps-never-happen --zero-filled-memory --one-caller-in
   --low-memory-unused --gufa -Oz --reorder-functions-by-name --strip-target-features
   --minify-imports-and-exports-and-modules)
 
-for module in client engine; do
+for module in client engine ledger; do
   CARGO_ENCODED_RUSTFLAGS=$flags cargo build --locked --profile small --target wasm32-unknown-unknown \
     -p policy-wasm --no-default-features --features "$module"
   wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section \

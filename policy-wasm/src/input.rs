@@ -5,7 +5,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use policy_core::policy::{Document, Node};
+use policy_core::policy::Node;
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::{Fault, js};
@@ -20,8 +20,9 @@ pub fn read(value: &JsValue, max_values: u32) -> Result<Node, Fault> {
     Copier { values_left: max_values }.copy(value, MAX_DEPTH)
 }
 
-pub fn document(policy: &JsValue) -> Result<Document, Fault> {
-    let read = || Ok(Document::from_node(&read(policy, MAX_VALUES)?)?);
+#[cfg(any(feature = "client", feature = "engine"))]
+pub fn document(policy: &JsValue) -> Result<policy_core::policy::Document, Fault> {
+    let read = || Ok(policy_core::policy::Document::from_node(&read(policy, MAX_VALUES)?)?);
     read().map_err(|fault: Fault| fault.within(&"policy"))
 }
 

@@ -3,7 +3,7 @@
 //! This API is internal: the TypeScript in `ts/` is its only caller.
 
 // Without std, the client's module can stop at a panic and carry no code to format one.
-#![cfg_attr(all(target_arch = "wasm32", not(feature = "engine")), no_std)]
+#![cfg_attr(all(target_arch = "wasm32", not(feature = "std")), no_std)]
 
 extern crate alloc;
 
@@ -14,6 +14,10 @@ mod engine;
 mod fault;
 mod input;
 mod js;
+#[cfg(feature = "ledger")]
+mod ledger;
+#[cfg(feature = "std")]
+mod typed;
 
 use fault::Fault;
 
@@ -22,8 +26,14 @@ use fault::Fault;
 #[global_allocator]
 static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();
 
-#[cfg(all(target_arch = "wasm32", not(feature = "engine")))]
+#[cfg(all(target_arch = "wasm32", not(feature = "std")))]
 #[panic_handler]
 fn stop(_: &core::panic::PanicInfo<'_>) -> ! {
     core::arch::wasm32::unreachable()
+}
+
+#[cfg(feature = "std")]
+#[wasm_bindgen::prelude::wasm_bindgen(start)]
+fn start() {
+    console_error_panic_hook::set_once();
 }

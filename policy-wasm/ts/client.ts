@@ -13,7 +13,7 @@ import { responseOf } from "./http/adapter.js";
 import type { Send } from "./http/redirects.js";
 import { type Prepared, prepare } from "./http/request.js";
 import { fetchWork } from "./http/send.js";
-import { Lane } from "./lane.js";
+import { LANE, Lane } from "./lane.js";
 import { Machine } from "./machine.js";
 import {
   ADAPTER_OPTIONS,
@@ -66,7 +66,7 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
       new Call(lane, setUp(lane, options), attempts, resolve).start();
     });
 
-  return {
+  const client: Client = {
     async fetch(input: string | URL | Request, init?: FetchInit): Promise<Outcome> {
       if (init) checkFetchInit(init);
       return call(defaults.fetch ?? fetch, input, init);
@@ -97,4 +97,5 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
       return { ...totals, ...gauges };
     },
   };
+  return Object.defineProperty(client, LANE, { value: lane });
 }

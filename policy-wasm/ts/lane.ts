@@ -4,6 +4,9 @@ import type { Machine } from "./machine.js";
 /** Work that ignores its signal may never end, so only so many finished calls wait for it. */
 const MAX_LINGERING = 256;
 
+/** For `indoubt/ledger`, which runs each generation of a durable call in its client's lane. */
+export const LANE: unique symbol = Symbol();
+
 /** What the calls under one policy have in common. */
 export class Lane {
   /** The oldest is first. */

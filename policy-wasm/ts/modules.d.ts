@@ -7,3 +7,7 @@ declare module "#client-module" {
 declare module "#engine-module" {
   export default function compile(): WebAssembly.Module;
 }
+
+declare module "#ledger-module" {
+  export default function compile(): WebAssembly.Module;
+}

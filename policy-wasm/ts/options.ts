@@ -8,14 +8,14 @@ import { NONE, type Terms } from "./machine.js";
 import { copy_token, Flag } from "./wasm/client.js";
 import { instance } from "./wasm.js";
 
-type Check = readonly [expected: string, holds: (value: unknown) => boolean];
-type Checks = ReadonlyMap<string, Check>;
+export type Check = readonly [expected: string, holds: (value: unknown) => boolean];
+export type Checks = ReadonlyMap<string, Check>;
 
 const MAX_TOKEN_LENGTH = 4096;
 /** One more than a key can have, so that a huge one is refused without being copied into wasm. */
 const OVERLONG_KEY = 256;
 
-const FUNCTION: Check = ["a function", (value: unknown) => typeof value === "function"];
+export const FUNCTION: Check = ["a function", (value: unknown) => typeof value === "function"];
 const BOOLEAN: Check = ["true or false", (value: unknown) => typeof value === "boolean"];
 const SIZE: Check = [
   "a number from 0",
@@ -36,7 +36,7 @@ const CALL: Record<keyof CallOptions<unknown> | "classifyResult", Check> = {
   ],
 };
 
-function checks<Options>(table: Record<keyof Options, Check>): Checks {
+export function checks<Options>(table: Record<keyof Options, Check>): Checks {
   return new Map(Object.entries(table));
 }
 

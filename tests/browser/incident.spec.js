@@ -203,15 +203,26 @@ test("a stored operation opens from the command's JSON, and its payload stays ou
   const file = `${outputDir}/shop.db`;
   const dump = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
   const load = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())";
-  execFileSync("python3", ["-c", load, file], { input: dump("ledger-v1.sql") + dump("calls-v1.sql") });
-  const shown = indoubt(["operations", "show", "review", "--payload", "--database", `sqlite://${file}`]);
+  execFileSync("python3", ["-c", load, file], {
+    input: dump("ledger-v1.sql") + dump("calls-v1.sql"),
+  });
+  const shown = indoubt([
+    "operations",
+    "show",
+    "review",
+    "--payload",
+    "--database",
+    `sqlite://${file}`,
+  ]);
   shown.payload = "a secret";
   shown.story[0].says = "<b>text</b>";
 
   await playground.drop({ "show.json": JSON.stringify(shown) });
   for (const _ of ["dropped", "reloaded"]) {
     await expect(page.getByTestId("summary")).toContainText(shown.identities[0]);
-    await expect(page.getByTestId("story").locator("dd")).toHaveText(shown.story.map((it) => it.says));
+    await expect(page.getByTestId("story").locator("dd")).toHaveText(
+      shown.story.map((it) => it.says),
+    );
     await page.reload();
   }
   const packed = (await playground.copy("Copy link")).split("/").at(-1);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -70,27 +70,40 @@ test("publint and are-the-types-wrong find nothing", async () => {
   assert.match(await run(binary("attw"), tarball, "--profile", "esm-only"), /indoubt\/engine/);
 });
 
-test("the examples in the manual type-check", async () => {
-  const files = ["types.ts"];
+/** Type-checks the samples of `pages` in the folder `name`, where only `packages` are installed. */
+async function checkSamples(name, pages, packages, ...options) {
   const given = "declare const url: string, body: string, order: { id: string }, saved: string;\n";
-  for (const page of ["README.md", "docs/typescript.md", "docs/apis.md"]) {
-    const blocks = (await readFile(join(ROOT, page), "utf8")).matchAll(/```ts\n(.*?)```/gs);
-    const count = files.length;
+  const files = [];
+  await mkdir(join(folder, name));
+  if (packages) await symlink(packages, join(folder, name, "node_modules"));
+  for (const page of pages) {
+    const blocks = [...(await readFile(join(ROOT, page), "utf8")).matchAll(/```ts\n(.*?)```/gs)];
+    assert.ok(blocks.length > 0, `${page} has no example`);
     for (const [, code] of blocks) {
-      await writeFile(join(folder, `example-${files.length}.ts`), given + code);
-      files.push(`example-${files.length}.ts`);
+      files.push(join(name, `example-${files.length}.ts`));
+      await writeFile(join(folder, files.at(-1)), given + code);
     }
-    assert.ok(files.length > count, `${page} has no example`);
   }
-  const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
+  const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", ...options];
   assert.equal(await run(join(ROOT, "node_modules/.bin/tsc"), ...flags, ...files), "");
+}
+
+test("the examples in the manual type-check", async () => {
+  await checkSamples("web", ["README.md", "docs/typescript.md", "docs/apis.md"], null, "types.ts");
 });
 
-test("a bundle with the client is small, and has none of the engine module", async (t) => {
+test("so do those that use other packages", async () => {
+  const tools = join(ROOT, "tests/tools/node_modules");
+  const types = ["--typeRoots", join(tools, "@types"), "--types", "node"];
+  await checkSamples("node", ["docs/node-ledger.md"], tools, ...types);
+});
+
+test("a bundle with the client is small, and has none of the other modules", async (t) => {
   const text = await bundle('export { createClient } from "indoubt";', { minify: true });
   const bytes = gzipSync(text, { level: 9 }).length;
   t.diagnostic(`${bytes} bytes gzipped`);
   assert.ok(bytes <= MAX_BUNDLE_BYTES, `${bytes} bytes`);
+  assert.ok(!text.includes("LedgerError"));
   const wasm = await readFile(
     join(folder, "node_modules/indoubt/policy-wasm/dist/wasm/client.wasm"),
   );

@@ -61,6 +61,16 @@ impl Terms {
         options
     }
 
+    /// The record's doubt for a driver that takes it only as a token, with the wall clock to resume
+    /// that token at.
+    #[cfg(feature = "store")]
+    pub fn token(&self, key: &crate::protocol::Key) -> Option<(super::ResumeToken, u64)> {
+        let History::InDoubtFor(age) = self.history else { return None };
+        let (destination, retention) = (self.contract.destination(), self.contract.key_retention());
+        let token = super::ResumeToken::from_fields(key, destination, retention, 0);
+        Some((token, age.as_micros().div_ceil(1_000)))
+    }
+
     fn is_stricter_than(&self, policy: &Policy, theirs: Contract) -> bool {
         let ours = self.contract;
         let settles_in = |contract: Contract| contract.settle_time().unwrap_or(Span::MAX);

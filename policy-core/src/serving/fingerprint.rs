@@ -56,6 +56,29 @@ pub fn json(bytes: &[u8]) -> Result<Intent, UnusableJson> {
     Ok(Intent::new(digest.finalize().into(), VERSION))
 }
 
+/// The intent of an HTTP request: its query, and its body as its type is read.
+pub fn request(query: &str, content_type: &str, body: &[u8]) -> Intent {
+    let content = structured(content_type, body).unwrap_or_else(|| raw(body));
+    of_parts(&[query.as_bytes(), content.fingerprint()])
+}
+
+/// The intent of a body that a client may spell otherwise when it builds the request again.
+///
+/// The `mime` crate is not used, because it refuses headers that handlers accept.
+fn structured(content_type: &str, body: &[u8]) -> Option<Intent> {
+    let mut parts = content_type.split(';').map(str::trim);
+    let media_type = parts.next()?.to_ascii_lowercase();
+    if media_type.starts_with("multipart/") {
+        let mut parameters = parts.filter_map(|parameter| parameter.split_once('='));
+        let (_, boundary) =
+            parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("boundary"))?;
+        return Some(multipart(body, boundary.trim().trim_matches('"')));
+    }
+    let is_json = media_type.ends_with("/json") || media_type.ends_with("+json");
+    // Malformed JSON is the handler's to reject.
+    is_json.then(|| json(body).ok())?
+}
+
 /// Why [`json`] refused a document. It displays as the end of "the request is …".
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnusableJson(String);

@@ -52,6 +52,13 @@ pub struct Ending<'a> {
     pub result: Option<&'a [u8]>,
 }
 
+impl<'a> Ending<'a> {
+    /// For a store that has kept the two apart.
+    pub const fn new(verdict: Verdict, result: Option<&'a [u8]>) -> Self {
+        Self { verdict, result }
+    }
+}
+
 /// One operation, with its result and history. The fields are a store's columns.
 ///
 /// Make every change inside [`change`](Self::change), and store the record with its

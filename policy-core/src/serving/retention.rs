@@ -6,6 +6,7 @@ use crate::names::named_enum;
 /// The periods that bear on retention, each measured from the end of the operation. Start from
 /// the default, in which only duplicate risk and the caller's absence are set, to 24 hours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Horizons {
     /// The longest that a caller may be away before it asks for the result.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use policy_core::serving::durable::DurableCall;
 use policy_core::serving::fingerprint::{self, wire_key};
-use policy_tokio::{Key, RetryAdvice, deadline};
+use policy_tokio::{Key, deadline};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep};
@@ -207,8 +207,7 @@ where
                 true => ledger.do_what_is_due(defined, &mut row).await?,
                 false => Done::default(),
             };
-            let standing = row.call.standing();
-            let is_awaited = standing.is_running && standing.retry_advice == RetryAdvice::PollAfter;
+            let is_awaited = row.call.standing().is_worth_awaiting();
             if done.has_sent || !is_awaited || Instant::now() + POLL > until {
                 ledger.count(|metrics| metrics.replays += u64::from(!done.has_sent));
                 return Ok(Outcome::of(&row, !done.has_sent, done.error));

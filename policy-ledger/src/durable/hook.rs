@@ -53,7 +53,7 @@ impl<DB: Backend> DerefMut for HookTransaction<DB> {
 impl<DB: Backend> Ledger<DB> {
     pub(super) async fn run_hook(&self, defined: &Defined<DB>, row: &mut Row) -> Result<(), Error> {
         let turn = self.turn_to_write().await?;
-        let mut transaction = self.0.pool.begin_with(DB::BEGIN).await?;
+        let mut transaction = self.0.pool.begin_with(DB::SQL.begin).await?;
         let mut cleared = row.clone();
         cleared.call.hook_ran(self.latest(row.reading));
         // If the row has changed, another process has run the hook, or the row is due again.
@@ -84,7 +84,7 @@ impl<DB: Backend> Ledger<DB> {
         ran.map_err(|_| "it outlasted a lease")?.map_err(|_| "it panicked")??;
         let mut transaction = Arc::into_inner(lent).ok_or("it kept its transaction")?.into_inner();
         // A hook that swallowed an error would otherwise be rolled back in silence, for ever.
-        DB::script(&mut transaction, DB::CHECK_TRANSACTION).await?;
+        DB::script(&mut transaction, DB::SQL.check_transaction).await?;
         Ok(transaction.commit().await?)
     }
 }

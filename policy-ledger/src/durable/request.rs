@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use policy_core::protocol::KeyError;
+use policy_core::serving::store::json;
 use policy_tokio::http::{Cause, Original, PolicyLayer};
 use policy_tokio::reqwest::SendForOutcome;
 use policy_tokio::{Answer, Key, Lookup, Outcome};
@@ -12,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use super::defined::{Generation, Sent};
 use super::definition::{Hooks, Sender, decode};
 use super::{Definition, Draft};
-use crate::store::json;
 use crate::{Backend, Error};
 
 /// The response that ended a call, as it is stored. Headers are left out, since any could be a

@@ -1,11 +1,12 @@
 //! Durable calls as rows: reading one, and storing it if nobody else has.
 
 use policy_core::serving::durable::DurableCall;
+use policy_core::serving::store::{json, parsed};
 use policy_core::{Span, Time};
 
 use super::clock::{Reading, Stopwatch};
 use crate::ledger::MAX_TRIES;
-use crate::store::{Value, json, parsed, present};
+use crate::store::{Value, present};
 use crate::{Backend, Error, Ledger, OperationId};
 
 /// For this long, a new call is dated from the last reading of the database's clock.
@@ -31,7 +32,7 @@ pub enum Write {
 impl<DB: Backend> Ledger<DB> {
     pub(super) async fn read_clock(&self, on: &mut DB::Connection) -> Result<Reading, Error> {
         let asked = Stopwatch::start();
-        self.reading_in(&DB::fetch(on, DB::CALLS.now, &[]).await?[0], 0, asked)
+        self.reading_in(&DB::fetch(on, DB::SQL.now, &[]).await?[0], 0, asked)
     }
 
     pub(super) fn recent_reading(&self) -> Option<Reading> {
@@ -53,7 +54,7 @@ impl<DB: Backend> Ledger<DB> {
         id: &OperationId,
     ) -> Result<Row, Error> {
         let asked = Stopwatch::start();
-        let rows = DB::fetch(on, DB::CALLS.read, &id.values()).await?;
+        let rows = DB::fetch(on, DB::SQL.calls.read, &id.values()).await?;
         self.call_in(rows.first().ok_or(Error::NotFound)?, asked)
     }
 
@@ -72,8 +73,8 @@ impl<DB: Backend> Ledger<DB> {
         let (schedule, machine) = (row.call.schedule(), json(&row.call));
         // A payload is written once, and afterwards only kept or deleted.
         let (sql, payload) = match write {
-            Write::Insert => (DB::CALLS.insert, Value::Text(row.call.payload.as_deref())),
-            Write::Replace => (DB::CALLS.replace, Value::number(row.call.payload.is_some())),
+            Write::Insert => (DB::SQL.calls.insert, Value::Text(row.call.payload.as_deref())),
+            Write::Replace => (DB::SQL.calls.replace, Value::number(row.call.payload.is_some())),
         };
         let values = [
             Value::time(row.created_at),
@@ -118,9 +119,9 @@ impl<DB: Backend> Ledger<DB> {
         Err(Error::Busy)
     }
 
-    /// `row` has the columns of [`Sql::read`](crate::store::calls::Sql::read).
+    /// `row` has the columns of [`Calls::read`](crate::store::sql::Calls::read).
     pub(super) fn call_in(&self, row: &DB::Row, asked: Stopwatch) -> Result<Row, Error> {
-        let mut call: DurableCall = present(parsed(DB::text(row, 5)?)?)?;
+        let mut call: DurableCall = parsed(&present(DB::text(row, 5)?)?).map_err(Error::Damaged)?;
         (call.payload, call.result) = (DB::text(row, 6)?, DB::text(row, 7)?);
         Ok(Row {
             id: id_in::<DB>(row)?,

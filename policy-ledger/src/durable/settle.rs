@@ -116,7 +116,7 @@ impl<DB: Backend> Shift<DB> {
         let (ledger, name, asked) =
             (self.ledger.clone(), Value::text(&defined.name), Stopwatch::start());
         // An idle worker takes no write lock.
-        let peeked = ledger.fetch(DB::CALLS.next_due, &[name]).await?.remove(0);
+        let peeked = ledger.fetch(DB::SQL.calls.next_due, &[name]).await?.remove(0);
         let now = ledger.reading_in(&peeked, 0, asked)?.time;
         if DB::time(&peeked, 1)?.is_none_or(|due| due > now) {
             return Ok(());
@@ -126,7 +126,7 @@ impl<DB: Backend> Shift<DB> {
         let values = [name, Value::time(now), Value::number(self.free() as i64), until];
         let turn = ledger.turn_to_write().await?;
         let asked = Stopwatch::start();
-        let reserved = ledger.fetch(DB::CALLS.reserve, &values).await?;
+        let reserved = ledger.fetch(DB::SQL.calls.reserve, &values).await?;
         drop(turn);
         for row in reserved {
             let (row, ledger, defined) =

@@ -2,34 +2,28 @@
 
 use policy_core::Time;
 
+use super::clock::Stopwatch;
 use super::rows::id_in;
 use crate::store::Value;
 use crate::{Backend, Error, Ledger, OperationId};
 
 const BATCH: u32 = 500;
 
-const FIRST_DUE: &str = "SELECT MIN(due_at) FROM indoubt_calls WHERE stage = 'ended'";
-const OVERDUE: &str = "SELECT tenant, key, operation FROM indoubt_calls \
-    WHERE stage = 'pending' AND abandoned_at <= $1 LIMIT $2";
-/// A person has to mend or delete a record that cannot be read.
-const SET_ASIDE: &str = "UPDATE indoubt_calls SET stage = 'review' \
-    WHERE tenant = $1 AND key = $2 AND operation = $3";
-
 impl<DB: Backend> Ledger<DB> {
     /// Does one batch of each, and says whether there is more.
     pub(super) async fn sweep_calls(&self) -> Result<bool, Error> {
-        let now = self.read_clock(&mut *self.0.pool.acquire().await?).await?.time;
-        Ok(self.delete_expired(now).await?.max(self.abandon_overdue(now).await?) >= BATCH as usize)
+        let asked = Stopwatch::start();
+        let times = self.fetch(DB::SQL.calls.next_expiry, &[]).await?.remove(0);
+        let now = self.reading_in(&times, 0, asked)?.time;
+        let has_expired = DB::time(&times, 1)?.is_some_and(|due| due <= now);
+        let deleted = if has_expired { self.delete_expired(now).await? } else { 0 };
+        Ok(deleted.max(self.abandon_overdue(now).await?) >= BATCH as usize)
     }
 
     async fn delete_expired(&self, now: Time) -> Result<usize, Error> {
-        let first_due = DB::time(&self.fetch(FIRST_DUE, &[]).await?.remove(0), 0)?;
-        if first_due.is_none_or(|due| due > now) {
-            return Ok(0);
-        }
         let (due, _turn) = ([Value::time(now), Value::number(BATCH)], self.turn_to_write().await?);
-        let identities = self.fetch(DB::CALLS.delete_expired, &due).await?.len();
-        let results = self.fetch(DB::CALLS.delete_details, &due).await?.len();
+        let identities = self.fetch(DB::SQL.calls.delete_expired, &due).await?.len();
+        let results = self.fetch(DB::SQL.calls.delete_details, &due).await?.len();
         self.count(|metrics| {
             metrics.identities_expired += identities as u64;
             metrics.results_expired += results as u64;
@@ -38,14 +32,15 @@ impl<DB: Backend> Ledger<DB> {
     }
 
     async fn abandon_overdue(&self, now: Time) -> Result<usize, Error> {
-        let rows = self.fetch(OVERDUE, &[Value::time(now), Value::number(BATCH)]).await?;
+        let rows =
+            self.fetch(DB::SQL.calls.overdue, &[Value::time(now), Value::number(BATCH)]).await?;
         let ids: Vec<OperationId> = rows.iter().map(id_in::<DB>).collect::<Result<_, _>>()?;
         let (defined, mut count) = (self.0.calls.all(), 0);
         for id in ids {
             match self.read_call(&id).await {
                 Err(Error::Damaged(_)) => {
                     let _turn = self.turn_to_write().await?;
-                    self.fetch(SET_ASIDE, &id.values()).await?;
+                    self.fetch(DB::SQL.calls.set_aside, &id.values()).await?;
                 }
                 Err(Error::NotFound) => {}
                 // This worker will get to it, and can look before it gives up.

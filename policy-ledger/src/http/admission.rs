@@ -8,16 +8,13 @@ use axum::http::{HeaderMap, HeaderName};
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use policy_core::Span;
-use policy_core::protocol::http::Problem;
 use policy_core::protocol::{Key, KeyError, REQUEST_BUDGET, received_budget};
+use policy_core::serving::fingerprint;
+use policy_core::serving::store::{Failure, MAX_DISCARDED_BYTES};
 
 use super::Tenant;
 use super::responses::problem;
-use crate::{Intent, OperationId, fingerprint};
-
-/// A client that is still sending when its connection closes sees a broken pipe, and never the
-/// 413. So a body up to this size is read to its end and thrown away.
-const MAX_DISCARDED_BYTES: usize = 64 * 1024 * 1024;
+use crate::{Intent, OperationId};
 
 pub struct Asked {
     pub id: OperationId,
@@ -37,13 +34,10 @@ pub async fn read(
 ) -> Result<Asked, Response> {
     let tenant = Tenant::from_request_parts(head, &()).await?;
     let body = read_body(body, max_bytes).await?;
-    let given =
-        key_of(head, key_header).map_err(|error| problem(Problem::KeyInvalid, error.sentence()))?;
+    let given = key_of(head, key_header).map_err(|error| problem(Failure::KeyInvalid(error)))?;
     let has_key = given.is_some();
     let key = given.map(|key| key.to_string()).or_else(|| allow_keyless.then(made_up_key));
-    let key = key.ok_or_else(|| {
-        problem(Problem::KeyRequired, &format!("this request needs the {key_header} header"))
-    })?;
+    let key = key.ok_or_else(|| problem(Failure::KeyRequired(key_header.as_str())))?;
     let uri = head.extensions.get::<OriginalUri>().map_or(&head.uri, |original| &original.0);
     let operation = format!("{} {}", head.method, uri.path());
     let id =
@@ -57,11 +51,10 @@ pub async fn read(
 pub async fn read_body(mut body: Body, max_bytes: usize) -> Result<Bytes, Response> {
     match whole(&mut body, max_bytes).await {
         Ok(bytes) => Ok(bytes),
-        Err(false) => Err(problem(Problem::RequestIncomplete, "the request's body was cut short")),
+        Err(false) => Err(problem(Failure::RequestIncomplete)),
         Err(true) => {
             discard(body).await;
-            let detail = format!("the request's body is over the limit of {max_bytes} bytes");
-            Err(problem(Problem::RequestTooLarge, &detail))
+            Err(problem(Failure::RequestTooLarge(max_bytes)))
         }
     }
 }
@@ -75,26 +68,7 @@ async fn discard(body: Body) {
 
 pub fn intent_of(query: &str, headers: &HeaderMap, body: &[u8]) -> Intent {
     let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    let content = structured(content_type.unwrap_or_default(), body);
-    let content = content.unwrap_or_else(|| fingerprint::raw(body));
-    fingerprint::of_parts(&[query.as_bytes(), content.fingerprint()])
-}
-
-/// The intent of a body that a client may spell otherwise when it builds the request again.
-///
-/// The `mime` crate is not used, because it refuses headers that handlers accept.
-fn structured(content_type: &str, body: &[u8]) -> Option<Intent> {
-    let mut parts = content_type.split(';').map(str::trim);
-    let media_type = parts.next()?.to_ascii_lowercase();
-    if media_type.starts_with("multipart/") {
-        let mut parameters = parts.filter_map(|parameter| parameter.split_once('='));
-        let (_, boundary) =
-            parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("boundary"))?;
-        return Some(fingerprint::multipart(body, boundary.trim().trim_matches('"')));
-    }
-    let is_json = media_type.ends_with("/json") || media_type.ends_with("+json");
-    // Malformed JSON is the handler's to reject.
-    is_json.then(|| fingerprint::json(body).ok())?
+    fingerprint::request(query, content_type.unwrap_or_default(), body)
 }
 
 /// The error says whether the body was too large, rather than broken.

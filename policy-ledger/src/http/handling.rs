@@ -8,12 +8,13 @@ use axum::extract::Request;
 use axum::http::response::Parts;
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
-use policy_core::protocol::http::{Problem, served};
+use policy_core::protocol::http::{IDEMPOTENT_RESULT, served};
+use policy_core::serving::store::Failure;
 use tokio::sync::Mutex;
 
 use super::admission::whole;
 use super::extract::Lent;
-use super::responses::{self, NotYet, RESULT, misconfigured, problem, unrecorded};
+use super::responses::{self, NotYet, misconfigured, problem, unrecorded};
 use super::stored;
 use crate::{Backend, BoxFuture, Error, Ledger, Signal, Transaction, Worker};
 
@@ -28,7 +29,7 @@ struct Handled {
 impl Handled {
     /// A panic ends only the handler, so that its operation is still ended properly.
     async fn by(handler: Handler, request: Request, limit: usize) -> Result<Self, Response> {
-        let broken = |detail: &str| problem(Problem::HandlerFailed, detail);
+        let broken = |detail: &str| problem(Failure::HandlerFailed(detail));
         let mut response = AssertUnwindSafe(handler(request))
             .catch_unwind()
             .await
@@ -38,7 +39,7 @@ impl Handled {
         }
         let (mut head, mut body) = response.into_parts();
         // A handler may be passing on another service's answer, which does not speak for this one.
-        head.headers.remove(RESULT);
+        head.headers.remove(IDEMPOTENT_RESULT);
         let body = whole(&mut body, limit).await.map_err(|is_too_large| match is_too_large {
             true => Error::ResultTooLarge(limit).into_response(),
             false => broken("the handler's response was cut short"),

@@ -9,16 +9,15 @@ use axum::extract::Request;
 use axum::http::HeaderName;
 use axum::response::{IntoResponse, Response};
 use policy_core::serving;
+use policy_core::serving::store::{Failure, defaults};
 use tower_service::Service;
 use tracing::Instrument;
 
 use super::admission;
 use super::handling::{self, Handler};
-use super::responses::{busy, ended};
+use super::responses::{ended, problem};
 use crate::unstoppable::Unstoppable;
 use crate::{Admitted, Backend, BoxFuture, Effect, Error, Intent, Ledger, OperationId};
-
-const DEFAULT_MAX_REQUEST_BYTES: usize = 1024 * 1024;
 
 type Effects = Arc<dyn Fn(&OperationId, &Intent) -> Vec<Effect> + Send + Sync>;
 
@@ -37,8 +36,8 @@ pub struct LedgerLayer<DB: Backend> {
 impl<DB: Backend> LedgerLayer<DB> {
     /// For handlers that write through an [`InTransaction`](super::InTransaction).
     pub fn in_transaction(ledger: Ledger<DB>) -> Self {
-        let key_header = HeaderName::from_static("idempotency-key");
-        Self { ledger, effects: None, key_header, max_request_bytes: DEFAULT_MAX_REQUEST_BYTES }
+        let key_header = HeaderName::from_static(defaults::KEY_HEADER);
+        Self { ledger, effects: None, key_header, max_request_bytes: defaults::MAX_BYTES }
     }
 
     /// For handlers that take a [`Worker`](crate::Worker), and dispatch and report these effects.
@@ -72,7 +71,9 @@ impl<DB: Backend> LedgerLayer<DB> {
                     handling::in_transaction(ledger, transaction, handler, request).await
                 }
                 Ok(Admitted::Replay(replay)) => Ok(ended(&replay, None)),
-                Err(Error::Busy) if !ledger.is_held_by_a_duplicate(&id) => Err(busy()),
+                Err(Error::Busy) if !ledger.is_held_by_a_duplicate(&id) => {
+                    Err(problem(Failure::Busy))
+                }
                 Err(error) => Err(error.into_response()),
             };
         };
@@ -84,7 +85,7 @@ impl<DB: Backend> LedgerLayer<DB> {
                 handling::with_worker(ledger, worker, handler, request).await
             }
             Ok(Admitted::Replay(replay)) => Ok(ended(&replay, None)),
-            Err(Error::Busy) => Err(busy()),
+            Err(Error::Busy) => Err(problem(Failure::Busy)),
             Err(error) => Err(error.into_response()),
         }
     }

@@ -7,18 +7,15 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
-use policy_core::serving::{self, Request, admit};
-use serde::{Deserialize, Serialize};
+use axum::{Router, middleware};
+use policy_core::serving::store::{Failure, MAX_COMPARED_BYTES, Reply};
+use serde::Deserialize;
 
 use super::Tenant;
 use super::admission::{intent_of, read_body};
-use super::responses::{ended, paced};
-use crate::record::stored;
+use super::responses::{ended, respond};
 use crate::store::Value;
-use crate::{Backend, Error, Ledger, OperationId, Record, Status};
-
-const MAX_COMPARED_BYTES: usize = 16 * 1024 * 1024;
+use crate::{Backend, Error, Ledger, OperationId, Record};
 
 #[derive(Deserialize)]
 struct Which {
@@ -35,13 +32,6 @@ enum Cause {
     #[default]
     Explicit,
     Deadline,
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    operation: &'a str,
-    #[serde(flatten)]
-    status: Status,
 }
 
 /// `GET /operations/{key}`, `GET /operations/{key}/result` and `POST /operations/{key}/cancel`.
@@ -91,7 +81,6 @@ async fn status<DB: Backend>(
     Ok(document(&ledger, StatusCode::OK, &find(&ledger, &target).await?))
 }
 
-/// The key may be bound to another request, whose success must not pass for this one's.
 async fn status_of_request<DB: Backend>(
     State(ledger): State<Ledger<DB>>,
     target: Target,
@@ -101,15 +90,8 @@ async fn status_of_request<DB: Backend>(
     let intent =
         intent_of(&target.which.query, &headers, &read_body(body, MAX_COMPARED_BYTES).await?);
     let record = find(&ledger, &target).await.map_err(IntoResponse::into_response)?;
-    let (blank, rules) = (serving::Record::own_database(), ledger.0.settings.rules);
-    let admission = admit(&rules, &blank, &Request::new(intent), stored(Some(&record)));
-    Ok(match admission.refusal_evidence(&blank, record.kept.created_at) {
-        None => document(&ledger, StatusCode::OK, &record),
-        Some(refusal) => {
-            let status = refusal.status(target.key, intent.version(), rules.poll_after);
-            Json(Document { operation: record.id().operation(), status }).into_response()
-        }
-    })
+    let (operation, rules) = (record.id().operation(), &ledger.0.settings.rules);
+    Ok(respond(Reply::status_of_request(intent, operation, &target.key, &record.kept, rules), None))
 }
 
 async fn result<DB: Backend>(
@@ -140,29 +122,21 @@ async fn identify<DB: Backend>(
     ledger: &Ledger<DB>,
     Target { tenant, key, which }: &Target,
 ) -> Result<OperationId, Error> {
-    const OPERATIONS: &str =
-        "SELECT operation FROM indoubt_operations WHERE tenant = $1 AND key = $2 LIMIT 2";
     let id = OperationId::new(tenant.name(), which.operation.as_deref().unwrap_or("any"), key)?;
     if which.operation.is_some() {
         return Ok(id);
     }
-    match &ledger.fetch(OPERATIONS, &[Value::text(id.tenant()), Value::text(key)]).await?[..] {
+    match &ledger
+        .fetch(DB::SQL.served.operations_of_key, &[Value::text(id.tenant()), Value::text(key)])
+        .await?[..]
+    {
         [] => Err(Error::NotFound),
         [only] => Ok(OperationId { operation: DB::text(only, 0)?.unwrap_or_default(), ..id }),
-        _ => Err(Error::Invalid(
-            "this key names several operations; add ?operation= with a method and path".into(),
-        )),
+        _ => Err(Error::Invalid(Failure::Ambiguous.to_string())),
     }
 }
 
 fn document<DB: Backend>(ledger: &Ledger<DB>, code: StatusCode, record: &Record) -> Response {
-    let status = record.status();
-    let is_open = status.terminal_class.is_none();
-    let response =
-        (code, Json(Document { operation: record.id().operation(), status })).into_response();
-    if is_open {
-        paced(response, Some(ledger.0.settings.rules.poll_after.as_millis()))
-    } else {
-        response
-    }
+    let (operation, rules) = (record.id().operation(), &ledger.0.settings.rules);
+    respond(Reply::status(code.as_u16(), operation, &record.status(), rules), None)
 }

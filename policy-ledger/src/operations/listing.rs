@@ -143,7 +143,7 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// The database failed.
     pub async fn backlog(&self) -> Result<Backlog, Error> {
-        let now = present(DB::time(&self.fetch(DB::CALLS.now, &[]).await?.remove(0), 0)?)?;
+        let now = present(DB::time(&self.fetch(DB::SQL.now, &[]).await?.remove(0), 0)?)?;
         let (now, mut backlog) = (self.0.settings.time(now), Backlog::default());
         for row in self.fetch_from_the_tables(BACKLOG, &[]).await? {
             let (count, oldest) = match DB::number(&row, 0)? {

@@ -1,13 +1,11 @@
 //! Records as rows.
 
 use policy_core::Time;
-use policy_core::evidence::{RetryAdvice, State};
-use policy_core::serving::{self, Upkeep};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use policy_core::serving::Upkeep;
+use policy_core::serving::store::{Columns, Row};
 
-use super::{Backend, Value, insert_sql};
-use crate::{Error, Intent, OperationId, Record};
+use super::{Backend, Value};
+use crate::{Error, OperationId, Record};
 
 /// The positions in `columns!`, and then those that a read adds.
 enum Column {
@@ -28,19 +26,13 @@ enum Column {
     IsLocked,
 }
 
-const REPLACE: &str = "UPDATE indoubt_operations SET revision = revision + 1, state = $6, \
-    retry_advice = $7, generation = $8, lease_expires_at = $9, machine = $10, effects = $11, \
-    steps = $12, result = $13, ended_at = $14, expires_at = $15, due_at = $16 \
-    WHERE tenant = $1 AND key = $2 AND operation = $3 AND created_at = $4 AND revision = $5 \
-    AND fingerprint = $17 AND intent_version = $18 RETURNING revision";
-
 pub struct Read {
     pub record: Option<Record>,
     pub now: Time,
     pub is_locked: bool,
 }
 
-/// `sql` is the dialect's `READ` or `LOCK_AND_READ`.
+/// `sql` is the dialect's `read` or `lock_and_read`.
 pub async fn read<DB: Backend>(
     on: &mut DB::Connection,
     sql: &'static str,
@@ -62,7 +54,7 @@ pub async fn insert<DB: Backend>(
     record: &Record,
     upkeep: &Upkeep,
 ) -> Result<bool, Error> {
-    Ok(write::<DB>(on, insert_sql!(if_new), record, upkeep).await?)
+    Ok(write::<DB>(on, DB::SQL.served.insert, record, upkeep).await?)
 }
 
 /// The same, as the last statement of a handler's transaction.
@@ -80,7 +72,7 @@ pub async fn replace<DB: Backend>(
     record: &Record,
     upkeep: &Upkeep,
 ) -> Result<bool, Error> {
-    Ok(write::<DB>(on, REPLACE, record, upkeep).await?)
+    Ok(write::<DB>(on, DB::SQL.served.replace, record, upkeep).await?)
 }
 
 async fn write<DB: Backend>(
@@ -90,33 +82,26 @@ async fn write<DB: Backend>(
     upkeep: &Upkeep,
 ) -> sqlx::Result<bool> {
     let Record { id, revision, kept } = record;
-    let serving::Record { operation, effects, steps, .. } = kept;
-    let (status, schedule) = (operation.status(()), kept.schedule(upkeep));
-    // The review index is on this column.
-    let advice =
-        if schedule.needs_review { RetryAdvice::ManualReview } else { status.retry_advice };
-    let machine = (!kept.is_one_transaction).then(|| json(operation));
-    let effects = (!effects.is_empty()).then(|| json(effects));
-    let steps = (!steps.is_empty()).then(|| json(steps));
+    let (columns, intent) = (Columns::of(kept, upkeep), kept.operation.intent());
     let values = [
         Value::text(&id.tenant),
         Value::text(&id.key),
         Value::text(&id.operation),
         Value::time(kept.created_at),
         Value::number(*revision),
-        Value::text(status.state.name()),
-        Value::text(advice.name()),
-        Value::number(status.attempt_generation),
-        Value::time(operation.lease().map(|lease| lease.expires_at)),
-        Value::Text(machine.as_deref()),
-        Value::Text(effects.as_deref()),
-        Value::Text(steps.as_deref()),
+        Value::text(columns.state),
+        Value::text(columns.retry_advice),
+        Value::number(columns.generation),
+        Value::time(columns.lease_expires_at),
+        Value::Text(columns.machine.as_deref()),
+        Value::Text(columns.effects.as_deref()),
+        Value::Text(columns.steps.as_deref()),
         Value::Bytes(kept.result.as_deref()),
         Value::time(kept.ended_at),
-        Value::time(schedule.expires_at),
-        Value::time(schedule.due_at),
-        Value::Bytes(Some(operation.intent().fingerprint())),
-        Value::number(operation.intent().version()),
+        Value::time(columns.schedule.expires_at),
+        Value::time(columns.schedule.due_at),
+        Value::Bytes(Some(intent.fingerprint())),
+        Value::number(intent.version()),
     ];
     Ok(!DB::fetch(on, sql, &values).await?.is_empty())
 }
@@ -130,36 +115,19 @@ pub fn record_of<DB: Backend>(row: &DB::Row) -> Result<Record, Error> {
         operation: present(text(Column::Operation)?)?,
         key: present(text(Column::Key)?)?,
     };
-    let created_at = present(time(Column::CreatedAt)?)?;
-    let mut record = if let Some(operation) = parsed(text(Column::Machine)?)? {
-        serving::Record::new(operation, created_at)
-    } else {
-        let fingerprint = present(DB::bytes(row, Column::Fingerprint as usize)?)?;
-        let intent = Intent::new(
-            present(fingerprint.try_into().ok())?,
-            number(Column::IntentVersion)? as u32,
-        );
-        let committed = match text(Column::State)?.as_deref().and_then(State::from_name) {
-            Some(State::Succeeded) => true,
-            Some(State::FailedTerminally) => false,
-            _ => return Err(Error::Damaged("it has neither a machine nor an ending".into())),
-        };
-        serving::Record::of_transaction(intent, committed, created_at)
+    let stored = Row {
+        fingerprint: present(DB::bytes(row, Column::Fingerprint as usize)?)?,
+        intent_version: number(Column::IntentVersion)? as u32,
+        created_at: present(time(Column::CreatedAt)?)?,
+        state: present(text(Column::State)?)?,
+        machine: text(Column::Machine)?,
+        effects: text(Column::Effects)?,
+        steps: text(Column::Steps)?,
+        result: DB::bytes(row, Column::Result as usize)?,
+        ended_at: time(Column::EndedAt)?,
     };
-    record.effects = parsed(text(Column::Effects)?)?.unwrap_or_default();
-    record.steps = parsed(text(Column::Steps)?)?.unwrap_or_default();
-    record.result = DB::bytes(row, Column::Result as usize)?;
-    record.ended_at = time(Column::EndedAt)?;
-    Ok(Record { id, revision: number(Column::Revision)?, kept: record })
-}
-
-pub fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("these types are plain data")
-}
-
-pub fn parsed<T: DeserializeOwned>(text: Option<String>) -> Result<Option<T>, Error> {
-    let value = text.map(|text| serde_json::from_str(&text)).transpose();
-    value.map_err(|error| Error::Damaged(error.to_string()))
+    let kept = stored.into_record().map_err(Error::Damaged)?;
+    Ok(Record { id, revision: number(Column::Revision)?, kept })
 }
 
 pub fn present<T>(value: Option<T>) -> Result<T, Error> {

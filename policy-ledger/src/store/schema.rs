@@ -4,38 +4,12 @@ use std::time::Duration;
 
 use sqlx::Pool;
 
+use super::sql::{OPERATIONS, Schema};
 use super::{Backend, Value, has_code, is_busy};
 use crate::Error;
 
 const INSUFFICIENT_PRIVILEGE: &str = "42501";
 const TRIES: u32 = 50;
-
-/// A table's migrations, and the table that says which of them have run.
-pub struct Schema {
-    /// Add to the end, and never edit one that has been released.
-    migrations: &'static [&'static str],
-    versions: &'static str,
-    create_versions: &'static str,
-    read_version: &'static str,
-    add_version: &'static str,
-}
-
-macro_rules! schema {
-    ($versions:literal, $($migration:literal),+) => {
-        Schema {
-            migrations: &[$(include_str!(concat!("../../migrations/", $migration))),+],
-            versions: $versions,
-            create_versions: concat!("CREATE TABLE IF NOT EXISTS ", $versions, " (version BIGINT PRIMARY KEY)"),
-            read_version: concat!("SELECT MAX(version) FROM ", $versions),
-            add_version: concat!("INSERT INTO ", $versions, " VALUES ($1)"),
-        }
-    };
-}
-
-pub const OPERATIONS: Schema = schema!("indoubt_schema", "1.sql");
-/// It has a version of its own, because a release refuses a version that it does not know.
-#[cfg(feature = "durable")]
-pub const CALLS: Schema = schema!("indoubt_calls_schema", "calls/1.sql");
 
 /// The ledger's schema as SQL for either database, for your own migrations. There is one script
 /// for each version, starting at 1, and a released one never changes.
@@ -49,13 +23,6 @@ pub fn schema_sql() -> impl Iterator<Item = String> {
 }
 
 impl Schema {
-    pub fn scripts(&self) -> impl Iterator<Item = String> + use<> {
-        let Self { migrations, versions, create_versions, .. } = *self;
-        (1..).zip(migrations).map(move |(version, migration): (i64, &&str)| {
-            format!("{create_versions};\n{migration}INSERT INTO {versions} VALUES ({version});\n")
-        })
-    }
-
     pub async fn migrate<DB: Backend>(&self, pool: &Pool<DB>) -> Result<(), Error> {
         // Even `CREATE TABLE IF NOT EXISTS` needs the right to create one.
         if let Ok(mut connection) = pool.acquire().await {
@@ -85,12 +52,12 @@ impl Schema {
     pub async fn exists<DB: Backend>(&self, pool: &Pool<DB>) -> Result<bool, Error> {
         let on = &mut *pool.acquire().await?;
         let is_listed =
-            !DB::fetch(on, DB::FIND_TABLE, &[Value::text(self.versions)]).await?.is_empty();
+            !DB::fetch(on, DB::SQL.find_table, &[Value::text(self.versions)]).await?.is_empty();
         Ok(is_listed && self.version::<DB>(on).await? > 0)
     }
 
     async fn apply<DB: Backend>(&self, pool: &Pool<DB>) -> Result<(), Error> {
-        let mut transaction = pool.begin_with(DB::BEGIN_MIGRATION).await?;
+        let mut transaction = pool.begin_with(DB::SQL.begin_migration).await?;
         DB::script(&mut transaction, self.create_versions).await?;
         let found = self.version::<DB>(&mut transaction).await?;
         for (version, migration) in (1_i64..).zip(self.migrations).skip(found as usize) {

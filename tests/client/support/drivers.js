@@ -1,23 +1,12 @@
 // Makes the same call with each client, and describes its ending in the same words.
 
 import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { createClient, statusRoutes } from "indoubt";
+import { built } from "./cargo.js";
 
-function buildCaller() {
-  // With the whole workspace's features, so that nothing that the Rust tests built is built again.
-  const flags =
-    "--quiet --locked --workspace --all-features --example caller --message-format=json";
-  const options = { encoding: "utf8", maxBuffer: 1 << 28, stdio: ["ignore", "pipe", "inherit"] };
-  const lines = execFileSync("cargo", ["build", ...flags.split(" ")], options).trim();
-  return lines
-    .split("\n")
-    .map((line) => JSON.parse(line).executable)
-    .findLast(Boolean);
-}
-
-const CALLER = buildCaller();
+const CALLER = built("--example caller");
 
 async function inTypeScript({ policy, url, statusRoutes: looksUp, fetch, ...init }) {
   const client = createClient(policy, { ...(looksUp && statusRoutes()), fetch });

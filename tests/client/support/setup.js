@@ -17,8 +17,8 @@ export async function deadUrl() {
 }
 
 export async function until(holds) {
-  for (let tries = 0; !holds(); tries++) {
-    if (tries > 1000) throw new Error(`it never came to hold: ${holds}`);
+  for (let tries = 0; !(await holds()); tries++) {
+    if (tries > 3000) throw new Error(`it never came to hold: ${holds}`);
     await new Promise((resolve) => setTimeout(resolve, 10));
   }
 }

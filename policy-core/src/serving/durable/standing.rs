@@ -43,6 +43,11 @@ pub struct Standing {
 }
 
 impl Standing {
+    /// Whether a caller that joins the call should wait for the generation that is running.
+    pub fn is_worth_awaiting(&self) -> bool {
+        self.is_running && self.retry_advice == RetryAdvice::PollAfter
+    }
+
     /// What this means, in plain words.
     pub fn sentence(&self) -> &'static str {
         match self.review_cause {

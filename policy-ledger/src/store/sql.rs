@@ -1,0 +1,246 @@
+//! The schema and the statements. `indoubt/ledger` compiles this file too, so it uses nothing else
+//! in this crate.
+
+#![allow(dead_code, reason = "each ledger runs only what its features need")]
+
+use serde::Serialize;
+
+/// A table's migrations, and the table that says which of them have run.
+#[derive(Serialize)]
+pub struct Schema {
+    /// Add to the end, and never edit one that has been released.
+    pub migrations: &'static [&'static str],
+    pub versions: &'static str,
+    pub create_versions: &'static str,
+    pub read_version: &'static str,
+    pub add_version: &'static str,
+}
+
+macro_rules! schema {
+    ($versions:literal, $($migration:literal),+) => {
+        Schema {
+            migrations: &[$(include_str!(concat!("../../migrations/", $migration))),+],
+            versions: $versions,
+            create_versions: concat!("CREATE TABLE IF NOT EXISTS ", $versions, " (version BIGINT PRIMARY KEY)"),
+            read_version: concat!("SELECT MAX(version) FROM ", $versions),
+            add_version: concat!("INSERT INTO ", $versions, " VALUES ($1)"),
+        }
+    };
+}
+
+pub const OPERATIONS: Schema = schema!("indoubt_schema", "1.sql");
+/// It has a version of its own, because a release refuses a version that it does not know.
+pub const CALLS: Schema = schema!("indoubt_calls_schema", "calls/1.sql");
+
+impl Schema {
+    pub fn scripts(&self) -> impl Iterator<Item = String> + use<> {
+        let Self { migrations, versions, create_versions, .. } = *self;
+        (1..).zip(migrations).map(move |(version, migration): (i64, &&str)| {
+            format!("{create_versions};\n{migration}INSERT INTO {versions} VALUES ({version});\n")
+        })
+    }
+}
+
+/// All that a ledger says to one kind of database. `$1` to `$3` are usually the tenant, the key and
+/// the operation.
+#[derive(Serialize)]
+pub struct Statements {
+    pub begin: &'static str,
+    pub begin_migration: &'static str,
+    /// Fails if the transaction is no longer the one that `begin` began, or can no longer commit.
+    pub check_transaction: &'static str,
+    /// Gives a row if there is a table of this name.
+    pub find_table: &'static str,
+    pub now: &'static str,
+    pub served: Served,
+    pub calls: Calls,
+}
+
+/// The statements on served operations.
+#[derive(Serialize)]
+pub struct Served {
+    /// The record's columns, null if there is none, then the time and a 1.
+    pub read: &'static str,
+    /// The same, with a 0 if another transaction holds the key.
+    pub lock_and_read: &'static str,
+    /// Gives a row if it was inserted, rather than another record having the identity.
+    pub insert: &'static str,
+    /// Gives a row if it was written, rather than the record having changed since it was read.
+    pub replace: &'static str,
+    /// Up to two of the operations for which a tenant has used a key.
+    pub operations_of_key: &'static str,
+    /// The time, and the earliest at which maintenance has something to do.
+    pub next_due: &'static str,
+    pub delete_expired: &'static str,
+    pub delete_details: &'static str,
+}
+
+/// The statements on durable calls. Each that gives a call's columns gives the time after them.
+#[derive(Serialize)]
+pub struct Calls {
+    pub read: &'static str,
+    /// Gives the time if it was inserted, rather than another record having the identity.
+    pub insert: &'static str,
+    /// Gives the time if it was written, rather than the record having changed since it was read.
+    pub replace: &'static str,
+    /// The time, and when the first pending call of an operation is due.
+    pub next_due: &'static str,
+    /// Takes calls that are due out of other workers' way, without waiting for any of them.
+    pub reserve: &'static str,
+    pub in_review: &'static str,
+    pub overdue: &'static str,
+    /// A person has to mend or delete a record that cannot be read.
+    pub set_aside: &'static str,
+    /// The time, and when retention next has something to do.
+    pub next_expiry: &'static str,
+    pub delete_expired: &'static str,
+    pub delete_details: &'static str,
+}
+
+macro_rules! columns {
+    () => {
+        "tenant, key, operation, fingerprint, intent_version, created_at, revision, state, machine, \
+         effects, steps, result, ended_at"
+    };
+    (of_call, $now:literal) => {
+        concat!("tenant, key, operation, created_at, revision, machine, payload, result, ", $now)
+    };
+}
+
+macro_rules! insert_served {
+    () => {
+        "INSERT INTO indoubt_operations (tenant, key, operation, created_at, revision, \
+         state, retry_advice, generation, lease_expires_at, machine, effects, steps, result, ended_at, \
+         expires_at, due_at, fingerprint, intent_version) \
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)"
+    };
+}
+
+/// The endings that are swept in bulk. One that left only some effects standing has another state,
+/// and the core is asked about it, because an earlier release scheduled it for deletion.
+macro_rules! plain_ending {
+    () => {
+        "(ended_at IS NOT NULL AND state NOT IN ('canceled_after_effect', 'indeterminate'))"
+    };
+}
+
+#[allow(unused_imports, reason = "the Rust ledger has more statements that use them")]
+pub(crate) use {columns, insert_served, plain_ending};
+
+macro_rules! served {
+    (read, $now:literal, $lock:literal) => {
+        concat!(
+            "SELECT ", columns!(), ", ", $now, ", ", $lock, " FROM (SELECT 1) AS one ",
+            "LEFT JOIN indoubt_operations ON tenant = $1 AND key = $2 AND operation = $3"
+        )
+    };
+    ($now:literal, $lock:literal) => {
+        Served {
+            read: served!(read, $now, "CAST(1 AS BIGINT)"),
+            lock_and_read: served!(read, $now, $lock),
+            insert: concat!(insert_served!(), " ON CONFLICT DO NOTHING RETURNING revision"),
+            replace: "UPDATE indoubt_operations SET revision = revision + 1, state = $6, \
+                retry_advice = $7, generation = $8, lease_expires_at = $9, machine = $10, effects = $11, \
+                steps = $12, result = $13, ended_at = $14, expires_at = $15, due_at = $16 \
+                WHERE tenant = $1 AND key = $2 AND operation = $3 AND created_at = $4 AND revision = $5 \
+                AND fingerprint = $17 AND intent_version = $18 RETURNING revision",
+            operations_of_key: "SELECT operation FROM indoubt_operations WHERE tenant = $1 AND key = $2 LIMIT 2",
+            next_due: concat!("SELECT ", $now, ", MIN(due_at) FROM indoubt_operations"),
+            delete_expired: concat!(
+                "DELETE FROM indoubt_operations WHERE (tenant, key, operation) IN \
+                (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at <= $1 AND ",
+                plain_ending!(), " LIMIT $2) AND expires_at <= $1 RETURNING revision"
+            ),
+            delete_details: concat!(
+                "UPDATE indoubt_operations \
+                SET result = NULL, effects = NULL, due_at = expires_at, revision = revision + 1 WHERE (tenant, key, operation) IN \
+                (SELECT tenant, key, operation FROM indoubt_operations WHERE due_at <= $1 AND expires_at > $1 AND ",
+                plain_ending!(), " LIMIT $2) AND due_at <= $1 AND expires_at > $1 RETURNING revision"
+            ),
+        }
+    };
+}
+
+macro_rules! calls {
+    ($now:literal, $some_rows:literal, $unlocked:literal) => {
+        Calls {
+            read: concat!(
+                "SELECT ", columns!(of_call, $now),
+                " FROM indoubt_calls WHERE tenant = $1 AND key = $2 AND operation = $3"
+            ),
+            insert: concat!(
+                "INSERT INTO indoubt_calls (tenant, key, operation, created_at, revision, machine, \
+                 result, stage, due_at, abandoned_at, expires_at, payload) \
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) \
+                 ON CONFLICT DO NOTHING RETURNING ", $now
+            ),
+            replace: concat!(
+                "UPDATE indoubt_calls SET revision = revision + 1, machine = $6, result = $7, \
+                 stage = $8, due_at = $9, abandoned_at = $10, expires_at = $11, \
+                 payload = CASE WHEN $12 = 1 THEN payload END \
+                 WHERE tenant = $1 AND key = $2 AND operation = $3 AND created_at = $4 AND revision = $5 \
+                 RETURNING ", $now
+            ),
+            next_due: concat!(
+                "SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE stage = 'pending' AND operation = $1"
+            ),
+            reserve: concat!(
+                "UPDATE indoubt_calls SET due_at = $4 WHERE ", $some_rows,
+                " FROM indoubt_calls WHERE stage = 'pending' AND operation = $1 AND due_at <= $2 \
+                 ORDER BY due_at LIMIT $3", $unlocked, " RETURNING ", columns!(of_call, $now)
+            ),
+            in_review: concat!(
+                "SELECT ", columns!(of_call, $now), " FROM indoubt_calls WHERE stage = 'review' \
+                 ORDER BY created_at, tenant, key, operation LIMIT $1 OFFSET $2"
+            ),
+            overdue: "SELECT tenant, key, operation FROM indoubt_calls \
+                WHERE stage = 'pending' AND abandoned_at <= $1 LIMIT $2",
+            set_aside: "UPDATE indoubt_calls SET stage = 'review' \
+                WHERE tenant = $1 AND key = $2 AND operation = $3 RETURNING revision",
+            next_expiry: concat!("SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE stage = 'ended'"),
+            delete_expired: concat!(
+                "DELETE FROM indoubt_calls WHERE ", $some_rows,
+                " FROM indoubt_calls WHERE stage = 'ended' AND due_at <= $1 AND expires_at <= $1 LIMIT $2",
+                $unlocked, " RETURNING revision"
+            ),
+            delete_details: concat!(
+                "UPDATE indoubt_calls SET payload = NULL, result = NULL, due_at = expires_at, \
+                 revision = revision + 1 WHERE ", $some_rows,
+                " FROM indoubt_calls WHERE stage = 'ended' AND due_at <= $1 AND expires_at > $1 LIMIT $2",
+                $unlocked, " RETURNING revision"
+            ),
+        }
+    };
+}
+
+macro_rules! statements {
+    (now: $now:literal, lock: $lock:literal, some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:literal,)+) => {
+        Statements {
+            now: concat!("SELECT ", $now),
+            served: served!($now, $lock),
+            calls: calls!($now, $some, $unlocked),
+            $($name: $sql),+
+        }
+    };
+}
+
+pub const SQLITE: Statements = statements! {
+    now: "CAST(unixepoch('subsec') * 1000000 AS BIGINT)",
+    lock: "CAST(1 AS BIGINT)",
+    some_rows: ["rowid IN (SELECT rowid", ")"],
+    begin: "BEGIN IMMEDIATE; SAVEPOINT indoubt",
+    begin_migration: "BEGIN IMMEDIATE",
+    check_transaction: "RELEASE indoubt",
+    find_table: "SELECT 1 FROM sqlite_schema WHERE name = $1",
+};
+
+pub const POSTGRES: Statements = statements! {
+    now: "(date_part('epoch', clock_timestamp()) * 1000000)::bigint",
+    lock: "pg_try_advisory_xact_lock(hashtextextended(concat_ws(chr(31), $1::text, $2::text, $3::text), 0))::int::bigint",
+    some_rows: ["ctid = ANY (ARRAY (SELECT ctid", " FOR UPDATE SKIP LOCKED))"],
+    begin: "BEGIN",
+    begin_migration: "BEGIN ISOLATION LEVEL READ COMMITTED; \
+        SELECT pg_advisory_xact_lock(hashtextextended('indoubt_schema', 0))",
+    check_transaction: "SELECT 1",
+    find_table: "SELECT 1 WHERE to_regclass($1::text) IS NOT NULL",
+};

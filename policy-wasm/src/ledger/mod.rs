@@ -1,0 +1,113 @@
+//! The ledger's rules, for `indoubt/ledger`. Rows go in, and what to store and answer comes out.
+//!
+//! Times are microseconds since 1970, on the database's clock.
+
+mod calls;
+mod served;
+mod settings;
+#[path = "../../../policy-ledger/src/store/sql.rs"]
+mod sql;
+
+use std::collections::BTreeMap;
+
+use policy_core::serving::store::Failure;
+use policy_core::serving::{Retention, Rules};
+use policy_core::{Span, Time};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+
+use settings::{Bounds, Settings};
+
+#[wasm_bindgen(raw_module = "../ledger/errors.js")]
+extern "C" {
+    pub type LedgerError;
+
+    #[wasm_bindgen(constructor)]
+    fn new(code: &str, message: &str) -> LedgerError;
+}
+
+/// One ledger's settings, and the operations defined on it.
+#[wasm_bindgen]
+pub struct Rulebook {
+    rules: Rules,
+    retention: Retention,
+    bounds: Bounds,
+    defined: BTreeMap<String, calls::Defined>,
+}
+
+#[wasm_bindgen]
+impl Rulebook {
+    #[wasm_bindgen(constructor)]
+    pub fn new(settings: &JsValue) -> Result<Self, JsValue> {
+        let settings: Settings = crate::typed::read("settings", settings)?;
+        let (rules, retention) = (settings.rules(), settings.horizons.retention());
+        Ok(Self { rules, retention, bounds: settings.bounds(), defined: BTreeMap::new() })
+    }
+
+    pub fn bounds(&self) -> Result<JsValue, JsValue> {
+        to_js(&self.bounds)
+    }
+}
+
+#[wasm_bindgen]
+pub fn statements(is_sqlite: bool) -> Result<JsValue, JsValue> {
+    to_js(if is_sqlite { &sql::SQLITE } else { &sql::POSTGRES })
+}
+
+#[wasm_bindgen]
+pub fn schemas() -> Result<JsValue, JsValue> {
+    to_js(&[sql::OPERATIONS, sql::CALLS])
+}
+
+#[wasm_bindgen]
+pub fn schema_sql() -> Vec<String> {
+    sql::OPERATIONS.scripts().chain(sql::CALLS.scripts()).collect()
+}
+
+/// The error for a [`Failure`] that has no text of its own.
+#[wasm_bindgen]
+pub fn failure(described: JsValue) -> Result<JsValue, JsValue> {
+    let described = serde_wasm_bindgen::Deserializer::from(described);
+    Ok(error(serde::Deserialize::deserialize(described)?))
+}
+
+fn error(failure: Failure<'_>) -> JsValue {
+    let code = match failure {
+        Failure::Damaged(_) => "damaged",
+        Failure::NewerSchema(..) => "newer_schema",
+        _ => failure.problem().name(),
+    };
+    LedgerError::new(code, &failure.to_string()).into()
+}
+
+fn invalid(why: impl AsRef<str>) -> JsValue {
+    error(Failure::Invalid(why.as_ref()))
+}
+
+fn damaged(why: impl ToString) -> JsValue {
+    error(Failure::Damaged(&why.to_string()))
+}
+
+/// `null` is what the database drivers take for a missing value.
+fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
+    let serializer = serde_wasm_bindgen::Serializer::json_compatible();
+    Ok(value.serialize(&serializer.serialize_bytes_as_arrays(false))?)
+}
+
+fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, JsValue> {
+    serde_wasm_bindgen::from_value(value).map_err(damaged)
+}
+
+fn time(micros: f64) -> Time {
+    Time::from_micros(micros as u64)
+}
+
+/// A time too far off for a JavaScript number is as good as never.
+fn micros(time: Time) -> u64 {
+    time.elapsed().as_micros().min((1 << 53) - 1)
+}
+
+fn millis(span: Span) -> f64 {
+    span.as_micros() as f64 / 1_000.0
+}

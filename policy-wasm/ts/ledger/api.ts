@@ -1,0 +1,115 @@
+// The ledger's public types. Data and settings are snake_case, as in every language; the options of
+// a function are camelCase.
+
+import type { Client } from "../api.js";
+import type { Span } from "../generated.js";
+import type {
+  CallId,
+  CallInReview,
+  Durable,
+  DurableOutcome,
+  RequestDefinition,
+  Resolution,
+  RunDefinition,
+  Stored,
+  StoredResponse,
+} from "./calls/api.js";
+import type { Endpoints, ExpressEndpoints } from "./http/api.js";
+
+/** A `pg` Pool. */
+export interface PostgresPool {
+  readonly totalCount: number;
+  connect(): Promise<unknown>;
+}
+
+/** A `node:sqlite` database, or a better-sqlite3 one. */
+export interface SqliteDatabase {
+  prepare(sql: string): unknown;
+  exec(sql: string): unknown;
+}
+
+/** What `tx` is: a pool's client, or the SQLite database itself. */
+export type TransactionOf<Database> = Database extends {
+  connect(): Promise<infer Connection>;
+  connect(callback: never): void;
+}
+  ? Connection
+  : Database;
+
+/** SQLite's drivers are synchronous, and so is all that runs in one of their transactions. */
+export type InTransaction<Tx, Value> = Tx extends SqliteDatabase
+  ? Value
+  : Value | PromiseLike<Value>;
+
+/** Every instance of a service should have the same settings. */
+export interface Settings {
+  /** How long one generation of a call, a hook or a lookup may run. The default is 30 s. */
+  lease?: Span | undefined;
+  /** The first wait between generations, and the pace for callers to poll at. The default is 1 s. */
+  poll_after?: Span | undefined;
+  /** How long lookups that find nothing go on before a person is needed. The default is 15 minutes. */
+  reconcile_window?: Span | undefined;
+  /** Whether an endpoint runs a request that has no key, which no retry could then recognise. */
+  allow_keyless?: boolean | undefined;
+  /** What decides how long results and keys are kept. By default both last 24 hours. */
+  horizons?: Horizons | undefined;
+  /** How long to wait for a duplicate's transaction, or a busy database. The default is 2 s. */
+  wait?: Span | undefined;
+  /** How many calls `settle` runs at once. The default is 16. */
+  concurrency?: number | undefined;
+  /** The default for each of these three is 1 MiB. */
+  max_payload_bytes?: number | undefined;
+  max_request_bytes?: number | undefined;
+  max_result_bytes?: number | undefined;
+  /** Told of each error that no caller can be given. The default writes it to the console. */
+  onError?: ((error: Error) => void) | undefined;
+}
+
+/** Each period runs from the operation's end. */
+export interface Horizons {
+  caller_offline?: Span;
+  queue?: Span;
+  execution?: Span;
+  late_response?: Span;
+  uncertain_effect?: Span;
+  duplicate_risk?: Span;
+  compensation?: Span;
+  audit?: Span;
+  privacy_maximum?: Span;
+  identity_is_sensitive?: boolean;
+}
+
+export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
+  /** Defines a durable operation. Each process that may have to finish its calls must do so. */
+  define<Payload>(
+    name: string,
+    client: Client,
+    definition: RequestDefinition<Payload, Tx>,
+  ): Durable<Payload, StoredResponse, Tx>;
+  define<Payload, Result>(
+    name: string,
+    client: Client,
+    definition: RunDefinition<Payload, Result, Tx>,
+  ): Durable<Payload, Stored<Result>, Tx>;
+
+  /**
+   * The worker. It sends what was enqueued, carries on what a crash or an outage left, runs owed
+   * hooks, and deletes old records. Once `signal` aborts, it resolves when its calls are recorded.
+   */
+  settle(options?: { signal?: AbortSignal | undefined }): Promise<void>;
+  /** Does all that is due now, for a scheduled job or a test. Gives how many calls it took up. */
+  settleDue(): Promise<number>;
+
+  /** The durable calls that need a person, oldest first. The default `limit` is 100. */
+  inReview(page?: { limit?: number; offset?: number }): Promise<CallInReview[]>;
+  /** Records what the person `by` established. A worker then runs the hook, or sends the call. */
+  resolve(
+    call: CallId,
+    resolution: Resolution,
+    options: { by: string; result?: unknown },
+  ): Promise<DurableOutcome>;
+  /** Has workers take a call up again: after an outage, or once its hook has been mended. */
+  reopen(call: CallId, options: { by: string }): Promise<DurableOutcome>;
+
+  readonly express: ExpressEndpoints<Tx>;
+}

@@ -1,0 +1,155 @@
+// The public types of durable calls.
+
+import type { Answer, Attempt, Classifier, Lookup, ResultClassifier } from "../../api.js";
+import type { Reason, RetryAdvice, Span, TerminalClass } from "../../generated.js";
+import type { InTransaction, SqliteDatabase } from "../api.js";
+
+/** A defined operation. Its payloads and results are stored as JSON. */
+export interface Durable<Payload, Result, Tx = unknown> {
+  /**
+   * Records the call, sends it, records the ending, and runs the hook. With a key that is on
+   * record, it joins that call or replays its ending. If it rejects, it sent nothing.
+   */
+  call(payload: Payload, options: DurableCallOptions): Promise<DurableOutcome<Result>>;
+  /** Records the call for a worker, in your transaction. Says whether it is new. */
+  enqueue(
+    payload: Payload,
+    options: NewCallOptions & { tx: Tx },
+  ): Tx extends SqliteDatabase ? boolean : Promise<boolean>;
+  enqueue(payload: Payload, options: NewCallOptions): Promise<boolean>;
+  /** Reads the record. It sends nothing. */
+  outcome(call: CallKey): Promise<DurableOutcome<Result>>;
+  /** Stops the call from being sent again. It fails only if nothing that it sent can take effect. */
+  cancel(call: CallKey): Promise<DurableOutcome<Result>>;
+}
+
+export interface CallKey {
+  /** Your name for this call, such as an order's id. */
+  key: string;
+  /** Each tenant's keys are its own. The default is `"default"`. */
+  tenant?: string | undefined;
+}
+
+export interface CallId extends CallKey {
+  operation: string;
+}
+
+export interface NewCallOptions extends CallKey {
+  /** The idempotency key to send, if one has already been sent some other way. */
+  wireKey?: string | undefined;
+}
+
+export interface DurableCallOptions extends NewCallOptions {
+  /** Stops this wait. The call stays on record, and a worker carries it on. */
+  signal?: AbortSignal | undefined;
+}
+
+interface Definition<Payload, Result, Tx> {
+  /** Asks the destination what it holds, when a request may or may not have taken effect. */
+  reconcile?:
+    | ((payload: Payload, lookup: Lookup) => Answer<Result> | PromiseLike<Answer<Result>>)
+    | undefined;
+  /** Runs after each ending. Its writes through `tx` commit once; anything else can repeat. */
+  onSettled?:
+    | ((outcome: DurableOutcome<Result>, call: Settled<Payload, Tx>) => InTransaction<Tx, unknown>)
+    | undefined;
+  limits?: Limits | undefined;
+}
+
+export interface RequestDefinition<Payload, Tx> extends Definition<Payload, StoredResponse, Tx> {
+  /** Builds the request for each generation. Add credentials here, so that they are never stored. */
+  request(payload: Payload, sending: Sending): Request | PromiseLike<Request>;
+  classifyResult?: ResultClassifier<Response> | undefined;
+}
+
+export interface RunDefinition<Payload, Result, Tx>
+  extends Definition<Payload, NoInfer<Stored<Result>>, Tx> {
+  /** Makes one attempt, as for the client's `run`. */
+  run(payload: Payload, attempt: Attempt & Sending): Result | PromiseLike<Result>;
+  classify?: Classifier | undefined;
+  classifyResult?: ResultClassifier<NoInfer<Result>> | undefined;
+}
+
+export interface Sending {
+  /** The idempotency key to send. It is made from the call's tenant, operation and key. */
+  readonly key: string;
+  /** It never repeats for a call, so it is the number to send to a destination that fences. */
+  readonly generation: number;
+  readonly call: Required<CallId>;
+}
+
+export interface Settled<Payload, Tx> {
+  payload: Payload;
+  key: string;
+  tenant: string;
+  /** It starts at 1, and rises if a late report overturns the ending. */
+  version: number;
+  tx: Tx;
+}
+
+export interface Limits {
+  /** How long workers keep trying. The default is 24 hours. */
+  give_up_after?: Span | undefined;
+  /** The cap on the wait between generations. The default is 5 minutes. */
+  longest_wait?: Span | undefined;
+  /** How many times the hook may fail before the call goes to review. The default is 10. */
+  hook_tries?: number | undefined;
+  /** The least time for which the key is remembered after the ending. */
+  keep_for?: Span | undefined;
+}
+
+/** A response as it is stored. Headers are left out, since any could be a credential. */
+export interface StoredResponse {
+  status: number;
+  body: string;
+}
+
+export type Stored<Result> = Result extends Response ? StoredResponse : Result;
+
+export type Resolution = "committed" | "absent" | "retry" | "acknowledged";
+
+export type ReviewCause =
+  | "cannot_repeat"
+  | "key_expired"
+  | "absence_unproven"
+  | "policy_changed"
+  | "gave_up"
+  | "contradicted"
+  | "hook_failed"
+  | (string & {});
+
+/** What the record proves, and what is safe next. */
+export interface Standing {
+  retry_advice: RetryAdvice;
+  reason: Reason;
+  terminal_class: TerminalClass | null;
+  message: string;
+  retry_after_ms: number | null;
+  /** It stays `pending` after its ending until the hook has run. */
+  stage: "pending" | "review" | "ended";
+  review_cause: ReviewCause | null;
+  generation: number;
+  version: number;
+  /** The idempotency key that the destination is sent. */
+  wire_key: string;
+}
+
+export type DurableOutcome<Result = unknown> = Standing & {
+  /** Whether this was only read from the record. */
+  is_replay: boolean;
+  /** How the last attempt went wrong, if this very call made it. It is not stored. */
+  error?: unknown;
+} & (
+    | { kind: "succeeded"; result?: Result }
+    | { kind: "failed"; returned?: Result }
+    | { kind: "indeterminate" }
+  );
+
+export interface CallInReview {
+  operation: string;
+  key: string;
+  tenant: string;
+  created_at_ms: number;
+  payload: unknown;
+  outcome: DurableOutcome;
+}

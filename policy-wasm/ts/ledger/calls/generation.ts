@@ -1,0 +1,153 @@
+// Reaching the destination: one generation's call through the client, or one lookup.
+
+import { timeoutError } from "../../abort.js";
+import type { Answer, Attempt, Lookup, Outcome, RunOptions } from "../../api.js";
+import { Call, type Work } from "../../call.js";
+import { prepare } from "../../http/request.js";
+import { fetchWork } from "../../http/send.js";
+import { type Setup, setUp } from "../../options.js";
+import { isResponse } from "../../outcome.js";
+import { runWork } from "../../run.js";
+import { Flag } from "../../wasm/client.js";
+import { latest } from "../clock.js";
+import type { Act, Ending, SendTerms } from "../rules.js";
+import type { Store } from "../store.js";
+import { within } from "../timers.js";
+import type { Sending } from "./api.js";
+import type { Defined } from "./definition.js";
+import type { CallRow } from "./rows.js";
+
+export async function send(
+  store: Store,
+  defined: Defined,
+  row: CallRow,
+  terms: SendTerms,
+  signal: AbortSignal | undefined,
+): Promise<{ act: Act; error: unknown }> {
+  const { generation } = terms;
+  const leaseLeftMs = (): number => Math.max(0, terms.lease_ends_at - latest(row.reading)) / 1000;
+  let [setup, work]: [Setup?, Work?] = [];
+  try {
+    const building = build(defined, row, terms, signal);
+    [setup, work] = await within(leaseLeftMs(), building, () =>
+      timeoutError("Building the request"),
+    );
+  } catch (error) {
+    return { act: { report: { generation, ending: "unsent", result: undefined } }, error };
+  }
+  impose(terms, setup, leaseLeftMs());
+  const outcome = await new Promise<Outcome>((resolve: (outcome: Outcome) => void) =>
+    new Call(defined.lane, setup, work, resolve).start(),
+  );
+  const { kind, attempts, returned, response, error } = outcome;
+  const isPlain = kind === "succeeded" && attempts === 1 && !setup.reconcile;
+  const ending: Ending = isPlain ? "succeeded" : { trace: JSON.stringify(outcome.trace) };
+  const value =
+    kind === "succeeded" && "result" in outcome ? outcome.result : (returned ?? response);
+  const result = await resultOf(store, value);
+  return { act: { report: { generation, ending, result } }, error };
+}
+
+function build(
+  { lane, code }: Defined,
+  { id: [tenant, key, operation], payload: stored, call }: CallRow,
+  { generation, is_fresh }: SendTerms,
+  signal: AbortSignal | undefined,
+): [Setup, Work] | Promise<[Setup, Work]> {
+  // Each use has a copy, so that what one attempt does to it is not sent by the next.
+  const payload = (): unknown => JSON.parse(stored ?? "");
+  const sending: Sending = {
+    key: call.standing.wire_key,
+    generation,
+    call: { tenant, key, operation },
+  };
+  const { reconcile, classifyResult } = code;
+  const options = {
+    key: sending.key,
+    fresh: is_fresh,
+    signal,
+    classifyResult,
+    reconcile: reconcile && ((lookup: Lookup) => reconcile(payload(), lookup)),
+  } as RunOptions<unknown>;
+  if ("run" in code) {
+    const work = (attempt: Attempt): unknown => code.run(payload(), extended(attempt, sending));
+    const attempts = runWork(
+      lane.machine,
+      work,
+      { ...options, classify: code.classify },
+      lane.options,
+    );
+    return [setUp(lane, options), attempts];
+  }
+  const request = async (): Promise<[Setup, Work]> => {
+    const built = await code.request(payload(), sending);
+    if (!Object(built).url) throw new TypeError("request: expected it to return a Request");
+    const prepared = await prepare(lane, built, { ...options, stream: false });
+    return [prepared.setup, fetchWork(lane, prepared, lane.options.fetch ?? fetch)];
+  };
+  return request();
+}
+
+/** The signal stays a getter, because making one costs more than the rest of a quick call. */
+function extended(attempt: Attempt, sending: Sending): Attempt & Sending {
+  const { kind, timeout_ms, budget_ms } = attempt;
+  return {
+    ...sending,
+    ...{ attempt: attempt.attempt, kind, timeout_ms, budget_ms },
+    get signal(): AbortSignal {
+      return attempt.signal;
+    },
+  };
+}
+
+/** Gives the call the record's doubt, and what is left of the lease. */
+function impose({ doubt, may_repeat }: SendTerms, setup: Setup, budgetMs: number): void {
+  const implied =
+    setup.flags & Flag.AssumeReadOnly ? 2 : setup.flags & Flag.AssumeIdempotent ? 1 : 0;
+  if (!may_repeat[implied]) setup.flags = (setup.flags | Flag.SentOnce) & ~Flag.CanReconcile;
+  if (doubt) [setup.token, setup.unixMs] = doubt;
+  setup.budgetMs = budgetMs;
+}
+
+/** Whatever the reconciler does wrong proves nothing. */
+export async function look(
+  store: Store,
+  { name, code, deadlineMs, lane }: Defined,
+  { payload, call }: CallRow,
+  [lookup, attempt]: [unknown, number],
+): Promise<Act> {
+  const timeout_ms = Math.min(deadlineMs, store.bounds.lease_ms);
+  const controller = new AbortController();
+  const late = (): unknown => {
+    controller.abort(timeoutError("The lookup"));
+    return controller.signal.reason;
+  };
+  const asked = { key: call.standing.wire_key, attempt, timeout_ms, signal: controller.signal };
+  try {
+    const looking = code.reconcile?.(JSON.parse(payload ?? ""), asked);
+    const answer = (await within(timeout_ms, looking, late)) as Answer | undefined;
+    const { findings } = lane.machine.names;
+    if (!answer || !findings.includes(answer.effect)) {
+      throw new TypeError(`reconcile: expected { effect }, with one of ${findings.join(", ")}`);
+    }
+    const result = answer.effect === "committed" ? await resultOf(store, answer.result) : undefined;
+    return { found: { lookup, finding: answer.effect, result } };
+  } catch (error) {
+    store.report(`a lookup for \`${name}\` failed`, error);
+    return { found: { lookup, finding: "unknown", result: undefined } };
+  }
+}
+
+/** A result that cannot be stored is left out, since the ending matters more. */
+async function resultOf(store: Store, value: unknown): Promise<string | undefined> {
+  const { lease_ms, max_result_bytes } = store.bounds;
+  try {
+    const body =
+      isResponse(value) && (await within(lease_ms, value.text(), () => timeoutError("The body")));
+    const json = JSON.stringify(isResponse(value) ? { status: value.status, body } : value);
+    return json?.slice(0, max_result_bytes + 1);
+  } catch (error) {
+    store.report("a durable call's result was not stored", error);
+    return undefined;
+  }
+}

@@ -1,0 +1,47 @@
+// Runs the Rust ledger's migrations, in the way that it does.
+
+import { LedgerError } from "../errors.js";
+import { failure, type Schema, wasm } from "../rules.js";
+import type { Store } from "../store.js";
+import { type Row, type Session, type Steps, step } from "./database.js";
+
+const INSUFFICIENT_PRIVILEGE = "42501";
+
+export async function migrate({ database, sql }: Store): Promise<void> {
+  for (const schema of wasm().schemas() as Schema[]) {
+    // Even `CREATE TABLE IF NOT EXISTS` needs the right to create one.
+    const found = await database.query(schema.read_version).catch(() => []);
+    if (versionIn(found, schema) === schema.migrations.length) continue;
+    await database
+      .transaction(sql.begin_migration, (session: Session) => apply(session, schema))
+      .catch(explain);
+  }
+}
+
+function* apply(session: Session, schema: Schema): Steps<void> {
+  yield session.script(schema.create_versions);
+  let version = versionIn(yield* step(session.query(schema.read_version)), schema);
+  for (const migration of schema.migrations.slice(version)) {
+    yield session.script(migration);
+    yield session.query(schema.add_version, [++version]);
+  }
+  yield session.commit();
+}
+
+function versionIn([row]: Row[], { migrations }: Schema): number {
+  const found = Number(row?.[0] ?? 0);
+  if (found > migrations.length) throw failure({ newer_schema: [found, migrations.length] });
+  return found;
+}
+
+function explain(error: LedgerError): never {
+  const { cause } = error;
+  if (Object(cause).code !== INSUFFICIENT_PRIVILEGE) throw error;
+  throw new LedgerError(
+    "cannot_migrate",
+    "the ledger cannot set up its tables; run schemaSql() as their owner, and grant this role " +
+      "SELECT on indoubt_schema and indoubt_calls_schema, and SELECT, INSERT, UPDATE and DELETE " +
+      `on indoubt_operations and indoubt_calls: ${Object(cause).message}`,
+    { cause },
+  );
+}

@@ -1,0 +1,84 @@
+// The public types of idempotent endpoints.
+
+import type { InTransaction } from "../api.js";
+
+/** What a handler is given besides its request. */
+export interface Served<Tx> {
+  /** The transaction that the record commits in. The handler's status decides whether it does. */
+  tx: Tx;
+  /** The request's idempotency key. */
+  key: string;
+  tenant: string;
+  /** The request's body, which has already arrived. */
+  body: Uint8Array;
+  text(): string;
+  /** If the body is not JSON, this ends the request with a 400. */
+  json<Body = unknown>(): Body;
+}
+
+/** A response whose body can be stored without waiting, as SQLite needs. */
+export interface PlainResponse {
+  /** The default is 200. */
+  status?: number | undefined;
+  headers?: HeadersInit | undefined;
+  /** Text and bytes are sent as they are, and any other value as JSON. */
+  body?: unknown;
+}
+
+export interface RouteOptions<Asked extends unknown[]> {
+  /** Whose request this is. Take it from your authentication, or give one name for every request. */
+  tenant: string | ((...asked: Asked) => string | undefined | PromiseLike<string | undefined>);
+}
+
+export interface EndpointOptions<Asked extends unknown[]> extends RouteOptions<Asked> {
+  /** The default is `Idempotency-Key`. */
+  keyHeader?: string | undefined;
+}
+
+export interface Endpoints<Tx> {
+  /** Runs `handler` at most once for each key. Arguments after the request are passed on. */
+  endpoint<In extends Request = Request, Rest extends unknown[] = []>(
+    handler: (
+      request: In,
+      served: Served<Tx>,
+      ...rest: Rest
+    ) => InTransaction<Tx, Response | PlainResponse>,
+    options: EndpointOptions<[In, ...Rest]>,
+  ): (request: In, ...rest: Rest) => Promise<Response>;
+  /** Answers each path that ends in `/operations/{key}`, with or without `/result` or `/cancel`. */
+  statusRoutes<In extends Request = Request, Rest extends unknown[] = []>(
+    options: RouteOptions<[In, ...Rest]>,
+  ): (request: In, ...rest: Rest) => Promise<Response>;
+}
+
+/** The part of Express's request that the ledger reads. */
+export interface ExpressRequest extends AsyncIterable<Uint8Array> {
+  method?: string | undefined;
+  originalUrl: string;
+  headersDistinct: Record<string, string[] | undefined>;
+  readableDidRead: boolean;
+  body?: unknown;
+}
+
+/** The part of Express's response that the ledger writes. */
+export interface ExpressResponse {
+  statusCode: number;
+  getHeaders(): Record<string, number | string | string[] | undefined>;
+  setHeader(name: string, value: number | string | string[]): unknown;
+  appendHeader(name: string, value: string): unknown;
+  removeHeader(name: string): void;
+  end(body?: Uint8Array): unknown;
+}
+
+export type Middleware<In, Out> = (request: In, response: Out, next: () => void) => Promise<void>;
+
+/** The same, as middleware. */
+export interface ExpressEndpoints<Tx> {
+  endpoint<In extends ExpressRequest, Out extends ExpressResponse>(
+    handler: (request: In, response: Out, served: Served<Tx>) => unknown,
+    options: EndpointOptions<[In, Out]>,
+  ): Middleware<In, Out>;
+  statusRoutes<In extends ExpressRequest, Out extends ExpressResponse>(
+    options: RouteOptions<[In, Out]>,
+  ): Middleware<In, Out>;
+}

@@ -1,0 +1,97 @@
+// Endpoints as Express middleware.
+
+import { notSynchronous, refuseAsync, type Steps } from "../database/database.js";
+import { LedgerError } from "../errors.js";
+import { check } from "../options.js";
+import type { Store } from "../store.js";
+import { within } from "../timers.js";
+import type {
+  EndpointOptions,
+  ExpressEndpoints,
+  ExpressRequest,
+  ExpressResponse,
+  Middleware,
+  RouteOptions,
+  Served,
+} from "./api.js";
+import { guard, type Handled } from "./guard.js";
+import { HeldResponse } from "./held-response.js";
+import { type Incoming, requestBody, tenantOf } from "./incoming.js";
+import { route } from "./routes.js";
+
+type Asked = [ExpressRequest, ExpressResponse];
+type Handler = (...asked: [...Asked, Served<unknown>]) => unknown;
+
+export function expressEndpoints(store: Store): Record<keyof ExpressEndpoints<unknown>, unknown> {
+  return {
+    endpoint(
+      handler: Handler,
+      options: EndpointOptions<Asked>,
+    ): Middleware<ExpressRequest, ExpressResponse> {
+      if (typeof handler !== "function") throw new TypeError("handler: expected a function");
+      check("endpoint", options);
+      refuseAsync(store.database, "a handler", handler);
+      return async (request: ExpressRequest, response: ExpressResponse): Promise<void> => {
+        const held = new HeldResponse(response);
+        function* run(served: Served<unknown>, abandon: () => void): Steps<Handled> {
+          held.hold();
+          yield handler(request, response, served);
+          return held.handled ?? (yield* lateResponse(store, held, abandon));
+        }
+        const incoming = incomingOf(store, options, request, response);
+        held.send(await guard(store, incoming, options.keyHeader, run));
+      };
+    },
+    statusRoutes(options: RouteOptions<Asked>): Middleware<ExpressRequest, ExpressResponse> {
+      check("routes", options);
+      return async (request: ExpressRequest, response: ExpressResponse, next: () => void) => {
+        const answer = await route(store, incomingOf(store, options, request, response));
+        if (answer) new HeldResponse(response).send(answer);
+        else next();
+      };
+    },
+  };
+}
+
+/** For a handler that responds from a callback, after it has returned. */
+function* lateResponse(
+  { database, bounds }: Store,
+  held: HeldResponse,
+  abandon: () => void,
+): Steps<Handled> {
+  if (database.isSynchronous) throw notSynchronous("a handler's response");
+  const late = (): LedgerError => {
+    abandon();
+    return new LedgerError("handler_failed", "the handler gave no response within a lease");
+  };
+  return (yield within(bounds.lease_ms, held.ended, late)) as Handled;
+}
+
+function incomingOf(store: Store, options: RouteOptions<Asked>, ...asked: Asked): Incoming {
+  const [request] = asked;
+  const [path = "", ...query] = request.originalUrl.split("?");
+  const header = (name: string): string[] => request.headersDistinct[name] ?? [];
+  return {
+    method: request.method ?? "",
+    path,
+    query: query.join("?"),
+    header,
+    tenant: () => tenantOf(options, ...asked),
+    async body(maxBytes: number): Promise<Uint8Array> {
+      const chunks = request.readableDidRead
+        ? [reparsed(request.body, header("content-type")[0])]
+        : request;
+      return requestBody(store, chunks, maxBytes);
+    },
+  };
+}
+
+/** A parser has taken the bytes. JSON is compared by its value, so writing that out again is enough. */
+function reparsed(body: unknown, contentType = ""): Uint8Array {
+  if (body instanceof Uint8Array) return body;
+  // A multipart parser leaves the files out of the body, so two different requests would look alike.
+  if (body === undefined || /^multipart\//i.test(contentType)) {
+    throw new LedgerError("misconfigured", "the request's body was read before the ledger saw it");
+  }
+  return new TextEncoder().encode(typeof body === "string" ? body : JSON.stringify(body));
+}

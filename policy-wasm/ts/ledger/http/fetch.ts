@@ -1,0 +1,115 @@
+// Endpoints for frameworks whose handlers take a `Request` and give a `Response`.
+
+import { refuseAsync, type Steps, step } from "../database/database.js";
+import { LedgerError } from "../errors.js";
+import { check } from "../options.js";
+import { failure, type Head } from "../rules.js";
+import type { Store } from "../store.js";
+import type { EndpointOptions, Endpoints, PlainResponse, RouteOptions, Served } from "./api.js";
+import { guard, type Handled, type Outgoing } from "./guard.js";
+import { type Incoming, requestBody, tenantOf, whole } from "./incoming.js";
+import { route } from "./routes.js";
+
+const HAVE_NO_BODY: number[] = [204, 205, 304];
+
+type Asked = [request: Request, ...rest: unknown[]];
+type Handler = (request: Request, served: Served<unknown>, ...rest: unknown[]) => unknown;
+type Chunks = AsyncIterable<Uint8Array>;
+
+export function fetchEndpoints(store: Store): Record<keyof Endpoints<unknown>, unknown> {
+  return {
+    endpoint(handler: Handler, options: EndpointOptions<Asked>) {
+      if (typeof handler !== "function") throw new TypeError("handler: expected a function");
+      check("endpoint", options);
+      refuseAsync(store.database, "a handler", handler);
+      return async (...asked: Asked): Promise<Response> => {
+        const [request, ...rest] = asked;
+        function* run(served: Served<unknown>): Steps<Handled> {
+          return handledOf(store, yield* step(handler(request, served, ...rest)));
+        }
+        const incoming = incomingOf(store, options, asked);
+        return responseOf(await guard(store, incoming, options.keyHeader, run));
+      };
+    },
+    statusRoutes(options: RouteOptions<Asked>) {
+      check("routes", options);
+      return async (...asked: Asked): Promise<Response> => {
+        const answer = await route(store, incomingOf(store, options, asked));
+        return answer ? responseOf(answer) : new Response(null, { status: 404 });
+      };
+    },
+  };
+}
+
+function incomingOf(store: Store, options: RouteOptions<Asked>, asked: Asked): Incoming {
+  const [request] = asked;
+  if (!request?.headers?.get)
+    throw new TypeError("request: expected a Request, such as Hono's c.req.raw");
+  const { pathname, search } = new URL(request.url);
+  return {
+    method: request.method,
+    path: pathname,
+    query: search.slice(1),
+    header: (name: string) => [request.headers.get(name) ?? []].flat(),
+    tenant: () => tenantOf(options, ...asked),
+    async body(maxBytes: number): Promise<Uint8Array> {
+      if (request.bodyUsed) {
+        throw new LedgerError(
+          "misconfigured",
+          "the request's body was read before the ledger saw it",
+        );
+      }
+      // A copy is read, so that the handler can read the request as usual.
+      return requestBody(store, (request.clone().body as Chunks | null) ?? [], maxBytes);
+    },
+  };
+}
+
+function handledOf({ bounds }: Store, response: unknown): Handled {
+  const isPlain = Object.getPrototypeOf(Object(response)) === Object.prototype && response;
+  if (isPlain) return plain(response as PlainResponse);
+  if (!Object(response).headers?.get) throw notAResponse();
+  const { status, headers, body: chunks } = response as Response;
+  async function body(): Promise<Uint8Array> {
+    const bytes = await whole((chunks as Chunks | null) ?? [], bounds.max_result_bytes);
+    if (!bytes) throw failure({ result_too_large: bounds.max_result_bytes });
+    return bytes;
+  }
+  return { head: headOf(status, headers), body: chunks ? body : new Uint8Array() };
+}
+
+function plain({ status = 200, headers: given, body, ...unknown }: PlainResponse): Handled {
+  if (Object.keys(unknown).length > 0) throw notAResponse();
+  const headers = new Headers(given);
+  if (body === undefined || body instanceof Uint8Array) {
+    return { head: headOf(status, headers), body: body ?? new Uint8Array() };
+  }
+  const [text, type] =
+    typeof body === "string"
+      ? [body, "text/plain;charset=UTF-8"]
+      : [JSON.stringify(body), "application/json"];
+  if (!headers.has("content-type")) headers.set("content-type", type);
+  return { head: headOf(status, headers), body: new TextEncoder().encode(text) };
+}
+
+/** It is checked now, because after the commit it would be too late to refuse. */
+function headOf(status: number, headers: Headers): Head {
+  if (!Number.isInteger(status) || status < 200 || status > 599) throw notAResponse();
+  return { status, headers: [...headers] };
+}
+
+function notAResponse(): LedgerError {
+  const kinds = "a Response, or { status, headers, body } with a status from 200 to 599";
+  return new LedgerError("misconfigured", `a handler must return ${kinds}`);
+}
+
+function responseOf({ head: { status, headers: given }, body, marks }: Outgoing): Response {
+  const headers = new Headers(given);
+  // A handler may be passing on another service's answer, which does not speak for this one.
+  headers.delete("idempotent-result");
+  for (const [name, value] of marks) headers.set(name, value);
+  return new Response(HAVE_NO_BODY.includes(status) ? null : (body as BodyInit), {
+    status,
+    headers,
+  });
+}

@@ -1,0 +1,79 @@
+// A request, whichever framework it came through.
+
+import { LedgerError } from "../errors.js";
+import { shortName } from "../options.js";
+import { type Answer, failure, wasm } from "../rules.js";
+import type { Store } from "../store.js";
+import type { RouteOptions } from "./api.js";
+
+export interface Incoming {
+  method: string;
+  /** These two are as they were sent, with their escapes. */
+  path: string;
+  query: string;
+  header(name: string): string[];
+  tenant(): Promise<string>;
+  body(maxBytes: number): Promise<Uint8Array>;
+}
+
+export async function tenantOf<Asked extends unknown[]>(
+  { tenant }: RouteOptions<Asked>,
+  ...asked: Asked
+): Promise<string> {
+  const name = typeof tenant === "string" ? tenant : await tenant(...asked);
+  if (typeof name === "string") return shortName("tenant", name);
+  throw new LedgerError("misconfigured", "tenant gave no string; authenticate before the ledger");
+}
+
+export function intentOf(incoming: Incoming, query: string, body: Uint8Array): unknown {
+  return wasm().request_intent(query, incoming.header("content-type")[0] ?? "", body);
+}
+
+/** Gives `undefined` if it is over `maxBytes`, and reads on up to `discardBytes` in that case. */
+export async function whole(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  maxBytes: number,
+  discardBytes: number = maxBytes,
+): Promise<Uint8Array | undefined> {
+  const kept: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    if (size <= maxBytes) kept.push(chunk);
+    else if (size > discardBytes) break;
+  }
+  return size > maxBytes ? undefined : joined(kept);
+}
+
+export function joined(chunks: Uint8Array[]): Uint8Array {
+  const bytes = new Uint8Array(
+    chunks.reduce((size: number, it: Uint8Array) => size + it.length, 0),
+  );
+  let at = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
+  return bytes;
+}
+
+export async function requestBody(
+  { bounds }: Store,
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  maxBytes: number,
+): Promise<Uint8Array> {
+  const body = await whole(chunks, maxBytes, bounds.max_discarded_bytes).catch(() => {
+    throw failure("request_incomplete");
+  });
+  if (!body) throw failure({ request_too_large: maxBytes });
+  return body;
+}
+
+/** The problem document for an error. Any but the ledger's own came from the user's code. */
+export function answerTo(store: Store, error: unknown): Answer {
+  const { code, message } =
+    error instanceof LedgerError ? error : { code: "handler_failed", message: "the handler threw" };
+  const answer: Answer = wasm().problem(code, message);
+  if (!answer.head || answer.head.status >= 500) store.report("a request failed", error);
+  return answer;
+}

@@ -1,0 +1,5 @@
+export type * from "./api.js";
+export type * from "./calls/api.js";
+export { LedgerError, type LedgerErrorCode } from "./errors.js";
+export type * from "./http/api.js";
+export { openLedger, schemaSql } from "./open.js";

@@ -1,0 +1,79 @@
+import type { Client } from "../api.js";
+import type { Ledger, PostgresPool, Settings, SqliteDatabase, TransactionOf } from "./api.js";
+import type { CallId, Resolution } from "./calls/api.js";
+import { type AnyDefinition, define } from "./calls/definition.js";
+import { durable } from "./calls/durable.js";
+import { inReview, reopen, resolve } from "./calls/review.js";
+import { settle, settleDue } from "./calls/worker.js";
+import { DatabaseClock } from "./clock.js";
+import type { Database } from "./database/database.js";
+import { migrate } from "./database/migrate.js";
+import { isPool, Postgres } from "./database/postgres.js";
+import { isSqlite, Sqlite } from "./database/sqlite.js";
+import { expressEndpoints } from "./http/express.js";
+import { fetchEndpoints } from "./http/fetch.js";
+import { type Bounds, wasm } from "./rules.js";
+import type { Store } from "./store.js";
+
+/**
+ * Opens a ledger on your own database, and creates or migrates its tables if they need that. It
+ * holds no connection or timer, so there is nothing to close.
+ *
+ * @throws {TypeError} naming the field, if a setting is invalid.
+ * @throws {LedgerError} if the database fails, or its schema is newer than this package.
+ */
+export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
+  handle: Handle,
+  { onError = console.error, ...settings }: Settings = {},
+): Promise<Ledger<TransactionOf<Handle>>> {
+  if (typeof onError !== "function") throw new TypeError("onError: expected a function");
+  const { Rulebook, statements } = wasm();
+  const rules = new Rulebook(settings);
+  const bounds: Bounds = rules.bounds();
+  const database = databaseOf(handle, bounds.wait_ms);
+  const store: Store = {
+    database,
+    sql: statements(database.isSynchronous),
+    rules,
+    bounds,
+    clock: new DatabaseClock(),
+    defined: new Map(),
+    finishing: new Set(),
+    report(what: string, cause: unknown): void {
+      const error = new Error(`${what}: ${Object(cause).message ?? cause}`, { cause });
+      // It is async so that a listener that throws and one that rejects are caught alike.
+      const tell = async (): Promise<void> => onError(error);
+      tell().catch((thrown: unknown) => console.error("indoubt: onError threw", thrown));
+    },
+  };
+  await migrate(store);
+  return ledgerOf(store) as Ledger<TransactionOf<Handle>>;
+}
+
+/** The ledger's tables as SQL for either database, for your own migrations. */
+export function schemaSql(): string[] {
+  return wasm().schema_sql();
+}
+
+function databaseOf(handle: unknown, waitMs: number): Database {
+  if (isPool(handle)) return new Postgres(handle, waitMs);
+  if (isSqlite(handle)) return new Sqlite(handle, waitMs);
+  const kinds =
+    "a pg Pool, a better-sqlite3 database, or a node:sqlite one from Node 22.16 or later";
+  throw new TypeError(`database: expected ${kinds}`);
+}
+
+function ledgerOf(store: Store): Record<keyof Ledger, unknown> {
+  return {
+    define: (name: string, client: Client, definition: AnyDefinition) =>
+      durable(store, define(store, name, client, definition)),
+    settle: (options?: { signal?: AbortSignal }) => settle(store, options),
+    settleDue: () => settleDue(store),
+    inReview: (page?: { limit?: number; offset?: number }) => inReview(store, page),
+    resolve: (call: CallId, resolution: Resolution, options: { by: string }) =>
+      resolve(store, call, resolution, options),
+    reopen: (call: CallId, options: { by: string }) => reopen(store, call, options),
+    ...fetchEndpoints(store),
+    express: expressEndpoints(store),
+  };
+}

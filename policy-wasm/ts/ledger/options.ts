@@ -1,0 +1,93 @@
+// Checks what callers pass, before anything is stored.
+
+import { type Check, type Checks, checkOptions, checks, FUNCTION } from "../options.js";
+import type { CallId } from "./calls/api.js";
+import { LedgerError } from "./errors.js";
+import { type Id, wasm } from "./rules.js";
+
+/** More than any name has, so that a huge one is refused without being copied into wasm. */
+const OVERLONG_NAME = 1025;
+
+const TEXT: Check = ["a string", (value: unknown) => typeof value === "string"];
+const OBJECT: Check = ["an object", (value: unknown) => typeof value === "object" && !!value];
+const COUNT: Check = [
+  "a whole number from 0",
+  (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0,
+];
+const ANYTHING: Check = ["", () => true];
+const SIGNAL: Check = ["an AbortSignal", (value: unknown) => value instanceof AbortSignal];
+const TENANT: Check = [
+  "a name, or a function that gives one",
+  (value: unknown) => typeof value === "string" || typeof value === "function",
+];
+
+const KEY = { key: TEXT, tenant: TEXT };
+const HOOKS = {
+  reconcile: FUNCTION,
+  onSettled: FUNCTION,
+  classifyResult: FUNCTION,
+  limits: OBJECT,
+};
+
+/** Each function's options, and the one among them that it needs. */
+const OPTIONS = {
+  request: [checks({ request: FUNCTION, ...HOOKS }), "request"],
+  run: [checks({ run: FUNCTION, classify: FUNCTION, ...HOOKS }), "run"],
+  call: [checks({ ...KEY, wireKey: TEXT, signal: SIGNAL }), "key"],
+  enqueue: [checks({ ...KEY, wireKey: TEXT, tx: OBJECT }), "key"],
+  key: [checks(KEY), "key"],
+  settle: [checks({ signal: SIGNAL })],
+  page: [checks({ limit: COUNT, offset: COUNT })],
+  resolve: [checks({ by: TEXT, result: ANYTHING }), "by"],
+  reopen: [checks({ by: TEXT }), "by"],
+  endpoint: [checks({ tenant: TENANT, keyHeader: TEXT }), "tenant"],
+  routes: [checks({ tenant: TENANT }), "tenant"],
+} satisfies Record<string, [Checks, string?]>;
+
+export function check(kind: keyof typeof OPTIONS, options: object | undefined = {}): void {
+  const [known, needed]: [Checks, string?] = OPTIONS[kind];
+  checkOptions(options, known);
+  if (needed && options[needed as keyof object] === undefined) {
+    throw new TypeError(`${needed}: expected ${known.get(needed)?.[0]}`);
+  }
+}
+
+export function shortName(what: string, name: unknown): string {
+  if (typeof name !== "string") throw new TypeError(`${what}: expected a string`);
+  return name.slice(0, OVERLONG_NAME);
+}
+
+export function identify({ tenant, key, operation }: CallId): Id {
+  const owner = tenant === undefined ? tenant : shortName("tenant", tenant);
+  const id = wasm().identity(owner, shortName("key", key), shortName("operation", operation));
+  return id as unknown as Id;
+}
+
+/** JSON, or an error where `JSON.stringify` would lose part of the value in silence. */
+export function toJson(what: string, value: unknown): string {
+  try {
+    const json: string | undefined = JSON.stringify(value, refuseLoss);
+    if (json !== undefined) return json;
+    throw new TypeError("it is undefined");
+  } catch (cause) {
+    const why = `the ${what} is not JSON: ${(cause as Error).message}`;
+    throw new LedgerError("invalid", why, { cause });
+  }
+}
+
+function refuseLoss(name: string, value: unknown): unknown {
+  const kind = lossyKindOf(value);
+  if (!kind) return value;
+  throw new TypeError(`${name ? `\`${name}\`` : "it"} is ${kind}, which cannot be stored`);
+}
+
+function lossyKindOf(value: unknown): string | undefined {
+  if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
+  if (typeof value === "function") return "a function";
+  if (typeof value === "string") {
+    return /\p{Surrogate}/u.test(value) ? "text with half of a surrogate pair" : undefined;
+  }
+  // Plain objects, arrays and a class's instances have no tag. A Map, a FormData and a Blob do.
+  const tag = typeof value === "object" && Object(value)[Symbol.toStringTag];
+  return tag ? `a ${tag}` : undefined;
+}

@@ -1,0 +1,111 @@
+// The ledger's wasm module, and the shapes that it takes and gives. `src/ledger` has their sources.
+
+import compile from "#ledger-module";
+import type { ResumeToken, Verdict } from "../generated.js";
+import * as exported from "../wasm/ledger.js";
+import type { Standing } from "./calls/api.js";
+import type { LedgerError } from "./errors.js";
+
+let isLoaded = false;
+
+/** Compiles on first use. */
+export function wasm(): typeof exported {
+  if (!isLoaded) exported.initSync({ module: compile() });
+  isLoaded = true;
+  return exported;
+}
+
+type Failure =
+  | "busy"
+  | "duplicate_running"
+  | "not_found"
+  | "ambiguous"
+  | "request_incomplete"
+  | { request_too_large: number }
+  | { result_too_large: number }
+  | { newer_schema: [found: number, known: number] };
+
+/** The error that the Rust ledger gives for the same fault. */
+export function failure(described: Failure): LedgerError {
+  return wasm().failure(described);
+}
+
+export type Id = readonly [tenant: string, key: string, operation: string];
+
+export interface Bounds {
+  lease_ms: number;
+  poll_after_ms: number;
+  wait_ms: number;
+  concurrency: number;
+  key_header: string;
+  max_payload_bytes: number;
+  max_request_bytes: number;
+  max_result_bytes: number;
+  max_compared_bytes: number;
+  max_discarded_bytes: number;
+}
+
+type Sql<Name extends string> = Record<Name, string>;
+type OnEitherTable =
+  "read" | "insert" | "replace" | "next_due" | "delete_expired" | "delete_details";
+
+export interface Statements extends Sql<"begin" | "begin_migration" | "check_transaction" | "now"> {
+  served: Sql<OnEitherTable | "lock_and_read" | "operations_of_key">;
+  calls: Sql<OnEitherTable | "reserve" | "in_review" | "overdue" | "set_aside" | "next_expiry">;
+}
+
+export interface Schema extends Sql<"create_versions" | "read_version" | "add_version"> {
+  migrations: string[];
+}
+
+export interface StoredCall {
+  machine: string;
+  has_payload: boolean;
+  result: string | null;
+}
+
+export interface CallView extends StoredCall {
+  schedule: unknown[];
+  is_due: boolean;
+  is_hook_due: boolean;
+  is_worth_awaiting: boolean;
+  standing: Standing & { kind: Verdict };
+  send: SendTerms | null;
+  look: [lookup: unknown, generation: number] | null;
+}
+
+export interface SendTerms {
+  generation: number;
+  lease_ends_at: number;
+  is_fresh: boolean;
+  doubt: [token: ResumeToken, unixMs: number] | null;
+  may_repeat: [opaque: boolean, idempotent: boolean, readOnly: boolean];
+}
+
+export type Ending = "unsent" | "succeeded" | { trace: string };
+
+export type Act =
+  | "read"
+  | "advance"
+  | "next"
+  | "hook_ran"
+  | "hook_failed"
+  | "abandon"
+  | "cancel"
+  | { join: string }
+  | { report: { generation: number; ending: Ending; result: string | undefined } }
+  | { found: { lookup: unknown; finding: string; result: string | undefined } }
+  | { resolve: { resolution: string; result: string | undefined; by: string } }
+  | { reopen: { by: string } };
+
+export interface Head {
+  status: number;
+  headers: [name: string, value: string][];
+}
+
+/** With no head, it is the handler's own response. `marks` are headers to set on either. */
+export interface Answer {
+  head: Head | null;
+  body: Uint8Array | null;
+  marks: Head["headers"];
+}

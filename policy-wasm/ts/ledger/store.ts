@@ -1,0 +1,20 @@
+// What every part of one ledger shares.
+
+import type { Rulebook } from "../wasm/ledger.js";
+import type { Defined } from "./calls/definition.js";
+import type { DatabaseClock } from "./clock.js";
+import type { Database } from "./database/database.js";
+import type { Bounds, Statements } from "./rules.js";
+
+export interface Store {
+  readonly database: Database;
+  readonly sql: Statements;
+  readonly rules: Rulebook;
+  readonly bounds: Bounds;
+  readonly clock: DatabaseClock;
+  readonly defined: Map<string, Defined>;
+  /** The requests that have committed on SQLite, and whose responses are still being stored. */
+  readonly finishing: Set<string>;
+  /** For an error that no caller can be given. It never throws. */
+  report(what: string, cause: unknown): void;
+}

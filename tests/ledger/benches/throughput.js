@@ -1,0 +1,100 @@
+// A durable call beside a DBOS workflow, and an endpoint beside a plain transaction, on one Postgres.
+
+import { randomUUID } from "node:crypto";
+import { createClient } from "indoubt";
+import { openLedger } from "indoubt/ledger";
+import { DBOS } from "../../tools/dbos.js";
+import { Hono, serve } from "../../tools/frameworks.js";
+import { undici } from "../../tools/undici.js";
+import { connect } from "../support/connect.js";
+import { startPostgres } from "../support/postgres.js";
+
+const [ROUNDS, ROUND_MS] = [11, 400];
+const PAYLOAD = { account: 4821, kind: "deposit", amount: "12.50", currency: "EUR" };
+const BODY = JSON.stringify(PAYLOAD);
+
+async function perSecond(writers, write) {
+  const began = performance.now();
+  let count = 0;
+  async function writer() {
+    for (; performance.now() - began < ROUND_MS; count++) await write(randomUUID());
+  }
+  await Promise.all(Array.from({ length: writers }, writer));
+  return (count * 1000) / (performance.now() - began);
+}
+
+/** Prints the medians of interleaved rounds. The first way is ours. */
+async function compare(ways) {
+  const named = Object.entries(ways);
+  for (const writers of [1, 8]) {
+    const rates = named.map(() => []);
+    for (let round = -3; round < ROUNDS; round++) {
+      for (const [at, [, write]] of named.entries())
+        rates[at][round] = await perSecond(writers, write);
+    }
+    const [ours, ...theirs] = rates.map((all) => all.sort((a, b) => a - b)[ROUNDS >> 1]);
+    const against = theirs.map(
+      (rate, at) => `${(ours / rate).toFixed(2)}× ${named[at + 1][0]} (${rate | 0}/s)`,
+    );
+    console.log(`${named[0][0]}, ${writers} at once: ${ours | 0}/s, ${against.join(", ")}`);
+  }
+}
+
+const postgres = startPostgres();
+const url = await postgres.ask("database");
+const pool = connect(url);
+await pool.query(`CREATE TABLE jobs (key TEXT PRIMARY KEY, payload TEXT, result TEXT);
+  CREATE TABLE events (id BIGSERIAL PRIMARY KEY, event TEXT)`);
+const ledger = await openLedger(pool);
+console.log(`Node ${process.version}`);
+
+const work = async () => "charged";
+const charge = ledger.define("charge", createClient(), { run: work });
+const workflow = DBOS.registerWorkflow((_) => DBOS.runStep(work, { name: "charge" }), {
+  name: "pay",
+});
+DBOS.setConfig({ name: "bench", systemDatabaseUrl: url, logLevel: "error", runAdminServer: false });
+await DBOS.launch();
+await compare({
+  "a durable call": (key) => charge.call(PAYLOAD, { key }),
+  "a DBOS workflow": (key) => DBOS.withNextWorkflowID(key, () => workflow(PAYLOAD)),
+  async "two bare commits"(key) {
+    await pool.query("INSERT INTO jobs VALUES ($1, $2, NULL)", [key, BODY]);
+    await pool.query("UPDATE jobs SET result = $2 WHERE key = $1", [key, await work()]);
+  },
+});
+await DBOS.shutdown();
+
+async function handler(request, { tx }) {
+  const insert = "INSERT INTO events (event) VALUES ($1) RETURNING id";
+  const { rows } = await tx.query(insert, [await request.text()]);
+  return Response.json(rows[0], { status: 201 });
+}
+
+async function inPlainTransaction(request) {
+  const tx = await pool.connect();
+  await tx.query("BEGIN");
+  const response = await handler(request, { tx });
+  await tx.query("COMMIT");
+  tx.release();
+  return response;
+}
+
+const endpoint = ledger.endpoint(handler, { tenant: "acme" });
+const app = new Hono()
+  .post("/ours", ({ req }) => endpoint(req.raw))
+  .post("/plain", ({ req }) => inPlainTransaction(req.raw));
+const { port } = await new Promise((resolve) =>
+  serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0 }, resolve),
+);
+const callers = new undici.Pool(`http://127.0.0.1:${port}`);
+const post = (path) => async (key) => {
+  const headers = { "idempotency-key": key, "content-type": "application/json" };
+  const { statusCode, body } = await callers.request({ path, method: "POST", headers, body: BODY });
+  if ((await body.text()) && statusCode !== 201) throw new Error(`${path} answered ${statusCode}`);
+};
+await compare({ "an endpoint": post("/ours"), "a plain transaction": post("/plain") });
+
+await pool.end();
+await postgres.stop();
+process.exit();

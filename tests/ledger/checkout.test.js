@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { SQLITE } from "./support/connect.js";
+import { start } from "./support/programs.js";
+import { openStore } from "./support/stores.js";
+
+const MAIN = fileURLToPath(new URL("../../examples/checkout/main.ts", import.meta.url));
+const skip = SQLITE !== "node:sqlite" && "the example needs node:sqlite";
+
+test("the checkout example charges once through a kill, and declines a bad card", {
+  skip,
+}, async (t) => {
+  const database = join((await openStore(t, SQLITE)).folder, "checkout.db");
+  const flags = ["--port", "0", "--database", database, "--kill-mid-charge"];
+  const { lines, printed } = start(t, process.execPath, "--no-warnings", MAIN, ...flags);
+  await printed(/sent a receipt/);
+  assert.match(lines.join("\n"), /charged 1250.*kill -9.*replayed.*is paid/s);
+
+  const orders = `${lines
+    .findLast((line) => line.includes("listening"))
+    .split(" ")
+    .pop()}/orders`;
+  const post = (key, body) =>
+    fetch(orders, { method: "POST", headers: { "idempotency-key": key }, body });
+  assert.equal((await post("bad", "null")).status, 400);
+  assert.equal(
+    (await post("8", '{"card": "declined", "cents": 5, "email": "a@example.com"}')).status,
+    202,
+  );
+  await printed(/order 8 is declined/);
+  assert.equal(lines.filter((line) => /stripe: charged|mail:/.test(line)).length, 2);
+});

@@ -1,0 +1,159 @@
+// What a handler's ending does to its writes, through real Hono and Express servers.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, connect as dial } from "node:net";
+import { test } from "node:test";
+import { until } from "../client/support/setup.js";
+import { express, Hono, serve } from "../tools/frameworks.js";
+import { chain, connect, query } from "./support/connect.js";
+import { EFFECT, HOUR, onBoth, openStore } from "./support/stores.js";
+
+const OPTIONS = { tenant: "acme" };
+
+/** Each serves `handle(served)`, which gives `{ status, headers, body }`. */
+const SERVERS = {
+  Response: (ledger, handle) =>
+    onHono(ledger, (served) => chain(handle(served), (it) => new Response(it.body, it))),
+  plain: onHono,
+  express: (ledger, handle) => onExpress(express(), ledger, handle),
+  "express.json": (ledger, handle) => onExpress(express().use(express.json()), ledger, handle),
+};
+
+function onHono(ledger, handle) {
+  const endpoint = ledger.endpoint((_, served) => handle(served), OPTIONS);
+  const app = new Hono().post("/", ({ req }) => endpoint(req.raw));
+  return serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0 });
+}
+
+function onExpress(app, ledger, handle) {
+  const handler = (_, response, served) =>
+    chain(handle(served), ({ status = 200, headers = {}, body }) =>
+      response.status(status).set(headers).send(body),
+    );
+  return app.post("/", ledger.express.endpoint(handler, OPTIONS)).listen(0, "127.0.0.1");
+}
+
+async function open(t, name, ledger, handle) {
+  const server = SERVERS[name](ledger, (served) =>
+    chain(query(served.tx, EFFECT), () => handle(served)),
+  );
+  await once(server, "listening");
+  t.after(() => server.close().closeAllConnections());
+  return (key, init) =>
+    fetch(`http://127.0.0.1:${server.address().port}/`, {
+      ...{ method: "POST", body: "{}", redirect: "manual", ...init },
+      headers: { "idempotency-key": key, "content-type": "application/json" },
+    });
+}
+
+for (const name of Object.keys(SERVERS)) {
+  onBoth(`${name}: the status decides what commits and what a retry gets`, async (store, t) => {
+    let runs = 0;
+    const post = await open(t, name, await store.open({ max_result_bytes: 1000 }), ({ key }) => {
+      runs++;
+      if (key === "throws") throw new Error("a secret");
+      if (key === "large") return { body: "x".repeat(1001) };
+      return { status: Number(key), body: key === "204" ? undefined : "answer" };
+    });
+    // On SQLite a Response's size is known only after the commit.
+    const isLate = name === "Response" && !store.isPostgres;
+    for (const [key, status, expectedRuns, commits] of [
+      ["201", 201, 1, 1],
+      ["204", 204, 1, 1],
+      ["303", 303, 1, 1],
+      ["402", 402, 1, 0],
+      ["429", 429, 2, 0],
+      ["500", 500, 2, 0],
+      ["throws", 500, 2, 0],
+      isLate ? ["large", 500, 1, 1] : ["large", 500, 2, 0],
+    ]) {
+      const before = await store.count();
+      runs = 0;
+      const [first, second] = [await post(key), await post(key)];
+      assert.deepEqual(
+        [key, first.status, second.status, runs, (await store.count()) - before],
+        [key, status, status, expectedRuns, commits],
+      );
+      const text = await first.text();
+      assert.ok(text === (await second.text()) && !text.includes("secret"), text);
+    }
+    assert.match(store.errors.join(), /a secret/);
+  });
+
+  onBoth(
+    `${name}: a replay has no credentials, and lasts as long as it is kept`,
+    async (store, t) => {
+      const ledger = await store.open({ horizons: { caller_offline: "1h", duplicate_risk: "3h" } });
+      const headers = { location: "/orders/1", "set-cookie": "session=1", "x-token": "1" };
+      const body = Buffer.from([0, 255, 1]);
+      const post = await open(t, name, ledger, () => ({ status: 201, headers, body }));
+      const seen = async (response) => [
+        ...Object.keys(headers).map((it) => response.headers.has(it)),
+        body.equals(Buffer.from(await response.arrayBuffer())),
+      ];
+      assert.deepEqual(await seen(await post("k")), [true, true, true, true]);
+      assert.deepEqual(await seen(await post("k")), [true, false, false, true]);
+      assert.equal((await post("k", { body: "[]" })).status, 422);
+      await store.settleFor(ledger, 2 * HOUR);
+      assert.equal((await (await post("k")).json()).code, "result_gone");
+      await store.settleFor(ledger, 2 * HOUR);
+      assert.deepEqual([(await post("k")).status, await store.count()], [201, 2]);
+    },
+  );
+
+  test(`${name}: a client that leaves tears nothing, and a duplicate is told to wait`, async (t) => {
+    const store = await openStore(t, "pg");
+    let finish;
+    const slow = () =>
+      new Promise((resolve) => {
+        finish = resolve;
+      });
+    const post = await open(t, name, await store.open({ wait: "100ms" }), slow);
+    const controller = new AbortController();
+    const leaving = post("k", { signal: controller.signal });
+    await until(() => finish);
+    controller.abort();
+    await assert.rejects(leaving);
+    const duplicate = await post("k");
+    assert.deepEqual([duplicate.status, (await duplicate.json()).code], [409, "in_progress"]);
+    finish({ body: "done" });
+    await until(() => store.count());
+    assert.deepEqual([await (await post("k")).text(), await store.count()], ["done", 1]);
+  });
+
+  test(`${name}: no success is sent for a commit that fails`, async (t) => {
+    const store = await openStore(t, "pg");
+    await query(store.database, "ALTER TABLE effects ADD UNIQUE (n) DEFERRABLE INITIALLY DEFERRED");
+    const post = await open(t, name, await store.open(), ({ tx, key }) =>
+      query(tx, key === "deferred" ? EFFECT : "SELECT nonsense")
+        .catch(() => {})
+        .then(() => ({ body: "done" })),
+    );
+    for (const key of ["deferred", "swallowed"]) assert.equal((await post(key)).status, 503);
+    assert.equal(await store.count(), 0);
+  });
+}
+
+test("a commit whose reply is lost is read back", async (t) => {
+  const store = await openStore(t, "pg");
+  await store.open();
+  const url = new URL(store.url);
+  const { port } = url;
+  const proxy = createServer((client) => {
+    const server = dial(port, "127.0.0.1").on("error", () => {});
+    server.pipe(client.on("error", () => {}).on("close", () => server.end()));
+    client.on(
+      "data",
+      (chunk) => server.write(chunk) && chunk.includes("COMMIT") && client.destroy(),
+    );
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  url.port = proxy.address().port;
+  const pool = connect(url.href);
+  t.after(() => pool.end().then(() => proxy.close()));
+  const post = await open(t, "plain", await store.open({ wait: "30s" }, pool), () => ({
+    body: "done",
+  }));
+  assert.deepEqual([await (await post("k")).text(), await store.count()], ["done", 1]);
+});

@@ -1,0 +1,1 @@
+export { default as DatabaseSync } from "better-sqlite3";

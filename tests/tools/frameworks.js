@@ -1,0 +1,3 @@
+export { serve } from "@hono/node-server";
+export { default as express } from "express";
+export { Hono } from "hono";
