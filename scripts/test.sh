@@ -47,7 +47,7 @@ node --test --test-concurrency=1 --test-reporter=spec tests/client/*.test.js tes
 step "the ledger for Node, in your Node and in the current LTS"
 node --test --test-concurrency=1 --test-reporter=spec tests/ledger/*.test.js
 provide_runtimes node
-SQLITE=node:sqlite "$RUNTIMES/node" --test --test-concurrency=1 --test-reporter=spec tests/ledger/*.test.js
+SQLITE=node:sqlite PIPELINE=1 "$RUNTIMES/node" --test --test-concurrency=1 --test-reporter=spec tests/ledger/*.test.js
 
 step "the playground"
 npm run test:browser

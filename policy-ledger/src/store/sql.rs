@@ -65,6 +65,8 @@ pub struct Served {
     pub lock_and_read: &'static str,
     /// Gives a row if it was inserted, rather than another record having the identity.
     pub insert: &'static str,
+    /// The same, but a second record fails the transaction, so `COMMIT` need not wait for it.
+    pub insert_or_fail: &'static str,
     /// Gives a row if it was written, rather than the record having changed since it was read.
     pub replace: &'static str,
     /// Up to two of the operations for which a tenant has used a key.
@@ -139,6 +141,7 @@ macro_rules! served {
             read: served!(read, $now, "CAST(1 AS BIGINT)"),
             lock_and_read: served!(read, $now, $lock),
             insert: concat!(insert_served!(), " ON CONFLICT DO NOTHING RETURNING revision"),
+            insert_or_fail: insert_served!(),
             replace: "UPDATE indoubt_operations SET revision = revision + 1, state = $6, \
                 retry_advice = $7, generation = $8, lease_expires_at = $9, machine = $10, effects = $11, \
                 steps = $12, result = $13, ended_at = $14, expires_at = $15, due_at = $16 \

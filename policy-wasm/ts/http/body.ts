@@ -24,21 +24,26 @@ export function keeping(response: Response, fields: Partial<Response>): Response
   return Object.defineProperty(response, "clone", { value: clone, configurable: true });
 }
 
-/** `undefined` if the body is over the limit. */
+/** The platform's stream, or Node's. */
+export type Chunks = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** `undefined` if the body is over `maxBytes`. It is then read on as far as `discardBytes`. */
 export async function readUpTo(
-  body: ReadableStream<Uint8Array>,
+  body: Chunks,
   maxBytes: number,
+  discardBytes: number = maxBytes,
 ): Promise<Uint8Array<ArrayBuffer> | undefined> {
-  const reader = body.getReader();
+  const reader = readerOf(body);
   const chunks: Uint8Array[] = [];
   let length = 0;
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     length += read.value.length;
-    if (length > maxBytes) {
-      reader.cancel().catch(() => {});
-      return undefined;
-    }
-    chunks.push(read.value);
+    if (length <= maxBytes) chunks.push(read.value);
+    else if (length > discardBytes) break;
+  }
+  if (length > maxBytes) {
+    reader.cancel().catch(() => {});
+    return undefined;
   }
   const bytes = new Uint8Array(length);
   let offset = 0;
@@ -47,4 +52,16 @@ export async function readUpTo(
     offset += chunk.length;
   }
   return bytes;
+}
+
+interface Reader {
+  read(): Promise<{ done: true } | { done?: false; value: Uint8Array }>;
+  cancel(): Promise<unknown>;
+}
+
+/** Safari's streams cannot be iterated, and Node's have no reader. */
+function readerOf(body: Chunks): Reader {
+  if ("getReader" in body) return body.getReader();
+  const chunks = body[Symbol.asyncIterator]();
+  return { read: () => chunks.next(), cancel: async () => chunks.return?.() };
 }

@@ -61,6 +61,8 @@ export interface Settings {
   max_payload_bytes?: number | undefined;
   max_request_bytes?: number | undefined;
   max_result_bytes?: number | undefined;
+  /** Set it to `false` behind a Postgres pooler that does not track prepared statements. */
+  prepare?: boolean | undefined;
   /** Told of each error that no caller can be given. The default writes it to the console. */
   onError?: ((error: Error) => void) | undefined;
 }

@@ -31,10 +31,10 @@ export function hasCode(error: unknown, ...codes: LedgerErrorCode[]): error is L
   return error instanceof LedgerError && codes.includes(error.code);
 }
 
-export function databaseError(cause: unknown): LedgerError {
+export function databaseError(cause: unknown, advice = ""): LedgerError {
   if (cause instanceof LedgerError) return cause;
   // Node's error for a host with several addresses has a code and no message.
   const { message, code } = Object(cause);
-  const said = `the ledger's database failed: ${message || code || cause}`;
+  const said = `the ledger's database failed: ${message || code || cause}${advice}`;
   return new LedgerError("ledger_unavailable", said, { cause });
 }

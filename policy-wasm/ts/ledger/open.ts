@@ -24,13 +24,14 @@ import type { Store } from "./store.js";
  */
 export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
   handle: Handle,
-  { onError = console.error, ...settings }: Settings = {},
+  { onError = console.error, prepare = true, ...settings }: Settings = {},
 ): Promise<Ledger<TransactionOf<Handle>>> {
   if (typeof onError !== "function") throw new TypeError("onError: expected a function");
+  if (typeof prepare !== "boolean") throw new TypeError("prepare: expected true or false");
   const { Rulebook, statements } = wasm();
   const rules = new Rulebook(settings);
   const bounds: Bounds = rules.bounds();
-  const database = databaseOf(handle, bounds.wait_ms);
+  const database = databaseOf(handle, bounds.wait_ms, prepare);
   const store: Store = {
     database,
     sql: statements(database.isSynchronous),
@@ -55,8 +56,8 @@ export function schemaSql(): string[] {
   return wasm().schema_sql();
 }
 
-function databaseOf(handle: unknown, waitMs: number): Database {
-  if (isPool(handle)) return new Postgres(handle, waitMs);
+function databaseOf(handle: unknown, waitMs: number, prepare: boolean): Database {
+  if (isPool(handle)) return new Postgres(handle, waitMs, prepare);
   if (isSqlite(handle)) return new Sqlite(handle, waitMs);
   const kinds =
     "a pg Pool, a better-sqlite3 database, or a node:sqlite one from Node 22.16 or later";

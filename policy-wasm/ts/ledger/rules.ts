@@ -50,7 +50,7 @@ type OnEitherTable =
   "read" | "insert" | "replace" | "next_due" | "delete_expired" | "delete_details";
 
 export interface Statements extends Sql<"begin" | "begin_migration" | "check_transaction" | "now"> {
-  served: Sql<OnEitherTable | "lock_and_read" | "operations_of_key">;
+  served: Sql<OnEitherTable | "lock_and_read" | "insert_or_fail" | "operations_of_key">;
   calls: Sql<OnEitherTable | "reserve" | "in_review" | "overdue" | "set_aside" | "next_expiry">;
 }
 

@@ -71,7 +71,7 @@ async function handler(request, { tx }) {
   return Response.json(rows[0], { status: 201 });
 }
 
-async function inPlainTransaction(request) {
+async function inPlainTransaction(pool, request) {
   const tx = await pool.connect();
   await tx.query("BEGIN");
   const response = await handler(request, { tx });
@@ -80,21 +80,36 @@ async function inPlainTransaction(request) {
   return response;
 }
 
-const endpoint = ledger.endpoint(handler, { tenant: "acme" });
-const app = new Hono()
-  .post("/ours", ({ req }) => endpoint(req.raw))
-  .post("/plain", ({ req }) => inPlainTransaction(req.raw));
-const { port } = await new Promise((resolve) =>
-  serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0 }, resolve),
-);
-const callers = new undici.Pool(`http://127.0.0.1:${port}`);
-const post = (path) => async (key) => {
-  const headers = { "idempotency-key": key, "content-type": "application/json" };
-  const { statusCode, body } = await callers.request({ path, method: "POST", headers, body: BODY });
-  if ((await body.text()) && statusCode !== 201) throw new Error(`${path} answered ${statusCode}`);
-};
-await compare({ "an endpoint": post("/ours"), "a plain transaction": post("/plain") });
+const piped = connect(url, { pipeline: true });
+// A sync here can be quicker than a round trip, which is not so on a networked disk.
+const slow = connect(url, { pipeline: true, options: "-c commit_delay=1000 -c commit_siblings=0" });
+for (const [name, on] of [
+  ["an endpoint", pool],
+  ["pipelined", piped],
+  ["with a 1 ms sync", slow],
+]) {
+  const endpoint = (await openLedger(on)).endpoint(handler, { tenant: "acme" });
+  const app = new Hono()
+    .post("/ours", ({ req }) => endpoint(req.raw))
+    .post("/plain", ({ req }) => inPlainTransaction(on, req.raw));
+  const { port } = await new Promise((resolve) =>
+    serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0 }, resolve),
+  );
+  const callers = new undici.Pool(`http://127.0.0.1:${port}`);
+  const post = (path) => async (key) => {
+    const headers = { "idempotency-key": key, "content-type": "application/json" };
+    const { statusCode, body } = await callers.request({
+      path,
+      method: "POST",
+      headers,
+      body: BODY,
+    });
+    if ((await body.text()) && statusCode !== 201)
+      throw new Error(`${path} answered ${statusCode}`);
+  };
+  await compare({ [name]: post("/ours"), "a plain transaction": post("/plain") });
+}
 
-await pool.end();
+await Promise.all([pool, piped, slow].map((it) => it.end()));
 await postgres.stop();
 process.exit();

@@ -1,4 +1,5 @@
-// Opens either database behind one small interface. `SQLITE=node:sqlite` picks that driver.
+// Opens either database behind one small interface. `SQLITE=node:sqlite` picks that driver, and
+// `PIPELINE=1` has pg pipeline its queries.
 
 import { readFileSync } from "node:fs";
 import { pg } from "../../tools/pg.js";
@@ -8,9 +9,12 @@ const { DatabaseSync } = await import(
   SQLITE === "node:sqlite" ? SQLITE : "../../tools/better-sqlite3.js"
 );
 
-export function connect(url) {
+export function connect(url, options) {
   if (url.startsWith("postgres")) {
-    return new pg.Pool({ connectionString: url }).on("error", () => {});
+    return new pg.Pool({ connectionString: url, pipeline: !!process.env.PIPELINE, ...options }).on(
+      "error",
+      () => {},
+    );
   }
   const path = url.slice("sqlite://".length);
   const database = new DatabaseSync(path);

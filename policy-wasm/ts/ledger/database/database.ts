@@ -21,7 +21,8 @@ export interface Session extends Queries {
   /** The driver's own client or handle. */
   readonly tx: unknown;
   script(sql: string): unknown;
-  commit(): unknown;
+  /** Commits, unless `last` fails. */
+  commit(...last: [] | Parameters<Queries["query"]>): unknown;
   /** Says that the user's code may still be using `tx`, so that it must not be lent again. */
   abandon(): void;
 }

@@ -14,11 +14,21 @@ import {
 const BIGINT = 20;
 const SHORTEST_CONNECT_WAIT_MS = 2000;
 
+/** A pooler can share a connection between processes, and each numbers its statements in its own order. */
+const NAME_PREFIX: string = `indoubt_${Math.random().toString(36).slice(2)}_`;
+const UNKNOWN_OR_DUPLICATE_STATEMENT: string[] = ["26000", "42P05"];
+
+const names: Map<string, string> = new Map();
+
+type RowsOf = (on: Connection, sql: string, values?: readonly unknown[]) => Promise<Row[]>;
+
 interface Pool {
   connect(): Promise<Connection>;
 }
 
 interface Connection {
+  /** Whether it sends a query without waiting for the answer to the last. */
+  pipeline?: boolean;
   query(query: string | object): Promise<{ rows: Row[]; fields: { dataTypeID: number }[] }>;
   release(destroy: boolean): void;
   on(event: "error", listener: () => void): void;
@@ -32,11 +42,15 @@ export function isPool(handle: unknown): handle is Pool {
 export class Postgres implements Database {
   readonly isSynchronous = false;
   readonly #connectWaitMs: number;
+  readonly #rowsOf: RowsOf;
 
   constructor(
     readonly handle: Pool,
     waitMs: number,
+    prepare: boolean,
   ) {
+    this.#rowsOf = (on: Connection, text: string, values: readonly unknown[] = []) =>
+      rowsOf(on, { text, values, name: prepare ? nameOf(text) : undefined });
     this.#connectWaitMs = Math.max(waitMs, SHORTEST_CONNECT_WAIT_MS);
   }
 
@@ -55,7 +69,7 @@ export class Postgres implements Database {
   ): Promise<Result> {
     const lent = await this.#borrow();
     try {
-      await lent.script(begin);
+      await lent.begin(begin);
       return await awaitEach(steps(lent));
     } finally {
       await lent.rollBack();
@@ -68,7 +82,7 @@ export class Postgres implements Database {
       throw new TypeError("tx: expected the pg client that your transaction is open on");
     }
     const query: Queries["query"] = (sql: string, values?: readonly unknown[]) =>
-      rowsOf(tx as Connection, sql, values);
+      this.#rowsOf(tx as Connection, sql, values);
     return awaitEach(steps({ query }));
   }
 
@@ -80,7 +94,7 @@ export class Postgres implements Database {
       return new Error(`no connection came within ${this.#connectWaitMs} ms`);
     };
     try {
-      return new Lent(await within(this.#connectWaitMs, connecting, late));
+      return new Lent(await within(this.#connectWaitMs, connecting, late), this.#rowsOf);
     } catch (error) {
       throw databaseError(error);
     }
@@ -90,23 +104,39 @@ export class Postgres implements Database {
 class Lent implements Session {
   #hasCommitted = false;
   #isSpoilt = false;
+  #beginning: Promise<unknown> | undefined;
   /** With no listener, a connection that breaks while it is lent would end the process. */
   readonly #onError: () => void = () => this.abandon();
 
-  constructor(readonly tx: Connection) {
+  constructor(
+    readonly tx: Connection,
+    private readonly rowsOf: RowsOf,
+  ) {
     tx.on("error", this.#onError);
   }
 
-  query(sql: string, values?: readonly unknown[]): Promise<Row[]> {
-    return rowsOf(this.tx, sql, values);
+  async begin(sql: string): Promise<void> {
+    this.#beginning = this.script(sql);
+    if (this.tx.pipeline) this.#beginning.catch(ignore);
+    else await this.#beginning;
   }
 
-  script(sql: string): Promise<unknown> {
+  async query(sql: string, values?: readonly unknown[]): Promise<Row[]> {
+    // Only a read is harmless if it turns out to have run outside the transaction.
+    if (!sql.startsWith("SELECT")) await this.#beginning;
+    return (await Promise.all([this.#beginning, this.rowsOf(this.tx, sql, values)]))[1];
+  }
+
+  async script(sql: string): Promise<unknown> {
+    if (this.#beginning) await this.#beginning;
     return this.tx.query(sql).catch(rethrow);
   }
 
-  async commit(): Promise<void> {
-    await this.script("COMMIT");
+  async commit(...last: [] | Parameters<Queries["query"]>): Promise<void> {
+    await this.#beginning;
+    const running = last.length !== 0 && this.rowsOf(this.tx, ...last);
+    // After a statement has failed, Postgres takes COMMIT for ROLLBACK.
+    await Promise.all([this.tx.pipeline ? running : await running, this.script("COMMIT")]);
     this.#hasCommitted = true;
   }
 
@@ -125,12 +155,15 @@ class Lent implements Session {
   }
 }
 
-async function rowsOf(
-  on: Connection,
-  text: string,
-  values: readonly unknown[] = [],
-): Promise<Row[]> {
-  const { rows, fields } = await on.query({ text, values, rowMode: "array" }).catch(rethrow);
+/** A name has Postgres plan a statement once for each connection. */
+function nameOf(text: string): string {
+  const name = names.get(text) ?? `${NAME_PREFIX}${names.size}`;
+  names.set(text, name);
+  return name;
+}
+
+async function rowsOf(on: Connection, query: object): Promise<Row[]> {
+  const { rows, fields } = await on.query({ ...query, rowMode: "array" }).catch(rethrow);
   // pg gives a BIGINT as text, unless the application has told it otherwise.
   const read = (cell: unknown, column: number): unknown =>
     cell !== null && fields[column]?.dataTypeID === BIGINT ? Number(cell) : cell;
@@ -138,7 +171,8 @@ async function rowsOf(
 }
 
 function rethrow(error: unknown): never {
-  throw databaseError(error);
+  const isPooler = UNKNOWN_OR_DUPLICATE_STATEMENT.includes(Object(error).code);
+  throw databaseError(error, isPooler ? "; behind a transaction pooler, set prepare: false" : "");
 }
 
 function ignore(): void {}

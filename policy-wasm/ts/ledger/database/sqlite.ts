@@ -49,7 +49,10 @@ export class Sqlite implements Database {
       tx: handle,
       query: (sql: string, values?: readonly unknown[]) => this.#rows(sql, values),
       script,
-      commit: () => script("COMMIT"),
+      commit: (...last: [] | Parameters<Queries["query"]>): void => {
+        if (last.length !== 0) this.#rows(...last);
+        script("COMMIT");
+      },
       abandon(): void {},
     };
   }

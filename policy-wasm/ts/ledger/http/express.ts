@@ -1,5 +1,6 @@
 // Endpoints as Express middleware.
 
+import { readUpTo } from "../../http/body.js";
 import { notSynchronous, refuseAsync, type Steps } from "../database/database.js";
 import { LedgerError } from "../errors.js";
 import { check } from "../options.js";
@@ -78,10 +79,10 @@ function incomingOf(store: Store, options: RouteOptions<Asked>, ...asked: Asked)
     header,
     tenant: () => tenantOf(options, ...asked),
     async body(maxBytes: number): Promise<Uint8Array> {
-      const chunks = request.readableDidRead
-        ? [reparsed(request.body, header("content-type")[0])]
-        : request;
-      return requestBody(store, chunks, maxBytes);
+      const reading = request.readableDidRead
+        ? reparsed(request.body, header("content-type")[0])
+        : readUpTo(request, maxBytes, store.bounds.max_discarded_bytes);
+      return requestBody(reading, maxBytes);
     },
   };
 }

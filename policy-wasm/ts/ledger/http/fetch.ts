@@ -1,5 +1,6 @@
 // Endpoints for frameworks whose handlers take a `Request` and give a `Response`.
 
+import { readUpTo } from "../../http/body.js";
 import { refuseAsync, type Steps, step } from "../database/database.js";
 import { LedgerError } from "../errors.js";
 import { check } from "../options.js";
@@ -7,14 +8,13 @@ import { failure, type Head } from "../rules.js";
 import type { Store } from "../store.js";
 import type { EndpointOptions, Endpoints, PlainResponse, RouteOptions, Served } from "./api.js";
 import { guard, type Handled, type Outgoing } from "./guard.js";
-import { type Incoming, requestBody, tenantOf, whole } from "./incoming.js";
+import { type Incoming, requestBody, tenantOf } from "./incoming.js";
 import { route } from "./routes.js";
 
 const HAVE_NO_BODY: number[] = [204, 205, 304];
 
 type Asked = [request: Request, ...rest: unknown[]];
 type Handler = (request: Request, served: Served<unknown>, ...rest: unknown[]) => unknown;
-type Chunks = AsyncIterable<Uint8Array>;
 
 export function fetchEndpoints(store: Store): Record<keyof Endpoints<unknown>, unknown> {
   return {
@@ -60,7 +60,11 @@ function incomingOf(store: Store, options: RouteOptions<Asked>, asked: Asked): I
         );
       }
       // A copy is read, so that the handler can read the request as usual.
-      return requestBody(store, (request.clone().body as Chunks | null) ?? [], maxBytes);
+      const copy = request.clone().body;
+      return requestBody(
+        copy ? readUpTo(copy, maxBytes, store.bounds.max_discarded_bytes) : new Uint8Array(),
+        maxBytes,
+      );
     },
   };
 }
@@ -71,7 +75,7 @@ function handledOf({ bounds }: Store, response: unknown): Handled {
   if (!Object(response).headers?.get) throw notAResponse();
   const { status, headers, body: chunks } = response as Response;
   async function body(): Promise<Uint8Array> {
-    const bytes = await whole((chunks as Chunks | null) ?? [], bounds.max_result_bytes);
+    const bytes = await readUpTo(chunks as ReadableStream, bounds.max_result_bytes);
     if (!bytes) throw failure({ result_too_large: bounds.max_result_bytes });
     return bytes;
   }

@@ -146,10 +146,8 @@ class Guarded {
     const [values, { marks }] = this.#conclude(head, body, now);
     // After an error, Postgres refuses the record's insert by itself.
     if (!canWait) yield session.script(sql.check_transaction);
-    const [inserted] = yield* step(session.query(sql.served.insert, values));
-    if (!inserted) return () => this.#answerFromRecord();
     try {
-      yield session.commit();
+      yield session.commit(sql.served.insert_or_fail, values);
     } catch (error) {
       return () => this.#resolveCommit(error);
     }

@@ -3,9 +3,11 @@
 import type { Head } from "../rules.js";
 import type { ExpressResponse } from "./api.js";
 import type { Handled, Outgoing } from "./guard.js";
-import { joined } from "./incoming.js";
 
-declare const Buffer: { from(text: string, encoding?: unknown): Uint8Array };
+declare const Buffer: {
+  from(text: string, encoding?: unknown): Uint8Array;
+  concat(chunks: Uint8Array[]): Uint8Array;
+};
 
 type HeaderValues = ReturnType<ExpressResponse["getHeaders"]>;
 
@@ -36,7 +38,7 @@ export class HeldResponse {
       end: (...given: unknown[]): ExpressResponse => {
         this.#take(given);
         const head = { status: response.statusCode, headers: listed(response.getHeaders()) };
-        this.handled ??= { head, body: joined(this.#chunks) };
+        this.handled ??= { head, body: Buffer.concat(this.#chunks) };
         this.#onEnd?.(this.handled);
         return response;
       },

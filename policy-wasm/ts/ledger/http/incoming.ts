@@ -29,43 +29,15 @@ export function intentOf(incoming: Incoming, query: string, body: Uint8Array): u
   return wasm().request_intent(query, incoming.header("content-type")[0] ?? "", body);
 }
 
-/** Gives `undefined` if it is over `maxBytes`, and reads on up to `discardBytes` in that case. */
-export async function whole(
-  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  maxBytes: number,
-  discardBytes: number = maxBytes,
-): Promise<Uint8Array | undefined> {
-  const kept: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size <= maxBytes) kept.push(chunk);
-    else if (size > discardBytes) break;
-  }
-  return size > maxBytes ? undefined : joined(kept);
-}
-
-export function joined(chunks: Uint8Array[]): Uint8Array {
-  const bytes = new Uint8Array(
-    chunks.reduce((size: number, it: Uint8Array) => size + it.length, 0),
-  );
-  let at = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, at);
-    at += chunk.length;
-  }
-  return bytes;
-}
-
+/** `reading` gives nothing for a body that is over `maxBytes`. */
 export async function requestBody(
-  { bounds }: Store,
-  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  reading: Uint8Array | Promise<Uint8Array | undefined>,
   maxBytes: number,
 ): Promise<Uint8Array> {
-  const body = await whole(chunks, maxBytes, bounds.max_discarded_bytes).catch(() => {
+  const body = await Promise.resolve(reading).catch(() => {
     throw failure("request_incomplete");
   });
-  if (!body) throw failure({ request_too_large: maxBytes });
+  if (!body || body.length > maxBytes) throw failure({ request_too_large: maxBytes });
   return body;
 }
 
