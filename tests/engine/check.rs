@@ -168,7 +168,7 @@ fn a_durable_call_is_checked_against_requests_that_outlast_its_lease() {
     let slow = "destination = 'lookup'; settle_time = '1m'";
     assert_holds(slow);
     let report = checked(slow, |options| options.ignore_settle_time = true);
-    assert!(report.worlds.last().unwrap().name.starts_with("durable call"), "{report:?}");
+    assert!(report.worlds.last().unwrap().name.starts_with("durable call"));
     assert_breaks(report, Property::NoDuplicate);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Worker 1 makes the call, and can crash or be paused between any two steps. Worker 2 takes over.
 
-use policy_core::Span;
+use policy_core::{Span, Time};
 
 use super::choice::Choice;
 use super::plan::Plan;
@@ -26,7 +26,13 @@ pub(super) fn choices(world: &Direct, durable: &Durable, plan: &Plan) -> Vec<Cho
 
     // Every worker can be down until the destination is about to forget the key, or has.
     let expiry = world.store.key_expires.into_iter().flat_map(|at| [at - Span::from_millis(1), at]);
-    let idle_until = durable.due_after(now).into_iter().chain(expiry).filter(|at| *at > now);
+    // Or until it has settled, which would otherwise take more lookups than there are turns.
+    let settled = plan.scenario.policy.iter().filter_map(|policy| {
+        let settle_time = policy.contract(plan.destination).settle_time()?;
+        Some(Time::ZERO + (policy.timing().deadline + settle_time).times(2))
+    });
+    let idle_until = durable.due_after(now).into_iter().chain(expiry).chain(settled);
+    let idle_until = idle_until.filter(|at| *at > now);
     let stops: Vec<_> = match caller.wake {
         Some(wake) => vec![wake],
         None => idle_until.filter(|_| has_turns).collect(),

@@ -64,7 +64,7 @@ mod tests {
                         .unwrap()
                         .to_lowercase()
                         .replace(' ', "-")
-                        .replace('`', "");
+                        .replace(['`', '\'', ',', '?', ':'], "");
                     headings.contains(&format!("#-{heading}\n"))
                 };
                 assert!(
