@@ -18,8 +18,9 @@ shrink=(-Oz --converge --traps-never-happen --zero-filled-memory --one-caller-in
   --minify-imports-and-exports-and-modules)
 
 for module in client engine ledger; do
-  CARGO_ENCODED_RUSTFLAGS=$flags cargo build --locked --profile small --target wasm32-unknown-unknown \
-    -p policy-wasm --no-default-features --features "$module"
+  # As a cdylib alone, because Cargo skips link-time optimisation for one that is also an rlib.
+  CARGO_ENCODED_RUSTFLAGS=$flags cargo rustc --locked --profile small --target wasm32-unknown-unknown \
+    --crate-type cdylib -p policy-wasm --no-default-features --features "$module"
   wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section \
     --out-dir "$glue" --out-name "$module"
   if command -v wasm-opt >/dev/null; then
@@ -35,3 +36,4 @@ done
 
 [ -x node_modules/.bin/tsc ] || npm ci --ignore-scripts --no-audit --no-fund
 node_modules/.bin/tsc --project policy-wasm
+node policy-wasm/build/commonjs.js "$dist"

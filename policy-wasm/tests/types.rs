@@ -75,7 +75,12 @@ fn policy() -> String {
     tables.dedup();
     let mut text = format!("export interface Policy {{\n{}", fields("", "  "));
     for table in tables.into_iter().filter(|table| !["", "replies"].contains(table)) {
-        let (before, after) = if table == "layers" { ("readonly ", "[]") } else { ("", "") };
+        let has_switch = Setting::ALL.iter().any(|it| it.table_and_key() == (table, "enabled"));
+        let (before, after) = match table {
+            "layers" => ("readonly ", "[]"),
+            _ if has_switch => ("", " | boolean"),
+            _ => ("", ""),
+        };
         let fields = fields(table, "    ");
         writeln!(text, "  {table}?: {before}{{\n{fields}  }}{after} | undefined;").unwrap();
     }

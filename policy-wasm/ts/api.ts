@@ -24,12 +24,9 @@ export interface Client<Found = unknown> {
     work: (attempt: Attempt) => Result | PromiseLike<Result>,
     options?: RunOptions<Result>,
   ): Promise<Outcome<Result | Found>>;
-  /**
-   * A stand-in for the platform's `fetch`, which throws `IndeterminateError` when in doubt. Set
-   * `fresh` if the SDK makes a new key for each request.
-   */
+  /** A stand-in for the platform's `fetch`, which throws `IndeterminateError` when in doubt. */
   asFetch(
-    options?: Pick<FetchInit, "fresh">,
+    options?: AdapterOptions,
   ): (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
   /** The client for one of the policy's classes. It has a budget, breaker and limit of its own. */
   forClass(name: string): Client<Found>;
@@ -40,6 +37,20 @@ export interface Client<Found = unknown> {
   resumeToken(key: string): ResumeToken;
   metrics(): ClientMetrics;
 }
+
+export interface AdapterOptions {
+  /** Set it if the SDK makes a new key for each request. */
+  fresh?: boolean | undefined;
+  /** Is given each outcome before the SDK is, for an SDK that would drop the error. */
+  onOutcome?: ((outcome: Outcome) => void) | undefined;
+}
+
+/** For `indoubt/otel`, which makes these. It is called as each call begins. */
+export type Telemetry = (client: unknown) => {
+  see(event: CallEvent): void;
+  /** Calls `start`, which begins the attempt. */
+  within(send: Extract<Decision, { type: "send" }>, start: () => void): void;
+};
 
 export interface ClientMetrics extends Metrics {
   in_flight: number;
@@ -55,7 +66,11 @@ export interface Hooks<Found> {
 }
 
 export interface ClientOptions<Found = unknown> extends Hooks<Found> {
+  /** Names the dependency in events, spans and metrics. */
+  name?: string | undefined;
   onEvent?: ((event: CallEvent) => void) | undefined;
+  /** Spans and metrics, from `indoubt/otel`. */
+  telemetry?: Telemetry | undefined;
   /** The default for `run`. */
   classify?: Classifier | undefined;
   /** The default for `run`, `fetch` and `asFetch`. */
@@ -64,8 +79,10 @@ export interface ClientOptions<Found = unknown> extends Hooks<Found> {
   fetch?: ((input: string | Request, init: RequestInit) => Promise<Response>) | undefined;
   /** The largest response body that is read within the deadline. The default is 16 MiB. */
   maxBodyBytes?: number | undefined;
-  /** The default for `fetch` and `asFetch`. */
+  /** The default for `fetch` and `asFetch`. If it is not set, `asFetch` streams only events. */
   stream?: boolean | undefined;
+  /** How long a streamed body may give nothing to a reader that is waiting. The default is for ever. */
+  idleTimeoutMs?: number | undefined;
 }
 
 export interface CallOptions<Found> extends Hooks<Found> {
@@ -94,6 +111,7 @@ export interface FetchInit<Found = unknown>
   classifyResult?: ResultClassifier<Response> | undefined;
   /** Returns a success at its headers, unless a rule or `classifyResult` must read its body. */
   stream?: boolean | undefined;
+  idleTimeoutMs?: number | undefined;
   maxBodyBytes?: number | undefined;
   duplex?: "half" | undefined;
 }
@@ -130,6 +148,9 @@ export type ResultClassifier<Result = unknown> = {
 
 export type HeaderSource = Headers | Readonly<Record<string, unknown>>;
 
+/** Node's types have no global `BodyInit`. */
+type RequestBody = Exclude<RequestInit["body"], undefined>;
+
 export interface HookContext {
   key: string;
   /** Aborts when the hook is out of time. */
@@ -137,7 +158,7 @@ export interface HookContext {
   timeout_ms: number;
   /** What was asked for, if the call is a `fetch`. `body` is `undefined` if it is a stream. */
   request?: Pick<Request, "method" | "url" | "headers" | "credentials"> & {
-    body: BodyInit | null | Promise<BodyInit | null> | undefined;
+    body: RequestBody | Promise<RequestBody> | undefined;
     maxBodyBytes?: number;
   };
 }
@@ -232,4 +253,11 @@ export type Sighting =
     };
 
 /** Later versions may add types. */
-export type CallEvent = (Decision | Sighting) & { key: string; elapsed_ms: number };
+export type CallEvent = (Decision | Sighting) & {
+  key: string;
+  elapsed_ms: number;
+  /** The client's `name`, if it has one. */
+  client?: string | undefined;
+  /** The policy's class, if the client came from `forClass`. */
+  class?: string | undefined;
+};

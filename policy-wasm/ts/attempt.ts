@@ -34,6 +34,7 @@ export class LiveAttempt implements Attempt {
   }
 
   get key(): string {
+    this.#identity.isKnown = true;
     return this.#identity.key;
   }
 
@@ -45,6 +46,10 @@ export class LiveAttempt implements Attempt {
   /** For the user's work, which may spread it, and must not lose the key if it does. */
   static spreadable(attempt: LiveAttempt): Attempt {
     return new Proxy(attempt, AS_OWN_FIELDS);
+  }
+
+  static isKeyKnown(attempt: LiveAttempt): boolean {
+    return attempt.#identity.isKnown;
   }
 
   static isAborted(attempt: LiveAttempt): boolean {

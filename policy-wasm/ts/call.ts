@@ -1,14 +1,15 @@
 // Drives one call: reports what happens to the engine, and carries out what it decides.
 
 import { timeoutError, watchAbort } from "./abort.js";
-import type { Answer, Decision, Outcome, Sighting } from "./api.js";
+import { Alarm } from "./alarm.js";
+import type { Answer, Decision, Outcome, Sighting, Telemetry } from "./api.js";
 import { LiveAttempt } from "./attempt.js";
 import type { Abandoned } from "./generated.js";
-import { RunningHooks } from "./hooks.js";
+import { RunningHooks, tell } from "./hooks.js";
 import type { Lane } from "./lane.js";
 import { NONE, type Observation, signalOf } from "./machine.js";
 import type { Setup } from "./options.js";
-import { type Finish, isResponse, outcomeOf, type Yield } from "./outcome.js";
+import { type Finish, isResponse, newOutcome, type Yield } from "./outcome.js";
 import { Input } from "./wasm/client.js";
 
 /** Starts an attempt. It must not throw, and must report to `call.ended` once, later. */
@@ -29,8 +30,8 @@ export class Call {
   #slot: number = NONE;
   #isFinished = false;
 
-  #timer: ReturnType<typeof setTimeout> | undefined;
-  #wakeAt = NONE;
+  readonly #alarm: Alarm = new Alarm(this);
+  readonly #telemetry: ReturnType<Telemetry> | undefined;
   #hooks: RunningHooks | undefined;
   #canceling: Promise<void> | undefined;
   #stopWatching: (() => void) | undefined;
@@ -48,6 +49,7 @@ export class Call {
     this.#setup = setup;
     this.#work = work;
     this.#resolve = resolve;
+    this.#telemetry = lane.options.telemetry?.(lane);
   }
 
   start(): void {
@@ -66,9 +68,18 @@ export class Call {
     return this.#isFinished;
   }
 
-  statusSeen({ attempt }: LiveAttempt, observation: Observation, response: Response): void {
+  get isAwaitingReply(): boolean {
+    return this.#unended > 0;
+  }
+
+  wake(): void {
+    this.#step(Input.Wake);
+  }
+
+  /** Says how the attempt would end if it were abandoned now. */
+  statusSeen({ attempt }: LiveAttempt, observation: Observation, response?: Response): void {
     this.#response = response;
-    this.#step(Input.StatusSeen, attempt, observation);
+    this.#step(Input.StatusSeen, attempt, observation, this.#alarm.beforeRinging());
   }
 
   ended(live: LiveAttempt, observation: Observation, yielded: Yield): void {
@@ -81,23 +92,26 @@ export class Call {
       this.#lastYield = yielded;
       this.#response = yielded.response ?? this.#response;
     }
-    if (this.#lane.options.onEvent) {
-      this.emit({ type: "ended", attempt, signal: signalOf(observation), late: this.#isFinished });
-    }
+    this.emit({ type: "ended", attempt, signal: signalOf(observation), late: this.#isFinished });
     this.#step(Input.Ended, attempt, observation);
     if (this.#unended === 0) this.#release?.();
   }
 
   emit(event: Decision | Sighting): void {
-    const { onEvent } = this.#lane.options;
-    const { key } = this.#setup.identity;
-    // It is async so that a listener that throws and one that rejects are caught alike.
-    const tell = async (): Promise<void> =>
-      onEvent?.({ ...event, key, elapsed_ms: performance.now() - this.#began });
-    tell().catch((error: unknown) => console.error("indoubt: onEvent threw", error));
+    const { options, className } = this.#lane;
+    if (!options.onEvent && !this.#telemetry) return;
+    const told = {
+      ...event,
+      key: this.#setup.identity.key,
+      elapsed_ms: this.#alarm.now() - this.#began,
+      client: options.name,
+      class: className,
+    };
+    tell(this.#telemetry?.see, told);
+    tell(options.onEvent, told);
   }
 
-  #step(input: Input, of = 0, observation: Observation = NOTHING, now = performance.now()): void {
+  #step(input: Input, of = 0, observation: Observation = NOTHING, now = this.#alarm.now()): void {
     const isLive = !this.#isFinished;
     if (this.#slot === NONE || !(isLive || input === Input.Ended)) return;
     // An abort that is still on its way must get there before any step that could send.
@@ -110,12 +124,12 @@ export class Call {
     const lane = this.#lane;
     const journal = isLive ? this.#journal : undefined;
     const step = lane.machine.step(this.#slot, now, input, of, observation, journal);
-    this.#setTimer(step.wakeAt, now);
+    this.#alarm.set(step.wakeAt, now);
     this.#setQueued(step.isQueued);
     if (step.queueCanAdvance) lane.wakeOldest();
     for (const decision of step.decisions) {
       this.#perform(decision);
-      if (lane.options.onEvent) this.emit(decision);
+      this.emit(decision);
     }
   }
 
@@ -125,7 +139,8 @@ export class Call {
         const attempt = new LiveAttempt(decision, this.#setup.identity);
         this.#attempts.push(attempt);
         this.#unended++;
-        this.#work(attempt, this);
+        if (this.#telemetry) this.#telemetry.within(decision, () => this.#work(attempt, this));
+        else this.#work(attempt, this);
         break;
       }
       case "finish":
@@ -177,7 +192,7 @@ export class Call {
     const { identity, signal } = this.#setup;
     this.#isFinished = true;
     this.#stopWatching?.();
-    const outcome = outcomeOf(finish, identity, machine, this.#setup, this.#journal);
+    const outcome = newOutcome(finish, identity, machine, this.#setup, this.#journal);
     const result = finish.result_from === null ? this.#found : this.#lastYield;
     if (outcome.kind === "succeeded" && result) {
       if ("result" in result) outcome.result = result.result;
@@ -190,7 +205,7 @@ export class Call {
       else if (this.#latest && "error" in this.#latest) outcome.error = this.#latest.error;
     }
     if (outcome.kind === "indeterminate") {
-      const now = performance.now();
+      const now = this.#alarm.now();
       outcome.resume = machine.dependency.resume_token(this.#slot, identity.key, now, Date.now());
     }
     if (this.#unended === 0) this.#releaseSlot();
@@ -214,21 +229,9 @@ export class Call {
     this.#slot = NONE;
   }
 
-  #setTimer(wakeAt: number, now: number): void {
-    if (wakeAt === this.#wakeAt) return;
-    clearTimeout(this.#timer);
-    this.#wakeAt = wakeAt;
-    if (wakeAt !== NONE) this.#timer = setTimeout(Call.#onTimer, Math.ceil(wakeAt - now), this);
-  }
-
-  static #onTimer(call: Call): void {
-    call.#wakeAt = NONE;
-    call.#step(Input.Wake);
-  }
-
   #setQueued(isQueued: boolean): void {
     if (isQueued) {
-      this.#leaveQueue ??= this.#lane.enqueue(() => this.#step(Input.Wake));
+      this.#leaveQueue ??= this.#lane.enqueue(() => this.wake());
     } else {
       this.#leaveQueue?.();
       this.#leaveQueue = undefined;

@@ -1,4 +1,5 @@
 import type {
+  AdapterOptions,
   Attempt,
   Client,
   ClientMetrics,
@@ -9,7 +10,8 @@ import type {
 } from "./api.js";
 import { Call } from "./call.js";
 import type { PolicyDocument, ResumeToken } from "./generated.js";
-import { responseOf } from "./http/adapter.js";
+import { tell } from "./hooks.js";
+import { type Adapter, IS_ATTEMPT, responseOf } from "./http/adapter.js";
 import type { Send } from "./http/redirects.js";
 import { type Prepared, prepare } from "./http/request.js";
 import { fetchWork } from "./http/send.js";
@@ -37,23 +39,23 @@ export function createClient<Found = never>(
   options: ClientOptions<Found> = {},
 ): Client<Found> {
   checkOptions(options, CLIENT_OPTIONS);
-  return clientOf(new Lane(Machine.of(policy), { ...options }), new Map()) as Client<Found>;
+  return clientOf(new Lane(Machine.of(policy), { ...options })) as Client<Found>;
 }
 
-function clientOf(lane: Lane, classes: Map<string, Client>): Client {
-  const { machine, options: defaults } = lane;
+function clientOf(lane: Lane): Client {
+  const { machine, options: defaults, classes } = lane;
   const { dependency } = machine;
 
   const call = (
     send: Send,
     input: string | URL | Request,
     init?: FetchInit,
-    fresh?: boolean,
+    adapter?: Adapter,
   ): Promise<Outcome> =>
     new Promise((resolve: (outcome: Outcome) => void, reject: (error: unknown) => void) => {
       const start = (prepared: Prepared): void =>
         new Call(lane, prepared.setup, fetchWork(lane, prepared, send), resolve).start();
-      const prepared = prepare(lane, input, init ?? {}, fresh);
+      const prepared = prepare(lane, input, init ?? {}, adapter);
       if (prepared instanceof Promise) prepared.then(start).catch(reject);
       else start(prepared);
     });
@@ -72,19 +74,24 @@ function clientOf(lane: Lane, classes: Map<string, Client>): Client {
       return call(defaults.fetch ?? fetch, input, init);
     },
     run: run as Client["run"],
-    asFetch(options: Pick<FetchInit, "fresh"> = {}): ReturnType<Client["asFetch"]> {
+    asFetch(options: AdapterOptions = {}): ReturnType<Client["asFetch"]> {
       checkOptions(options, ADAPTER_OPTIONS);
-      const { fresh } = options;
+      const { fresh, onOutcome } = options;
       // Taken now, because the adapter may be about to replace the global.
       const send = defaults.fetch ?? fetch;
-      return (input: string | URL | Request, init?: RequestInit) =>
-        call(send, input, init, fresh).then(responseOf);
+      return async (input: string | URL | Request, init?: RequestInit) => {
+        if (IS_ATTEMPT in Object(init)) return send(input as string, init as RequestInit);
+        const adapter: Adapter = { fresh };
+        const outcome = await call(send, input, init, adapter);
+        tell(onOutcome, outcome);
+        return responseOf(outcome, adapter);
+      };
     },
     forClass(given: string): Client {
       const name = dependency.class_name(String(given).slice(0, MAX_CLASS_NAME_LENGTH));
       const client =
         classes.get(name) ??
-        clientOf(new Lane(new Machine(dependency.for_class(name)), defaults), classes);
+        clientOf(new Lane(new Machine(dependency.for_class(name)), defaults, classes, name));
       classes.set(name, client);
       return client;
     },

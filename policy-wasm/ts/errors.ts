@@ -1,5 +1,7 @@
 import type { Indeterminate, Succeeded } from "./api.js";
 
+const MAX_WRAPPERS = 100;
+
 /** The write may have happened. Do not treat this as a failure: `outcome.resume` continues it. */
 export class IndeterminateError extends Error {
   override readonly name = "IndeterminateError";
@@ -16,4 +18,22 @@ export class ResultLostError extends Error {
   constructor(readonly outcome: Succeeded) {
     super("The write committed, but its response was lost.", { cause: outcome.error });
   }
+}
+
+/**
+ * Finds the outcome behind an error that an SDK threw for a request through `asFetch`, however the
+ * SDK wrapped it. There is one only if the write is in doubt, or committed and lost its response.
+ */
+export function outcomeOf(error: unknown): Indeterminate | Succeeded | undefined {
+  const errors = new Set([error]);
+  for (const found of errors) {
+    if (found instanceof IndeterminateError || found instanceof ResultLostError)
+      return found.outcome;
+    for (const { value } of Object.values(Object.getOwnPropertyDescriptors(Object(found)))) {
+      // An error can also hold sockets and clients, which may lead to another call's error.
+      const isWrapper = Array.isArray(value) || typeof Object(value).message === "string";
+      if (isWrapper && errors.size < MAX_WRAPPERS) errors.add(value);
+    }
+  }
+  return undefined;
 }

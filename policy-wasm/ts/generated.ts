@@ -60,7 +60,7 @@ export interface Policy {
     max?: number | undefined;
     /** Retries earned each second, whatever the traffic. */
     per_second?: number | `${number}%` | undefined;
-  } | undefined;
+  } | boolean | undefined;
   hedge?: {
     /** Whether a slow attempt is raced by another. */
     enabled?: boolean | undefined;
@@ -74,7 +74,7 @@ export interface Policy {
     ratio?: number | `${number}%` | undefined;
     /** Hedges in hand at the start, and the most that can be saved up. */
     initial?: number | undefined;
-  } | undefined;
+  } | boolean | undefined;
   breaker?: {
     /** Whether to stop sending to a dependency that is failing. */
     enabled?: boolean | undefined;
@@ -88,7 +88,7 @@ export interface Policy {
     open_for?: Span | undefined;
     /** How many probes may be in flight. */
     probes?: number | undefined;
-  } | undefined;
+  } | boolean | undefined;
   concurrency?: {
     /** Whether attempts in flight are limited. */
     enabled?: boolean | undefined;
@@ -96,7 +96,7 @@ export interface Policy {
     max_in_flight?: number | undefined;
     /** The most calls that may wait for a place. */
     max_queue?: number | undefined;
-  } | undefined;
+  } | boolean | undefined;
   reconcile?: {
     /** The most that one lookup may take. */
     timeout?: Span | undefined;

@@ -7,6 +7,18 @@ import { instance } from "./wasm.js";
 
 type Decided<Type extends Decision["type"]> = Extract<Decision, { type: Type }>;
 
+/** A listener that throws or rejects must not cost a call its outcome. */
+export async function tell<News>(
+  listener: ((news: News) => unknown) | undefined,
+  news: News,
+): Promise<void> {
+  try {
+    await listener?.(news);
+  } catch (error) {
+    console.error("indoubt: a listener threw", error);
+  }
+}
+
 export class RunningHooks {
   readonly #setup: Setup;
   readonly #emit: (sighting: Sighting) => void;

@@ -1,9 +1,12 @@
 /** A call's key, which is made only if something reads it. */
 export class Identity {
+  /** Whether the caller gave the key, or the work has read it. */
+  isKnown: boolean;
   #key: string | undefined;
 
   constructor(key: string | undefined) {
     this.#key = key;
+    this.isKnown = key !== undefined;
   }
 
   get key(): string {

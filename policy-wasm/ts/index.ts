@@ -1,6 +1,6 @@
 export type * from "./api.js";
 export { createClient } from "./client.js";
-export { IndeterminateError, ResultLostError } from "./errors.js";
+export { IndeterminateError, outcomeOf, ResultLostError } from "./errors.js";
 export type {
   Abandoned,
   Api,

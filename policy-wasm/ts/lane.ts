@@ -1,11 +1,17 @@
-import type { ClientOptions } from "./api.js";
+import type { Client, ClientOptions } from "./api.js";
 import type { Machine } from "./machine.js";
 
 /** Work that ignores its signal may never end, so only so many finished calls wait for it. */
 const MAX_LINGERING = 256;
 
-/** For `indoubt/ledger`, which runs each generation of a durable call in its client's lane. */
+/** For the other entry points, which run calls in a client's lane. */
 export const LANE: unique symbol = Symbol();
+
+export function laneOf(client: Client): Lane {
+  const lane: Lane | undefined = Object(client)[LANE];
+  if (!lane) throw new TypeError("client: expected one from createClient");
+  return lane;
+}
 
 /** What the calls under one policy have in common. */
 export class Lane {
@@ -16,6 +22,9 @@ export class Lane {
   constructor(
     readonly machine: Machine,
     readonly options: ClientOptions,
+    /** Every class of the same client that has been asked for. */
+    readonly classes: Map<string, Client> = new Map(),
+    readonly className?: string,
   ) {}
 
   /** Calls `wake` whenever this is the oldest and its turn may have come. Returns how to leave. */

@@ -56,14 +56,17 @@ export class Machine {
     return new Machine(new Dependency(policy));
   }
 
+  /** Starts the budgets, the breaker and the counters afresh. */
+  reset(): void {
+    const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
+    this.dependency.seed(high, low);
+    this.#isSeeded = true;
+  }
+
   /** Returns the call's slot, and starts the journal that its trace can be built from. */
   begin(now: number, terms: Terms, isAborted: boolean, journal: number[]): number {
     const { flags, budgetMs, token, unixMs } = terms;
-    if (!this.#isSeeded) {
-      const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
-      this.dependency.seed(high, low);
-      this.#isSeeded = true;
-    }
+    if (!this.#isSeeded) this.reset();
     const slot = this.dependency.begin(now, flags, budgetMs, token, unixMs, isAborted);
     this.#refresh();
     journal.push(this.#at(0), this.#at(1));
@@ -95,6 +98,11 @@ export class Machine {
 
   trace({ flags, budgetMs, token, unixMs }: Terms, journal: number[]): Trace {
     return this.dependency.trace(flags, budgetMs, token, unixMs, Float64Array.from(journal));
+  }
+
+  /** A trace is how this module writes out its policy. */
+  emptyTrace(): Trace {
+    return this.trace({ flags: 0, budgetMs: NONE, token: undefined, unixMs: 0 }, [0, 0]);
   }
 
   /** `arrival` is a set of `Arrival`s. */

@@ -1,6 +1,13 @@
 // Checks what callers pass, before anything is sent.
 
-import type { CallOptions, ClientOptions, HookContext, Hooks, RunOptions } from "./api.js";
+import type {
+  AdapterOptions,
+  CallOptions,
+  ClientOptions,
+  HookContext,
+  Hooks,
+  RunOptions,
+} from "./api.js";
 import type { ResumeToken } from "./generated.js";
 import { Identity } from "./identity.js";
 import type { Lane } from "./lane.js";
@@ -16,6 +23,7 @@ const MAX_TOKEN_LENGTH = 4096;
 const OVERLONG_KEY = 256;
 
 export const FUNCTION: Check = ["a function", (value: unknown) => typeof value === "function"];
+export const TEXT: Check = ["a string", (value: unknown) => typeof value === "string"];
 const BOOLEAN: Check = ["true or false", (value: unknown) => typeof value === "boolean"];
 const SIZE: Check = [
   "a number from 0",
@@ -23,10 +31,10 @@ const SIZE: Check = [
 ];
 
 const HOOKS = { reconcile: FUNCTION, cancel: FUNCTION, classifyResult: FUNCTION };
-const BODY = { maxBodyBytes: SIZE, stream: BOOLEAN };
+const BODY = { maxBodyBytes: SIZE, stream: BOOLEAN, idleTimeoutMs: SIZE };
 const CALL: Record<keyof CallOptions<unknown> | "classifyResult", Check> = {
   ...HOOKS,
-  key: ["a string", (value: unknown) => typeof value === "string"],
+  key: TEXT,
   fresh: BOOLEAN,
   resume: ["a resume token or its JSON", (value: unknown) => value !== null],
   budgetMs: ["a number", (value: unknown) => typeof value === "number" && !Number.isNaN(value)],
@@ -43,13 +51,18 @@ export function checks<Options>(table: Record<keyof Options, Check>): Checks {
 export const CLIENT_OPTIONS: Checks = checks<ClientOptions>({
   ...HOOKS,
   ...BODY,
+  name: TEXT,
   onEvent: FUNCTION,
+  telemetry: FUNCTION,
   classify: FUNCTION,
   fetch: FUNCTION,
 });
 export const RUN_OPTIONS: Checks = checks<RunOptions<unknown>>({ ...CALL, classify: FUNCTION });
 export const FETCH_OPTIONS: Checks = checks({ ...CALL, ...BODY });
-export const ADAPTER_OPTIONS: Checks = checks({ fresh: BOOLEAN });
+export const ADAPTER_OPTIONS: Checks = checks<AdapterOptions>({
+  fresh: BOOLEAN,
+  onOutcome: FUNCTION,
+});
 
 let ownNames: Set<string> | undefined;
 
@@ -62,7 +75,9 @@ export function checkFetchInit(init: object): void {
     ["idempotencyKey", ...settings, ...CLIENT_OPTIONS.keys(), ...FETCH_OPTIONS.keys()].map(plain),
   );
   for (const name of Object.keys(init)) {
-    if (!FETCH_OPTIONS.has(name) && ownNames.has(plain(name)))
+    // Frameworks label a request with these two, and earlier releases passed them on.
+    const isLabel = name === "name" || name === "telemetry";
+    if (!FETCH_OPTIONS.has(name) && !isLabel && ownNames.has(plain(name)))
       checkOptions({ [name]: 0 }, FETCH_OPTIONS);
   }
 }
@@ -88,6 +103,8 @@ export interface Setup extends Terms, Hooks<unknown> {
   identity: Identity;
   signal: AbortSignal | null | undefined;
   request: HookContext["request"];
+  /** A `Request`'s signal stops following its source once the `Request` has been collected. */
+  signalOwners?: unknown[];
 }
 
 /** `carried` is the key in the request's own header or body. */

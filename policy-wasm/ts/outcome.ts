@@ -32,7 +32,7 @@ const LAZY_KEY: PropertyDescriptor = lazily("key");
 const LAZY_TRACE: PropertyDescriptor = lazily("trace");
 
 /** It holds only what a key and a trace are built from, so it keeps no request alive. */
-export function outcomeOf(
+export function newOutcome(
   finish: Finish,
   identity: Identity,
   machine: Machine,

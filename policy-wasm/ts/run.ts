@@ -5,13 +5,15 @@ import { LiveAttempt } from "./attempt.js";
 import type { Call, Work } from "./call.js";
 import { classified, isStatus } from "./classifiers.js";
 import { Content, isObject } from "./content.js";
-import { DEFAULT_MAX_BODY_BYTES, readUpTo } from "./http/body.js";
+import { DEFAULT_MAX_BODY_BYTES, discard, readUpTo } from "./http/body.js";
 import { type Asked, type Machine, type Observation, observation, signalOf } from "./machine.js";
 import { isResponse, type Yield } from "./outcome.js";
-import { Arrival } from "./wasm/client.js";
+import { Arrival, Flag } from "./wasm/client.js";
 
 /** Arbitrary work has no method to go by, so its statuses are read as those of a write. */
 const A_WRITE: Asked = ["POST", 0];
+
+const warned: WeakSet<Machine> = new WeakSet();
 
 export function runWork(
   machine: Machine,
@@ -24,6 +26,7 @@ export function runWork(
   return async (attempt: LiveAttempt, call: Call): Promise<void> => {
     // It may hold the only connection that this attempt could use.
     if (unread) discard(unread);
+    if (attempt.attempt > 1 && !LiveAttempt.isKeyKnown(attempt)) warnOfUnreadKey(machine);
     const yielded: Yield = {};
     let seen: Observation | undefined;
     try {
@@ -48,6 +51,16 @@ export function runWork(
   };
 }
 
+/** It cannot be refused, because the work may be sending a key of its own. */
+function warnOfUnreadKey(machine: Machine): void {
+  if (warned.has(machine) || !(machine.dependency.request_flags("POST", true) & Flag.NeedsKey))
+    return;
+  warned.add(machine);
+  console.warn(
+    "indoubt: repeating work that never read attempt.key; send it, or pass your own as key",
+  );
+}
+
 /** Many libraries resolve with a 503 or an error in hand. It throws such an error. */
 function judge(
   machine: Machine,
@@ -59,7 +72,8 @@ function judge(
   }
   if (!isObject(result)) return observation("success");
   if (isResponse(result)) return judgeResponse(machine, result, maxBodyBytes);
-  if (result instanceof Error) throw result;
+  // Under jest, an error from Node itself belongs to another realm.
+  if (result instanceof Error || {}.toString.call(result) === "[object Error]") throw result;
   const { error, data, headers, response } = result;
   if (error && isResponse(response)) return judgeParts(machine, response, error);
   const status = isObject(headers) ? (result.statusCode ?? result.status) : undefined;
@@ -112,15 +126,5 @@ async function judgeResponse(
   } catch {
     // The body was cut, or the work has already read it.
     return seen;
-  }
-}
-
-/** Frees the connection of a response that nobody will see. It may be another library's. */
-async function discard({ body }: Response): Promise<void> {
-  const stream = body as { cancel?: () => Promise<void>; destroy?: () => void } | null;
-  try {
-    await (stream?.cancel ? stream.cancel() : stream?.destroy?.());
-  } catch {
-    // The work has already read it.
   }
 }

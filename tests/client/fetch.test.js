@@ -230,6 +230,13 @@ test("the adapter can replace the global fetch", async (t) => {
   assert.equal((await fetch(url, POST)).status, 201);
 });
 
+test("a client's own requests pass through a global adapter, even a wrapped one", async (t) => {
+  const { client, url, truth } = await serve(t, [RESET], KEYED);
+  const adapter = client.asFetch();
+  t.mock.method(globalThis, "fetch", (input, init) => adapter(input, { ...init }));
+  assert.deepEqual([(await client.fetch(url, POST)).attempts, truth.requests.length], [3, 3]);
+});
+
 test("an SDK's own keys can be vouched for, so that its 400 is a response", async (t) => {
   const { client, url } = await serve(t, [{ status: 400 }]);
   const init = { ...POST, headers: { "idempotency-key": "made-by-the-sdk" } };

@@ -82,3 +82,53 @@ test("no export returns a lone reference, which can crash Node 20 as it deoptimi
     assert.doesNotMatch(exports, /=> any;/);
   }
 });
+
+test("a Request's signal survives garbage collection, before and after the headers", async () => {
+  const seen = await printedBy(`
+    import { createServer } from "node:http";
+    import { setTimeout as sleep } from "node:timers/promises";
+    let posts = 0;
+    const server = createServer((request, response) => {
+      if (request.method === "POST") response.writeHead(429, { "retry-after": String(++posts * 3) }).end();
+      else response.writeHead(200).write("begun");
+    }).listen(0, "127.0.0.1");
+    await new Promise((resolve) => server.on("listening", resolve));
+    const [url, controller] = ["http://127.0.0.1:" + server.address().port, new AbortController()];
+    const request = (method) => new Request(url, { method, signal: controller.signal });
+    const reading = (await createClient().fetch(request("GET"), { stream: true })).response.text();
+    const posting = createClient().fetch(request("POST"));
+    while (posts === 0) await sleep(10);
+    for (let round = 0; round < 5; round++) await sleep(10, gc());
+    controller.abort();
+    const read = await Promise.race([reading.catch((error) => error.name), sleep(5000)]);
+    console.log(JSON.stringify([(await posting).stopped_by, posts, read]));
+    process.exit();`);
+  assert.deepEqual(seen, ["aborted", 1, "AbortError"]);
+});
+
+test("replies that waited out a blocked event loop are read before their timeouts", async () => {
+  const seen = await printedBy(`
+    import { once } from "node:events";
+    import { Worker } from "node:worker_threads";
+    const answered = new Int32Array(new SharedArrayBuffer(4));
+    const server = new Worker(\`
+      import { parentPort, workerData } from "node:worker_threads";
+      import { createServer } from "node:http";
+      const waiting = [];
+      const server = createServer((_, response) => waiting.push(response) === 100 && parentPort.postMessage("all"));
+      server.listen(0, "127.0.0.1", () => parentPort.postMessage(server.address().port));
+      parentPort.on("message", () => waiting.forEach((it) => it.end("done", () => Atomics.add(workerData, 0, 1))));
+    \`, { eval: true, workerData: answered });
+    const url = "http://127.0.0.1:" + (await once(server, "message"));
+    const client = createClient({ deadline: "4s", breaker: true });
+    const calls = Array.from({ length: 100 }, () => client.fetch(url, { method: "POST" }));
+    const overdue = performance.now() + 4200;
+    await once(server, "message");
+    await new Promise(setImmediate);
+    server.postMessage("answer");
+    while (performance.now() < overdue || Atomics.load(answered, 0) < 100) Atomics.wait(answered, 0, answered[0], 10);
+    const outcomes = await Promise.all(calls);
+    console.log(JSON.stringify([outcomes.filter((it) => it.kind === "succeeded" && it.response).length, client.metrics().timeouts]));
+    process.exit();`);
+  assert.deepEqual(seen, [100, 0]);
+});

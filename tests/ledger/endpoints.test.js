@@ -2,11 +2,11 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { createServer, connect as dial } from "node:net";
 import { test } from "node:test";
 import { until } from "../client/support/setup.js";
 import { express, Hono, serve } from "../tools/frameworks.js";
-import { chain, connect, query } from "./support/connect.js";
+import { chain, query } from "./support/connect.js";
+import { poolThrough } from "./support/proxy.js";
 import { EFFECT, HOUR, onBoth, openStore } from "./support/stores.js";
 
 const OPTIONS = { tenant: "acme" };
@@ -138,20 +138,7 @@ for (const name of Object.keys(SERVERS)) {
 test("a commit whose reply is lost is read back", async (t) => {
   const store = await openStore(t, "pg");
   await store.open();
-  const url = new URL(store.url);
-  const { port } = url;
-  const proxy = createServer((client) => {
-    const server = dial(port, "127.0.0.1").on("error", () => {});
-    server.pipe(client.on("error", () => {}).on("close", () => server.end()));
-    client.on(
-      "data",
-      (chunk) => server.write(chunk) && chunk.includes("COMMIT") && client.destroy(),
-    );
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  url.port = proxy.address().port;
-  const pool = connect(url.href);
-  t.after(() => pool.end().then(() => proxy.close()));
+  const pool = await poolThrough(t, store, "COMMIT", "reply lost");
   const post = await open(t, "plain", await store.open({ wait: "30s" }, pool), () => ({
     body: "done",
   }));

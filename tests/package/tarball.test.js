@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { cp, mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -36,8 +36,19 @@ test("Node, with no dependencies", async () => {
 });
 
 test("vitest", async () => {
-  assert.match(await run(binary("vitest"), "run", "--globals", "--no-color"), /1 passed/);
+  assert.match(await run(binary("vitest"), "run", "smoke", "--globals", "--no-color"), /1 passed/);
 });
+
+test("require and import load one copy", async () => {
+  assert.equal(await run(process.execPath, "both.cjs"), "true");
+});
+
+for (const environment of ["node", "jsdom"]) {
+  test(`jest, in its ${environment} environment`, async () => {
+    const report = await run(binary("jest"), "--rootDir", "jest", "--env", environment, "--json");
+    assert.equal(JSON.parse(report).numPassedTests, environment === "node" ? 4 : 3);
+  });
+}
 
 test("vite dev", async (t) => {
   const server = await (await vite.createServer({ ...config, server: { port: 0 } })).listen();
@@ -67,14 +78,14 @@ test("workerd, bundled as wrangler does it", async () => {
 
 test("publint and are-the-types-wrong find nothing", async () => {
   assert.match(await run(binary("publint"), "run", tarball, "--strict"), /All good/);
-  assert.match(await run(binary("attw"), tarball, "--profile", "esm-only"), /indoubt\/engine/);
+  assert.match(await run(binary("attw"), tarball), /indoubt\/engine/);
 });
 
 /** Type-checks the samples of `pages` in the folder `name`, where only `packages` are installed. */
 async function checkSamples(name, pages, packages, ...options) {
   const given = "declare const url: string, body: string, order: { id: string }, saved: string;\n";
   const files = [];
-  await mkdir(join(folder, name));
+  await mkdir(join(folder, name), { recursive: true });
   if (packages) await symlink(packages, join(folder, name, "node_modules"));
   for (const page of pages) {
     const blocks = [...(await readFile(join(ROOT, page), "utf8")).matchAll(/```ts\n(.*?)```/gs)];
@@ -89,13 +100,22 @@ async function checkSamples(name, pages, packages, ...options) {
 }
 
 test("the examples in the manual type-check", async () => {
-  await checkSamples("web", ["README.md", "docs/typescript.md", "docs/apis.md"], null, "types.ts");
+  await checkSamples(
+    "web",
+    ["README.md", "docs/typescript.md", "docs/apis.md"],
+    null,
+    "types.ts",
+    "types.cts",
+  );
 });
 
-test("so do those that use other packages", async () => {
+test("so do those that use other packages, with Node's types and not the DOM's", async () => {
   const tools = join(ROOT, "tests/tools/node_modules");
   const types = ["--typeRoots", join(tools, "@types"), "--types", "node"];
-  await checkSamples("node", ["docs/node-ledger.md"], tools, ...types);
+  await cp(join(folder, "node-types.ts"), join(folder, "node/types.ts"));
+  const files = ["node/types.ts", "types.ts"];
+  await checkSamples("node", ["docs/node-ledger.md"], tools, ...types, ...files);
+  await checkSamples("bare", ["docs/typescript.md"], tools, ...types, ...files, "--lib", "esnext");
 });
 
 test("a bundle with the client is small, and has none of the other modules", async (t) => {

@@ -1,14 +1,17 @@
 // Reads a response's body inside the deadline.
 
+import { isResponse } from "../outcome.js";
+
 export const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
 
-/** A response like `response` whose body is `bytes`. */
-export function withBody(response: Response, bytes: Uint8Array<ArrayBuffer>): Response {
+/** A response like `response`, and from the same library, that has another body. */
+export function withBody(response: Response, body: BodyInit): Response {
   const { status, statusText, headers, url, redirected, type } = response;
   // The constructor refuses some statuses that servers send, and cannot set the rest of these.
   const fits = status >= 200 && status <= 599;
   const isEmpty = status === 204 || status === 205 || status === 304;
-  const copy = new Response(isEmpty ? null : bytes, { status: fits ? status : 500, headers });
+  const Same = isResponse(response) ? (response.constructor as typeof Response) : Response;
+  const copy = new Same(isEmpty ? null : body, { status: fits ? status : 500, headers });
   return keeping(copy, { status, statusText, url, redirected, type });
 }
 
@@ -64,4 +67,14 @@ function readerOf(body: Chunks): Reader {
   if ("getReader" in body) return body.getReader();
   const chunks = body[Symbol.asyncIterator]();
   return { read: () => chunks.next(), cancel: async () => chunks.return?.() };
+}
+
+/** Frees the connection of a response that nobody will see. It may be another library's. */
+export async function discard({ body }: Response): Promise<void> {
+  const stream = body as { cancel?: () => Promise<void>; destroy?: () => void } | null;
+  try {
+    await (stream?.cancel ? stream.cancel() : stream?.destroy?.());
+  } catch {
+    // The work has already read it.
+  }
 }

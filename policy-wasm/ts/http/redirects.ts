@@ -2,6 +2,7 @@
 // looks like a request that had no effect, so the redirects of a write are followed here or not at all.
 
 import { follows_redirect } from "../wasm/client.js";
+import { discard } from "./body.js";
 
 const CREDENTIAL_HEADERS: string[] = ["authorization", "cookie", "host", "proxy-authorization"];
 
@@ -27,7 +28,7 @@ export async function sendTracked(
     const next = locationOf(response, url);
     if (!next) break;
     onMove();
-    response.body?.cancel().catch(() => {});
+    discard(response);
     if (next.origin !== new URL(url).origin) {
       headers = new Headers(headers);
       for (const name of CREDENTIAL_HEADERS) headers.delete(name);

@@ -1,10 +1,11 @@
 // Turns the arguments of `fetch` into a request that can be sent more than once.
 
 import type { FetchInit, ResultClassifier } from "../api.js";
-import { Content } from "../content.js";
+import { Content, isObject } from "../content.js";
 import type { Lane } from "../lane.js";
 import { checkOptions, FETCH_OPTIONS, type Setup, setUp } from "../options.js";
 import { check_key_in_body, Flag, key_from_header, key_to_header, Part } from "../wasm/client.js";
+import type { Adapter } from "./adapter.js";
 import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 
 /** More than any key has, even with every character escaped. */
@@ -23,10 +24,12 @@ export interface Prepared {
   target: string | Request;
   url: string;
   init: RequestInit & { method: string; headers: Headers };
-  /** `undefined` if it is a stream, which stays inside `target`. */
+  /** `undefined` if it can be sent only once. It then stays inside `target` or `init`. */
   body: Body | Promise<Body> | undefined;
   isRead: boolean;
-  stream: boolean;
+  adapter: Adapter | undefined;
+  stream: boolean | undefined;
+  idleTimeoutMs: number | undefined;
   maxBodyBytes: number;
   classifyResult: ResultClassifier<Response> | undefined;
 }
@@ -36,16 +39,17 @@ export function prepare(
   lane: Lane,
   input: string | URL | Request,
   given: FetchInit,
-  isFresh?: boolean,
+  adapter?: Adapter,
 ): Prepared | Promise<Prepared> {
   const {
     key,
-    fresh = isFresh,
+    fresh = adapter?.fresh,
     resume,
     budgetMs,
     reconcile,
     cancel,
     stream,
+    idleTimeoutMs,
     maxBodyBytes,
     classifyResult,
     signal,
@@ -56,22 +60,42 @@ export function prepare(
   const options = {
     key: key === false ? undefined : key,
     signal: signal !== undefined || isBare ? signal : input?.signal,
-    ...{ fresh, resume, budgetMs, reconcile, cancel, stream, maxBodyBytes, classifyResult },
+    ...{
+      fresh,
+      resume,
+      budgetMs,
+      reconcile,
+      cancel,
+      stream,
+      idleTimeoutMs,
+      maxBodyBytes,
+      classifyResult,
+    },
   };
   checkOptions(options, FETCH_OPTIONS);
 
-  // This throws where `fetch` would. The signal is left out, or the request would listen to it.
+  // A custom fetch may have a Request and bodies of its own, which the platform would turn into text.
+  const ownRequest: Request | undefined =
+    lane.options.fetch && !(input instanceof Request) && Object(input).url && input;
+  const ownBody =
+    lane.options.fetch && !(given instanceof Request) && !isPortable(given.body)
+      ? given.body
+      : null;
   const isPlain = isBare && !(given instanceof Request);
   const referrer = !isBare && { referrer: input.referrer, referrerPolicy: input.referrerPolicy };
-  const request =
-    given instanceof Request
-      ? new Request(input, given)
-      : new Request(input, { ...referrer, ...rest, signal: null });
+  // Libraries differ on whether an empty body has a type.
+  const leavesBody = ownBody || (lane.options.fetch && given.body === "");
+  const fields = { ...referrer, ...rest, ...(leavesBody && { body: null }), signal: null };
+  // This throws where `fetch` would. The signal is left out, or the request would listen to it.
+  const request = ownRequest
+    ? standInFor(ownRequest, fields)
+    : new Request(input, given instanceof Request ? given : fields);
   const { method, headers, url, redirect } = request;
 
-  const body = replayableBody(request, given.body, isPlain);
+  const isSentOnce = ownBody || (ownRequest && !given.body && ownRequest.body);
+  const body = isSentOnce ? undefined : replayableBody(request, given.body, isPlain);
   // A failure is reported by the attempt that waits for it, if one is ever made.
-  if (body instanceof Promise) body.catch(() => {});
+  if (isObject(body)) Promise.resolve(body).catch(() => {});
   const { dependency } = lane.machine;
   const [header, field] = lane.machine.keyPlaces;
 
@@ -95,14 +119,18 @@ export function prepare(
     if (!lane.options.fetch && !("dispatcher" in rest)) setup.flags |= Flag.OwnsConnection;
     const { credentials } = request;
     setup.request = { method, url, headers, credentials, body, maxBodyBytes: limit };
+    setup.signalOwners = [input, given];
+    const byUrl = isPlain && (body !== undefined || ownBody);
     return {
       setup,
-      target: isPlain && body !== undefined ? url : request,
+      target: ownRequest || (byUrl ? url : request),
       url,
-      init: { ...referrer, ...rest, method, headers, redirect, body: null },
+      init: { ...referrer, ...rest, method, headers, redirect, body: ownBody ?? null },
       body,
       isRead,
-      stream: stream ?? lane.options.stream ?? false,
+      adapter,
+      stream: stream ?? lane.options.stream,
+      idleTimeoutMs: idleTimeoutMs ?? lane.options.idleTimeoutMs,
       maxBodyBytes: limit,
       classifyResult: classifyResult ?? lane.options.classifyResult,
     };
@@ -113,6 +141,15 @@ export function prepare(
   }
   const sent = headers.get(header)?.slice(0, OVERLONG_HEADER);
   return carrying(sent === undefined ? sent : key_from_header(sent), "header");
+}
+
+function isPortable(body: unknown): boolean {
+  const isKind = (kind: new () => object): boolean => body instanceof kind;
+  return !isObject(body) || "byteLength" in body || [Blob, FormData, URLSearchParams].some(isKind);
+}
+
+function standInFor({ url, method, headers, redirect }: Request, fields: RequestInit): Request {
+  return new Request(url, { method, headers: [...headers], redirect, ...fields });
 }
 
 /** The body is never rewritten to add a key, because it may be signed. */

@@ -8,10 +8,12 @@ import type { Lane } from "../lane.js";
 import { type Asked, NONE, type Observation, observation, signalOf } from "../machine.js";
 import type { Yield } from "../outcome.js";
 import { Arrival, observe_failure } from "../wasm/client.js";
+import { IS_ATTEMPT } from "./adapter.js";
 import { keeping, readUpTo, withBody } from "./body.js";
 import { canInspectRedirects, type Send, sendTracked } from "./redirects.js";
 import type { Prepared } from "./request.js";
 import { withoutResends } from "./resends.js";
+import { EVENT_STREAM, streamed } from "./streaming.js";
 import { wasUnsent, watchConnects } from "./unsent.js";
 
 type Ending = [Observation, Yield];
@@ -32,7 +34,7 @@ async function exchange(
   attempt: LiveAttempt,
   call: Call,
 ): Promise<Ending> {
-  const { target, url, setup, isRead } = prepared;
+  const { target, url, isRead } = prepared;
   const headers = withMetadata(prepared.init.headers, lane, attempt);
   let body: Awaited<Prepared["body"]>;
   try {
@@ -40,13 +42,17 @@ async function exchange(
   } catch (error) {
     return [observation("denied"), { error }];
   }
-  // A streamed body outlives the call, and the caller's signal must still reach it.
-  const outlives = prepared.stream && setup.signal;
-  const signal = outlives ? AbortSignal.any([attempt.signal, outlives]) : attempt.signal;
-  const asked = { ...prepared.init, headers, body: body as BodyInit, signal };
+  const asked = {
+    ...prepared.init,
+    headers,
+    body: (prepared.init.body ?? body) as BodyInit,
+    signal: attempt.signal,
+    [IS_ATTEMPT]: true,
+  };
   const init = isRead ? asked : withoutResends(asked);
   const isTracked = init.redirect === "follow" && !isRead && canInspectRedirects();
-  let arrival = prepared.classifyResult ? Arrival.NeedsBody : 0;
+  let arrival =
+    (prepared.classifyResult ? Arrival.NeedsBody : 0) | (prepared.adapter ? Arrival.ForAdapter : 0);
   const onMove = (): void => {
     arrival |= Arrival.Moved;
   };
@@ -68,12 +74,13 @@ async function exchange(
 
 async function receive(
   { machine }: Lane,
-  { init, setup, stream, maxBodyBytes, classifyResult }: Prepared,
+  prepared: Prepared,
   head: Response,
   arrival: number,
   attempt: LiveAttempt,
   call: Call,
 ): Promise<Ending> {
+  const { init, setup, adapter, maxBodyBytes, classifyResult } = prepared;
   const asked: Asked = [init.method, setup.flags];
   const status = head.type === "opaqueredirect" ? 302 : head.status;
   const observe = (how: number, bytes?: Uint8Array): Observation =>
@@ -81,8 +88,11 @@ async function receive(
   let [response, bytes]: [Response, Uint8Array<ArrayBuffer> | undefined] = [head, undefined];
   if (head.body) {
     // Only what its head proves a success is streamed. The rest is read, to judge or to drain it.
-    const streamed = stream && observe(Arrival.Streamed);
-    if (streamed && signalOf(streamed) === "success") return [streamed, { response }];
+    const stream =
+      prepared.stream ?? (adapter && EVENT_STREAM.test(`${head.headers.get("content-type")}`));
+    const seen = stream && observe(Arrival.Streamed);
+    if (seen && signalOf(seen) === "success")
+      return [seen, { response: streamed(head, attempt, prepared) }];
     const lost = observe(Arrival.BodyLost);
     call.statusSeen(attempt, lost, head);
     try {
@@ -99,7 +109,9 @@ async function receive(
   }
   const classify = classifyResult && (() => classifyResult(response.clone()));
   const said = classify && (await classified(machine, call, asked, "classifyResult", classify));
-  return [said ?? observe(0, bytes), { response }];
+  const seen = said ?? observe(0, bytes);
+  if (adapter && signalOf(seen) === "accepted") adapter.accepted = response;
+  return [seen, { response }];
 }
 
 /** It must be called in the step that sends, as the engine keeps only the last send's metadata. */

@@ -4,11 +4,12 @@ import type { Answer, CancelRequest, HookContext, Hooks, Lookup } from "../api.j
 import type { Reason } from "../generated.js";
 import { is_stored_success } from "../wasm/client.js";
 import { instance } from "../wasm.js";
+import { IS_ATTEMPT } from "./adapter.js";
 import { DEFAULT_MAX_BODY_BYTES, readUpTo, withBody } from "./body.js";
 
 export interface StatusRouteOptions {
   /** Added to each request. A `fetch` to the routes' own origin lends its headers anyway. */
-  headers?: HeadersInit | undefined;
+  headers?: RequestInit["headers"] | undefined;
   /** The method and path, as in `POST /events`, for calls made with `run`. */
   operation?: string | undefined;
 }
@@ -44,7 +45,8 @@ export function statusRoutes(
     for (const [name, value] of lent?.headers ?? []) {
       if (!/^(content|if|transfer)-/.test(name) && !headers.has(name)) headers.set(name, value);
     }
-    return send(url, { headers, signal, credentials: lent?.credentials ?? "same-origin", ...init });
+    const credentials = lent?.credentials ?? "same-origin";
+    return send(url, { headers, signal, credentials, ...init, ...{ [IS_ATTEMPT]: true } });
   }
 
   /** A slow result must not cost the call its proof of the commit. */

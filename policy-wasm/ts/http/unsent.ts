@@ -33,7 +33,8 @@ export function wasUnsent(error: unknown, url: string | undefined): boolean {
   const host = connectErrors?.get(cause);
   if (host !== undefined) return url === undefined || host === new URL(url).host;
   // Node has one error for each address that it tried.
-  const tries: unknown[] = cause instanceof AggregateError ? cause.errors : [cause];
+  const { name, errors } = cause as AggregateError;
+  const tries: unknown[] = name === "AggregateError" ? errors : [cause];
   const isUnsent = (failure: unknown): boolean => {
     const { code, syscall, message } = Object(failure) as Record<string, unknown>;
     return was_not_processed(String(code), String(syscall), String(message));

@@ -1,4 +1,5 @@
 import type { Client } from "../api.js";
+import { tell } from "../hooks.js";
 import type { Ledger, PostgresPool, Settings, SqliteDatabase, TransactionOf } from "./api.js";
 import type { CallId, Resolution } from "./calls/api.js";
 import { type AnyDefinition, define } from "./calls/definition.js";
@@ -8,7 +9,8 @@ import { settle, settleDue } from "./calls/worker.js";
 import { DatabaseClock } from "./clock.js";
 import type { Database } from "./database/database.js";
 import { migrate } from "./database/migrate.js";
-import { isPool, Postgres } from "./database/postgres.js";
+import { isPool } from "./database/pool.js";
+import { Postgres } from "./database/postgres.js";
 import { isSqlite, Sqlite } from "./database/sqlite.js";
 import { expressEndpoints } from "./http/express.js";
 import { fetchEndpoints } from "./http/fetch.js";
@@ -41,10 +43,7 @@ export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
     defined: new Map(),
     finishing: new Set(),
     report(what: string, cause: unknown): void {
-      const error = new Error(`${what}: ${Object(cause).message ?? cause}`, { cause });
-      // It is async so that a listener that throws and one that rejects are caught alike.
-      const tell = async (): Promise<void> => onError(error);
-      tell().catch((thrown: unknown) => console.error("indoubt: onError threw", thrown));
+      tell(onError, new Error(`${what}: ${Object(cause).message ?? cause}`, { cause }));
     },
   };
   await migrate(store);

@@ -1,6 +1,6 @@
 // Checks what callers pass, before anything is stored.
 
-import { type Check, type Checks, checkOptions, checks, FUNCTION } from "../options.js";
+import { type Check, type Checks, checkOptions, checks, FUNCTION, TEXT } from "../options.js";
 import type { CallId } from "./calls/api.js";
 import { LedgerError } from "./errors.js";
 import { type Id, wasm } from "./rules.js";
@@ -8,7 +8,6 @@ import { type Id, wasm } from "./rules.js";
 /** More than any name has, so that a huge one is refused without being copied into wasm. */
 const OVERLONG_NAME = 1025;
 
-const TEXT: Check = ["a string", (value: unknown) => typeof value === "string"];
 const OBJECT: Check = ["an object", (value: unknown) => typeof value === "object" && !!value];
 const COUNT: Check = [
   "a whole number from 0",

@@ -15,3 +15,4 @@ lint({ dedline: "1s" });
 createClient({ destination: "keyed" });
 // @ts-expect-error an unknown finding
 createClient({}, { reconcile: () => ({ effect: "gone" }) });
+createClient({ hedge: false, breaker: true });

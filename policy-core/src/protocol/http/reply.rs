@@ -38,6 +38,8 @@ pub struct Reply<'a> {
     pub streamed: bool,
     /// The caller has a hook that must see the body, so without the body the status proves nothing.
     pub needs_body: bool,
+    /// The caller will hand an "accepted" reply to code that knows the API, so it is not polled.
+    pub hands_on_accepted: bool,
     /// `Idempotent-Result: committed` or `none`.
     pub(super) took_effect: Option<bool>,
     /// How long until a rate limit that this request ran into is lifted.
@@ -61,6 +63,7 @@ impl<'a> Reply<'a> {
             moved: false,
             streamed: false,
             needs_body: false,
+            hands_on_accepted: false,
             took_effect: None,
             quota_reset: None,
         }

@@ -81,11 +81,11 @@ fn is_declared_success(policy: &Policy, reply: &Reply<'_>) -> bool {
 
 /// The server's own word on when to come back, or else the rule's.
 fn hint(reply: &Reply<'_>, seen: Observation) -> RetryHint {
-    let is_stored = seen.signal == Signal::Accepted && reply.replayed;
+    let is_answer = seen.signal == Signal::Accepted && (reply.replayed || reply.hands_on_accepted);
     let is_final = Observation::new(seen.signal).response() == Response::DoNotRetry;
     match (reply.hint, reply.quota_reset) {
         _ if seen.signal == Signal::Success => RetryHint::Absent,
-        _ if is_stored || (reply.should_retry == Some(false) && reply.status >= 400) => {
+        _ if is_answer || (reply.should_retry == Some(false) && reply.status >= 400) => {
             RetryHint::Stop
         }
         _ if seen.hint == RetryHint::Stop => RetryHint::Stop,

@@ -1,8 +1,7 @@
 // Defining an operation: how to send it, how to look for it, and what to do when it ends.
 
 import type { Client } from "../../api.js";
-import { LANE, type Lane } from "../../lane.js";
-import { NONE } from "../../machine.js";
+import { type Lane, laneOf } from "../../lane.js";
 import { refuseAsync } from "../database/database.js";
 import { check, shortName } from "../options.js";
 import type { Store } from "../store.js";
@@ -19,17 +18,14 @@ export interface Defined {
 }
 
 export function define(store: Store, name: string, client: Client, given: AnyDefinition): Defined {
-  const lane: Lane | undefined = Object(client)[LANE];
-  if (!lane) throw new TypeError("client: expected one from createClient");
+  const lane = laneOf(client);
   const code = { ...given };
   if (!("run" in code || "request" in code)) {
     throw new TypeError("definition: expected a request function or a run function");
   }
   check("request" in code ? "request" : "run", code);
   refuseAsync(store.database, "onSettled", code.onSettled);
-  // A trace is how the client's module writes out its policy.
-  const terms = { flags: 0, budgetMs: NONE, token: undefined, unixMs: 0 };
-  const trace = JSON.stringify(lane.machine.trace(terms, [0, 0]));
+  const trace = JSON.stringify(lane.machine.emptyTrace());
   const { limits = {}, reconcile, onSettled } = code;
   const deadlineMs = store.rules.define(
     shortName("name", name),

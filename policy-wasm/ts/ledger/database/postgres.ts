@@ -10,6 +10,7 @@ import {
   type Session,
   type Steps,
 } from "./database.js";
+import { type Connection, isPool, type Pool } from "./pool.js";
 
 const BIGINT = 20;
 const SHORTEST_CONNECT_WAIT_MS = 2000;
@@ -21,23 +22,6 @@ const UNKNOWN_OR_DUPLICATE_STATEMENT: string[] = ["26000", "42P05"];
 const names: Map<string, string> = new Map();
 
 type RowsOf = (on: Connection, sql: string, values?: readonly unknown[]) => Promise<Row[]>;
-
-interface Pool {
-  connect(): Promise<Connection>;
-}
-
-interface Connection {
-  /** Whether it sends a query without waiting for the answer to the last. */
-  pipeline?: boolean;
-  query(query: string | object): Promise<{ rows: Row[]; fields: { dataTypeID: number }[] }>;
-  release(destroy: boolean): void;
-  on(event: "error", listener: () => void): void;
-  off(event: "error", listener: () => void): void;
-}
-
-export function isPool(handle: unknown): handle is Pool {
-  return "totalCount" in Object(handle) && "connect" in Object(handle);
-}
 
 export class Postgres implements Database {
   readonly isSynchronous = false;

@@ -20,7 +20,7 @@ export interface Served<Tx> {
 export interface PlainResponse {
   /** The default is 200. */
   status?: number | undefined;
-  headers?: HeadersInit | undefined;
+  headers?: RequestInit["headers"] | undefined;
   /** Text and bytes are sent as they are, and any other value as JSON. */
   body?: unknown;
 }

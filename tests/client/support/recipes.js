@@ -1,0 +1,23 @@
+// Runs the recipes of docs/sdks.md as they are written.
+
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+
+const PAGE = readFileSync(new URL("../../../docs/sdks.md", import.meta.url), "utf8");
+let count = 0;
+
+/** Gives the exports of the first sample under `heading`. `given` has the names that it assumes. */
+export async function recipe(heading, given = {}) {
+  const [, code] = /```js\n(.*?)```/s.exec(PAGE.split(`# ${heading}\n`)[1]);
+  const names = `const { ${Object.keys(given)} } = ${JSON.stringify(given)};\n`;
+  const resolved = code.replace(
+    /"indoubt[^"]*"/g,
+    (name) => `"${import.meta.resolve(JSON.parse(name))}"`,
+  );
+  // There it can import the SDKs.
+  const file = new URL(
+    `../../tools/node_modules/recipe-${process.pid}-${count++}.mjs`,
+    import.meta.url,
+  );
+  writeFileSync(file, names + resolved);
+  return import(file).finally(() => rmSync(file));
+}

@@ -1,0 +1,37 @@
+import { once } from "node:events";
+import { createServer, connect as dial } from "node:net";
+import { connect } from "./connect.js";
+
+/**
+ * A pool that reaches `store` through a proxy. The first query that has `text` in it meets `fault`:
+ * `request lost` and `reply lost` close the client's side, and the two `swallowed` faults go silent.
+ * The server is never told, as after a partition.
+ */
+export async function poolThrough(t, store, text, fault) {
+  const [url, sockets] = [new URL(store.url), []];
+  const { port } = url;
+  let hasStruck = false;
+  const proxy = createServer((client) => {
+    const server = dial(port, "127.0.0.1").on("error", () => {});
+    sockets.push(server);
+    server.pipe(client.on("error", () => {}));
+    client.on("data", (chunk) => {
+      const strikes = !hasStruck && chunk.includes(text);
+      if (!strikes || fault.startsWith("reply")) server.write(chunk);
+      if (!strikes) return;
+      hasStruck = true;
+      server.unpipe(client);
+      client.removeAllListeners("data");
+      if (fault.endsWith("lost")) client.destroy();
+    });
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  url.port = proxy.address().port;
+  const pool = connect(url.href);
+  t.after(async () => {
+    await pool.end();
+    for (const socket of sockets) socket.destroy();
+    proxy.close();
+  });
+  return pool;
+}

@@ -1,0 +1,1 @@
+export * as nodeFetch from "node-fetch";

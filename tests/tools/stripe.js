@@ -1,1 +1,0 @@
-export { default as Stripe } from "stripe";
