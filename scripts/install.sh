@@ -11,11 +11,12 @@ version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 sample() { awk -v fence="\`\`\`$2" -v wanted="$3" '/^```/ { on = index($0, fence) == 1 && ++seen == wanted; next } on' "$root/docs/$1"; }
 expect() { grep -- "$1" >/dev/null || fail "the output lacks '$1'"; }
 
-cargo package --quiet --no-verify -p policy-core -p policy-sim -p policy-cli -p policy-tokio -p policy-ledger
+cargo package --quiet --no-verify -p policy-core -p policy-sim -p policy-cli -p policy-caller -p policy-tokio \
+  -p policy-blocking -p policy-ledger
 for crate in "$CARGO_TARGET_DIR"/package/policy-*-"$version".crate; do tar -xzf "$crate" -C "$outside"; done
 {
   echo "[patch.crates-io]"
-  for crate in core sim; do echo "policy-$crate = { path = '$outside/policy-$crate-$version' }"; done
+  for crate in core sim caller tokio ledger; do echo "policy-$crate = { path = '$outside/policy-$crate-$version' }"; done
 } >"$outside/packages.toml"
 
 # The manual's own server and client, with a write that is sent twice.

@@ -12,15 +12,19 @@ cargo clippy --locked "${wasm[@]}" -p no-std-check -- -D warnings
 for feature in alloc serde std files store; do
   cargo clippy --locked -p policy-core --features "$feature" -- -D warnings
 done
-for feature in "" tower hyper reqwest; do
+for feature in "" tower hyper reqwest sqlx tonic; do
   cargo clippy --locked -p policy-tokio --features "$feature" -- -D warnings
+done
+for feature in "" ureq; do
+  cargo clippy --locked -p policy-blocking --features "$feature" -- -D warnings
 done
 for feature in "" durable; do
   cargo clippy --locked -p policy-ledger --features "$feature" -- -D warnings
 done
 
 step "documentation"
-RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --all-features -p policy-core -p policy-tokio -p policy-ledger
+RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --all-features -p policy-core -p policy-caller -p policy-tokio \
+  -p policy-blocking -p policy-ledger
 
 step "the npm package, and tsc"
 install_node_tools

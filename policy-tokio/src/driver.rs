@@ -7,24 +7,14 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
+use policy_caller::driving::{Ending, Machine, Quick};
 use policy_core::Time;
-use policy_core::call::{Abandoned, Action, CallOptions, Event, ResumeToken};
-use policy_core::evidence::Verdict;
+use policy_core::call::{Abandoned, Action, CallOptions, Event};
 use tokio::time::{Instant, Sleep};
 
 use crate::hooks::Hooks;
-use crate::machine::Machine;
-use crate::quick::Quick;
 use crate::work::{Flight, Progress, Work};
-use crate::{CancelRequest, Lookup, Options, Report};
-
-pub struct Ending<T, E> {
-    pub report: Report,
-    /// What the last attempt gave; or on success, the result, whoever brought it.
-    pub latest: Option<Result<T, E>>,
-    /// Present exactly when the outcome is indeterminate.
-    pub resume: Option<ResumeToken>,
-}
+use crate::{CancelRequest, Lookup, Options, deadline};
 
 pin_project! {
     #[project = Parts]
@@ -120,8 +110,9 @@ impl<W: Work> Parts<'_, '_, W> {
     #[inline]
     fn begin(&mut self) {
         let (client, now) = (self.work.client(), Instant::now());
-        let mut key = self.given.apply(client.policy(), self.options, now);
-        let now = now.saturating_duration_since(client.0.origin);
+        let inherited = deadline::current().map(|at| at.saturating_duration_since(now));
+        let mut key = self.given.apply(client.policy(), self.options, inherited);
+        let now = now.into_std().saturating_duration_since(client.0.origin);
         let can_abort = self.hooks.as_ref().is_some_and(|hooks| hooks.abort.is_some());
         if !can_abort && let Some(quick) = Quick::begin(&client.0, &mut key, self.options, now) {
             let quick = self.quick.insert(quick);
@@ -129,14 +120,14 @@ impl<W: Work> Parts<'_, '_, W> {
                 Flight::start(self.work, quick.first.attempt(), &quick.identity, &quick.telemetry);
             self.flight.set(Some(flight));
         } else {
-            *self.machine = Some(Machine::begin(client, key, *self.options, now));
+            *self.machine = Some(Machine::begin(&client.0, key, *self.options, now));
         }
     }
 
     #[inline]
     fn leave_short_cut(&mut self) {
         if let Some(quick) = self.quick.take() {
-            *self.machine = Some(Machine::continuing(self.work.client(), quick, *self.options));
+            *self.machine = Some(Machine::continuing(&self.work.client().0, quick, *self.options));
         }
     }
 
@@ -181,7 +172,7 @@ impl<W: Work> Parts<'_, '_, W> {
 
     fn event_of(&mut self, attempt: u32, progress: Progress<W::Value, W::Error>) -> Event {
         match progress {
-            #[cfg(feature = "tower")]
+            #[cfg(any(feature = "tower", feature = "sqlx"))]
             Progress::Status(observation) => Event::StatusSeen { attempt, observation },
             Progress::Ended(observation, result) => {
                 *self.latest = Some(Box::new(result));
@@ -192,7 +183,7 @@ impl<W: Work> Parts<'_, '_, W> {
     }
 
     fn is_due(&mut self, wake: Time, cx: &mut Context<'_>) -> bool {
-        let at = self.work.client().0.origin + Duration::from(wake.elapsed());
+        let at = Instant::from_std(self.work.client().0.origin) + Duration::from(wake.elapsed());
         match self.timer.as_mut().as_pin_mut() {
             Some(timer) if timer.deadline() == at => {}
             Some(timer) => timer.reset(at),
@@ -225,12 +216,12 @@ impl<W: Work> Parts<'_, '_, W> {
             }
             (Action::Reconcile { lookup, attempt, timeout, .. }, Some(hooks)) => {
                 let (key, timeout) = (machine.identity.key(), timeout.into());
-                hooks.look(lookup, Lookup { key, attempt, timeout });
+                hooks.look(lookup, Lookup::new(key, attempt, timeout));
             }
             (Action::AbandonLookup { .. }, Some(hooks)) => hooks.looking = None,
             (Action::RequestCancel { timeout, explicit, .. }, Some(hooks)) => {
                 let (key, timeout) = (machine.identity.key(), timeout.into());
-                hooks.request_cancel(CancelRequest { key, explicit, timeout });
+                hooks.request_cancel(CancelRequest::new(key, explicit, timeout));
             }
             _ => {}
         }
@@ -253,13 +244,7 @@ impl<W: Work> Parts<'_, '_, W> {
             }
             found = hooks.found.take();
         }
-        let report = self.machine().report().expect("the call has finished");
         let latest = self.latest.take().map(|latest| *latest);
-        let (latest, resume) = match report.outcome.verdict {
-            Verdict::Succeeded if report.outcome.result_from.is_some() => (latest, None),
-            Verdict::Succeeded => (found.map(Ok), None),
-            _ => (latest, self.machine().resume_token()),
-        };
-        Poll::Ready(Ending { report, latest, resume })
+        Poll::Ready(self.machine().ending(latest, found))
     }
 }

@@ -2,110 +2,13 @@
 
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use policy_core::call::Event;
-use policy_core::evidence::Finding;
-use policy_core::protocol::Key;
+
+use crate::{Answer, CancelRequest, Lookup};
 
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 type Hook<'a, Given, T> = Box<dyn FnMut(Given) -> BoxFuture<'a, T> + Send + 'a>;
-
-/// A request to find out what the destination holds.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Lookup {
-    /// The operation's identity.
-    pub key: Key,
-    /// The latest attempt. A destination that can fence bars it, and those before it, first.
-    pub attempt: u32,
-    /// How long the call will wait for the answer.
-    pub timeout: Duration,
-}
-
-impl Lookup {
-    /// A request made outside a call, as by a ledger's worker.
-    pub fn new(key: Key, attempt: u32, timeout: Duration) -> Self {
-        Self { key, attempt, timeout }
-    }
-}
-
-/// A request to ask the far side to stop.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CancelRequest {
-    /// The operation's identity.
-    pub key: Key,
-    /// The caller gave up, rather than the call running out of budget.
-    pub explicit: bool,
-    /// How long the call will wait for the hook.
-    pub timeout: Duration,
-}
-
-/// What a lookup found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Answer<T> {
-    /// It committed, and perhaps this is its result.
-    Committed(Option<T>),
-    /// It has never committed, on authority. A 404 from a status route is [`Self::Unknown`].
-    Absent,
-    /// The destination first barred every attempt so far, and then found nothing.
-    AbsentBehindFence,
-    /// The far side is still working on it.
-    InProgress,
-    /// The key is bound to another intent.
-    Conflict,
-    /// The destination could not say, or could not be reached.
-    Unknown,
-    /// The far side's record of the operation has ended, with no effect.
-    EndedWithoutEffect,
-    /// That record has ended with only some of its effects.
-    PartlyCommitted,
-    /// The far side cannot tell either, and has left the operation for a person.
-    ManualReview,
-}
-
-impl<T> Answer<T> {
-    /// Changes the result's type.
-    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
-        match self {
-            Self::Committed(result) => Answer::Committed(result.map(change)),
-            other => other.finding().into(),
-        }
-    }
-
-    /// What it says, without its result.
-    pub fn finding(&self) -> Finding {
-        match self {
-            Self::Committed(_) => Finding::Committed,
-            Self::Absent => Finding::Absent,
-            Self::AbsentBehindFence => Finding::AbsentBehindFence,
-            Self::InProgress => Finding::InProgress,
-            Self::Conflict => Finding::Conflict,
-            Self::Unknown => Finding::Unknown,
-            Self::EndedWithoutEffect => Finding::EndedWithoutEffect,
-            Self::PartlyCommitted => Finding::PartlyCommitted,
-            Self::ManualReview => Finding::ManualReview,
-        }
-    }
-}
-
-impl<T> From<Finding> for Answer<T> {
-    fn from(finding: Finding) -> Self {
-        match finding {
-            Finding::Committed => Self::Committed(None),
-            Finding::Absent => Self::Absent,
-            Finding::AbsentBehindFence => Self::AbsentBehindFence,
-            Finding::InProgress => Self::InProgress,
-            Finding::Conflict => Self::Conflict,
-            Finding::EndedWithoutEffect => Self::EndedWithoutEffect,
-            Finding::PartlyCommitted => Self::PartlyCommitted,
-            Finding::ManualReview => Self::ManualReview,
-            _ => Self::Unknown,
-        }
-    }
-}
 
 pub struct Hooks<'a, T> {
     pub reconcile: Option<Hook<'a, Lookup, Answer<T>>>,

@@ -20,9 +20,9 @@
 //! let keyed = Policy::builder().destination(Destination::IdempotencyKey);
 //! let payments = Client::new(keyed.key_retention(Duration::from_secs(3_600)).build()?)?;
 //! let charge = |attempt: policy_tokio::Attempt| async move {
-//!     if attempt.number() == 1 { Err(reset()) } else { Ok("charged") }
+//!     if attempt.number() == 1 { Err(reset()) } else { Ok(format!("charged {}", attempt.key())) }
 //! };
-//! assert_eq!(payments.run(charge).await.into_result()?, "charged");
+//! assert_eq!(payments.run(charge).key("order-7".parse()?).await.into_result()?, "charged order-7");
 //! # Ok(()) }
 //! ```
 //!
@@ -32,45 +32,35 @@
 //! | `hyper` | That, and recognises a hyper client's failure to connect |
 //! | `reqwest` | The `reqwest` module, and [`Classify`] for its errors |
 //! | `sqlx` | The `sqlx` module, and [`Classify`] for its errors |
+//! | `tonic` | The `tonic` module, and [`Classify`] for its `Status` |
 //! | `tracing`, `metrics` | Spans, events and counters |
 
 #![deny(missing_docs)]
 
-mod attempt;
-mod classify;
 mod client;
 pub mod deadline;
 mod driver;
-mod event;
 mod hooks;
 #[cfg(feature = "tower")]
 pub mod http;
-mod identity;
-mod machine;
-mod options;
-mod outcome;
-mod quick;
-mod report;
 #[cfg(feature = "reqwest")]
 pub mod reqwest;
 mod run;
 #[cfg(feature = "sqlx")]
 pub mod sqlx;
-mod telemetry;
+#[cfg(feature = "tonic")]
+pub mod tonic;
 mod work;
 
-pub use attempt::Attempt;
-pub use classify::{ByTrait, Classify};
-pub use client::{Client, ClientBuilder, ClientMetrics};
-pub use event::CallEvent;
-pub use hooks::{Answer, CancelRequest, Lookup};
-pub use options::Options;
-pub use outcome::{Error, Outcome};
+pub use client::{Client, ClientBuilder};
+pub use policy_caller::{
+    Answer, Attempt, Boxed, ByTrait, CallEvent, CancelRequest, Classify, ClientMetrics, Error,
+    Lookup, Options, Outcome, Report,
+};
 pub use policy_core;
 pub use policy_core::call::{ResumeToken, Suppression};
-pub use policy_core::evidence::RetryAdvice;
+pub use policy_core::evidence::{RetryAdvice, Verdict};
 pub use policy_core::policy::Document;
 pub use policy_core::protocol::Key;
 pub use policy_core::{Destination, Observation, Policy, Signal};
-pub use report::Report;
 pub use run::{Run, RunFuture};

@@ -5,16 +5,15 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
+use policy_caller::driving::{ByFunction, Classifier, Identity, Judge};
+use policy_core::Observation;
 use policy_core::call::{self, CallOptions, ResumeToken};
 use policy_core::protocol::Key;
-use policy_core::{Observation, Signal};
 
-use crate::classify::{ByFunction, ByTrait, Classifier};
 use crate::driver::Driver;
 use crate::hooks::Hooks;
-use crate::identity::Identity;
 use crate::work::{Progress, Work};
-use crate::{Answer, Attempt, CancelRequest, Client, Lookup, Options, Outcome};
+use crate::{Answer, Attempt, ByTrait, CancelRequest, Client, Lookup, Options, Outcome};
 
 /// A call that has not begun. Its deadline starts when it is first polled.
 #[must_use = "a call does nothing until it is awaited"]
@@ -26,7 +25,7 @@ pub struct Run<'a, F, T, C = ByTrait> {
 
 impl<'a, F, T> Run<'a, F, T> {
     pub(crate) fn new(client: &'a Client, work: F) -> Self {
-        let closure = Closure { client, work, classifier: ByTrait, classify_result: None };
+        let closure = Closure { client, work, judge: Judge::default() };
         Self { closure, options: Options::new(), hooks: None }
     }
 
@@ -39,12 +38,8 @@ impl<'a, F, T> Run<'a, F, T> {
         G: FnMut(&E) -> O,
         O: Into<Observation>,
     {
-        let closure = Closure {
-            client: self.closure.client,
-            work: self.closure.work,
-            classifier: ByFunction(classify),
-            classify_result: self.closure.classify_result,
-        };
+        let Closure { client, work, judge } = self.closure;
+        let closure = Closure { client, work, judge: judge.classifying(classify) };
         Run { closure, options: self.options, hooks: self.hooks }
     }
 }
@@ -67,10 +62,9 @@ impl<'a, F, T, C> Run<'a, F, T, C> {
     /// ```
     pub fn classify_result<O: Into<Observation>>(
         mut self,
-        mut classify: impl FnMut(&T) -> Option<O> + Send + 'a,
+        classify: impl FnMut(&T) -> Option<O> + Send + 'a,
     ) -> Self {
-        self.closure.classify_result =
-            Some(Box::new(move |value: &T| classify(value).map(Into::into)));
+        self.closure.judge.classify_results(classify);
         self
     }
 
@@ -131,7 +125,7 @@ impl<'a, F, Fut, T, E, C> IntoFuture for Run<'a, F, T, C>
 where
     F: FnMut(Attempt) -> Fut,
     Fut: Future<Output = Result<T, E>>,
-    C: Classifier<E>,
+    C: Classifier<E>, // Implement `Classify` for your error, or call `.classify(..)` first.
 {
     type Output = Outcome<T, E>;
     type IntoFuture = RunFuture<'a, Closure<'a, F, T, C>>;
@@ -164,11 +158,8 @@ impl<W: Work> Future for RunFuture<'_, W> {
 pub struct Closure<'a, F, T, C> {
     client: &'a Client,
     work: F,
-    classifier: C,
-    classify_result: Option<ResultClassifier<'a, T>>,
+    judge: Judge<'a, T, C>,
 }
-
-type ResultClassifier<'a, T> = Box<dyn FnMut(&T) -> Option<Observation> + Send + 'a>;
 
 impl<F, Fut, T, E, C> Work for Closure<'_, F, T, C>
 where
@@ -186,17 +177,15 @@ where
 
     #[inline]
     fn start(&mut self, decided: call::Attempt, identity: &Identity) -> Fut {
-        (self.work)(Attempt { decided, identity: identity.clone() })
+        let attempt = self.judge.attempt(&self.client.0, decided, identity);
+        self.judge.watch(|| (self.work)(attempt))
     }
 
     #[inline]
     fn poll(&mut self, flight: Pin<&mut Fut>, cx: &mut Context<'_>) -> Poll<Progress<T, E>> {
-        flight.poll(cx).map(|result| {
-            let seen = match &result {
-                Ok(value) => self.classify_result.as_mut().and_then(|classify| classify(value)),
-                Err(error) => Some(self.classifier.observe(self.client.policy(), error)),
-            };
-            Progress::Ended(seen.unwrap_or(Signal::Success.into()), result)
+        let polled = self.judge.watch(|| flight.poll(cx));
+        polled.map(|result| {
+            Progress::Ended(self.judge.observe(self.client.policy(), &result), result)
         })
     }
 }

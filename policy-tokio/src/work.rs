@@ -4,11 +4,10 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
+use policy_caller::driving::{AttemptSpan, Identity, Telemetry};
 use policy_core::{Observation, call};
 
 use crate::Client;
-use crate::identity::Identity;
-use crate::telemetry::{AttemptSpan, Telemetry};
 
 /// A way to make attempts.
 pub trait Work {
@@ -29,7 +28,7 @@ pub trait Work {
 
 pub enum Progress<T, E> {
     /// How the attempt would end if it were abandoned now.
-    #[cfg(feature = "tower")]
+    #[cfg(any(feature = "tower", feature = "sqlx"))]
     Status(Observation),
     Ended(Observation, Result<T, E>),
 }

@@ -68,8 +68,7 @@ async fn main() -> ExitCode {
 async fn start(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let exports =
         Exports { folder: arguments.exports.clone(), crashes: arguments.crash_after_export };
-    let mut rules = Rules::default();
-    rules.lease = arguments.lease;
+    let rules = Rules::default().with_lease(arguments.lease);
     let looking = exports.clone();
     let settings =
         Settings::new().rules(rules).reconciler(move |lookup| looking.clone().look(lookup));

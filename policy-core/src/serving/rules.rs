@@ -2,7 +2,8 @@
 
 use crate::Span;
 
-/// A service's limits for one kind of operation. Start from the default and set fields.
+/// A service's limits for one kind of operation. Start from the default, as in
+/// `Rules::default().with_lease(Duration::from_secs(10))`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(
     feature = "serde",

@@ -3,16 +3,15 @@
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use http::{HeaderMap, Method, Response};
+use http::{Method, Response};
+use policy_caller::driving::{Ending, text, unix_ms};
+use policy_caller::errors::was_unprocessed;
 use policy_core::evidence::Verdict;
 use policy_core::protocol::http::{Buffered, Reply, judge, observe_failure};
 use policy_core::{Destination, Observation, Signal};
 
 use super::body::{Reader, Unread};
-use super::cause::was_unprocessed;
 use super::{Body, BoxError, Cause, Error, PolicyLayer};
-use crate::driver::Ending;
-use crate::options::unix_ms;
 use crate::{Outcome, work};
 
 pub type Progress<B> = work::Progress<Response<Body<B>>, Cause>;
@@ -144,17 +143,12 @@ impl<'a> Asked<'a> {
     }
 }
 
-#[inline]
-fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
-    headers.get(name)?.to_str().ok()
-}
-
 /// What a plain service would have answered, unless that would misreport a write.
 #[inline(always)]
 pub fn response_of<B, E: From<Error>>(
     ending: Ending<Response<Body<B>>, Cause>,
 ) -> Result<Response<Body<B>>, E> {
-    match (ending.report.outcome.verdict, ending.latest) {
+    match (ending.report.verdict(), ending.latest) {
         (Verdict::Succeeded, Some(Ok(response))) => Ok(response),
         (Verdict::Failed, Some(Ok(mut response))) => {
             response.extensions_mut().insert(ending.report);
@@ -168,7 +162,7 @@ pub fn response_of<B, E: From<Error>>(
 pub fn success_of<B>(
     mut ending: Ending<Response<Body<B>>, Cause>,
 ) -> Result<Response<Body<B>>, Error> {
-    if ending.report.outcome.verdict != Verdict::Succeeded {
+    if ending.report.verdict() != Verdict::Succeeded {
         let as_cause = |response: Response<Body<B>>| {
             let response = response.map(|body| body.as_bytes().cloned().unwrap_or_default());
             Err(Cause::Status(Box::new(response)))

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderName, Request, Response};
+use http::{Request, Response};
+use policy_caller::driving::{DEFAULT_MAX_BODY_BYTES, Requests};
 use policy_core::Observation;
 
 use super::{Body, PolicyService};
 use crate::hooks::{BoxFuture, Hooks};
 use crate::{Answer, CancelRequest, Client, Lookup};
-
-const DEFAULT_MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
 
 /// The request that a hook is asked about. Its body is `None` if that is a stream.
 pub type Original = Request<Option<Bytes>>;
@@ -30,7 +29,7 @@ type ResultClassifier = Arc<dyn Fn(&Response<Bytes>) -> Option<Observation> + Se
 #[must_use]
 pub struct PolicyLayer {
     pub(crate) client: Client,
-    pub(crate) key_header: HeaderName,
+    pub(crate) requests: Requests,
     pub(crate) max_body_bytes: usize,
     pub(crate) stream: bool,
     pub(crate) classify_result: Option<ResultClassifier>,
@@ -41,9 +40,8 @@ pub struct PolicyLayer {
 impl PolicyLayer {
     /// A layer whose requests share this client's budgets.
     pub fn new(client: Client) -> Self {
-        let key_header = client.policy().key_header().parse();
         Self {
-            key_header: key_header.expect("a policy holds a valid header name"),
+            requests: Requests::new(client.policy()),
             client,
             max_body_bytes: DEFAULT_MAX_BODY_BYTES,
             stream: false,

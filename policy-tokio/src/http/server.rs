@@ -7,17 +7,17 @@ use std::time::Duration;
 
 use http::{HeaderName, HeaderValue, Request, Response, StatusCode};
 use pin_project_lite::pin_project;
-use policy_core::protocol::Received;
+use policy_caller::driving::{REQUEST_ATTEMPT, REQUEST_BUDGET};
 use policy_core::protocol::http::IDEMPOTENT_RESULT;
+use policy_core::protocol::{Received, grpc};
 use policy_core::{Policy, Time};
 use tokio::task::futures::TaskLocalFuture;
 use tokio::time::Instant;
 use tower_service::Service;
 
-use super::terms::{REQUEST_ATTEMPT, REQUEST_BUDGET};
 use crate::deadline;
 
-/// Reads `Request-Budget-Ms`, caps it by the policy's deadline, and runs the handler in that
+/// Reads `Request-Budget-Ms` and `grpc-timeout`, caps it by the policy's deadline, and runs the handler in that
 /// [`deadline::scope`]. `Request-Attempt` becomes an `AttemptMetadata` extension.
 ///
 /// A request with no budget left gets 408 and is not run. A handler that has begun is never
@@ -63,13 +63,16 @@ where
     fn call(&mut self, mut request: Request<In>) -> Self::Future {
         let header = |name: HeaderName| request.headers().get(name)?.to_str().ok();
         let (budget, attempt) = (header(REQUEST_BUDGET), header(REQUEST_ATTEMPT));
+        let grpc_timeout =
+            header(HeaderName::from_static("grpc-timeout")).and_then(grpc::decode_timeout);
         let received = Received::new(&self.policy, Time::ZERO, None, budget, attempt);
         let Received { mut deadline, attempt, .. } = received.expect("only a key can be malformed");
         if let Some(attempt) = attempt {
             request.extensions_mut().insert(attempt);
         }
-        let at = Instant::now() + Duration::from(deadline.remaining(Time::ZERO));
-        let is_wanted = !deadline.has_expired(Time::ZERO);
+        let left = deadline.remaining(Time::ZERO);
+        let left = grpc_timeout.map_or(left, |timeout| timeout.min(left));
+        let (at, is_wanted) = (Instant::now() + Duration::from(left), !left.is_zero());
         DeadlineFuture { handler: is_wanted.then(|| deadline::scope(at, self.inner.call(request))) }
     }
 }

@@ -10,17 +10,16 @@ use bytes::Bytes;
 use http::request::Parts;
 use http::{Request, Response};
 use pin_project_lite::pin_project;
+use policy_caller::driving::{Identity, KeyHeader, is_read};
 use policy_core::call::Attempt;
 use policy_core::{Destination, Signal};
 use tower_service::Service;
 
 use super::body::{Reader, Unread, Used};
 use super::exchange::{self, Asked, Progress, Receiving};
-use super::terms::KeyHeader;
 use super::{Body, BoxError, Cause, PolicyLayer};
 use crate::Client;
 use crate::driver::Driver;
-use crate::identity::Identity;
 use crate::work::Work;
 
 /// The service that [`PolicyLayer`] makes.
@@ -59,7 +58,9 @@ where
             Err(error) => return ResponseFuture::Refused { error: Some(error) },
         };
         let bytes = body.as_bytes().map(|bytes| &bytes[..]);
-        let terms = self.layer.terms(&head.method, &head.headers, &head.extensions, bytes);
+        let policy = self.layer.client.policy();
+        let terms =
+            self.layer.requests.terms(policy, &head.method, &head.headers, &head.extensions, bytes);
         let (given, options, key_header) = match terms {
             Ok(terms) => terms,
             Err(error) => return ResponseFuture::Refused { error: Some(error.into()) },
@@ -68,7 +69,7 @@ where
             self.layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
         let (layer, assumed) = (self.layer.clone(), options.assumed_destination);
         let work = Exchanges {
-            may_send_others: !layer.is_read(&options) && !is_bare_client::<S::Future>(),
+            may_send_others: !is_read(policy, &options) && !is_bare_client::<S::Future>(),
             service,
             layer,
             assumed,
@@ -160,7 +161,14 @@ where
         let mut body = body.expect("the engine sends a stream once");
         let body_used = self.may_send_others.then(|| body.watch());
         let mut request = Request::from_parts(self.head.clone(), body);
-        self.layer.stamp(request.headers_mut(), self.key_header, &attempt, identity);
+        let policy = self.layer.client.policy();
+        self.layer.requests.stamp(
+            policy,
+            request.headers_mut(),
+            self.key_header,
+            &attempt,
+            identity,
+        );
         let (mut unsent, mut sending) = (None, None);
         if attempt.number == 1 {
             sending = Some(self.service.call(request));

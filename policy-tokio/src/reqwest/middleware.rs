@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use http::{Extensions, Method};
+use policy_caller::driving::{Identity, KeyHeader, is_read};
 use policy_core::call::Attempt;
 use policy_core::{Destination, Signal};
 use reqwest::{Request, Response, ResponseBuilderExt, Url};
@@ -17,8 +18,7 @@ use crate::Client;
 use crate::driver::Driver;
 use crate::hooks::BoxFuture;
 use crate::http::exchange::{self, Asked, Progress, Receiving};
-use crate::http::{Body, Cause, KeyHeader, Original, PolicyLayer};
-use crate::identity::Identity;
+use crate::http::{Body, Cause, Original, PolicyLayer};
 use crate::work::Work;
 
 /// Asks for a failure as an error even if it has a response.
@@ -37,10 +37,17 @@ impl reqwest_middleware::Middleware for Middleware {
     ) -> reqwest_middleware::Result<Response> {
         let own = extensions.remove::<PolicyLayer>();
         let (layer, method) = (own.as_ref().unwrap_or(&self.0), request.method().clone());
-        let terms = layer.terms(&method, request.headers(), extensions, bytes_of(&request));
+        let policy = layer.client.policy();
+        let terms = layer.requests.terms(
+            policy,
+            &method,
+            request.headers(),
+            extensions,
+            bytes_of(&request),
+        );
         let (given, options, key_header) = terms.map_err(Error::middleware)?;
         let hooks = layer.hooks(|| original(&request));
-        let (is_read, assumed) = (layer.is_read(&options), options.assumed_destination);
+        let (is_read, assumed) = (is_read(policy, &options), options.assumed_destination);
         let work = Exchanges {
             layer,
             next,
@@ -122,7 +129,14 @@ impl<'a> Work for Exchanges<'a> {
         let request =
             self.request.as_ref().and_then(Request::try_clone).or_else(|| self.request.take());
         let mut request = request.expect("the engine sends a stream once");
-        self.layer.stamp(request.headers_mut(), self.key_header, &attempt, identity);
+        let policy = self.layer.client.policy();
+        self.layer.requests.stamp(
+            policy,
+            request.headers_mut(),
+            self.key_header,
+            &attempt,
+            identity,
+        );
         let (next, mut extensions) = (self.next.clone(), self.extensions.clone());
         let wire = Wire::new(self.is_read);
         let sending =

@@ -31,7 +31,8 @@ impl PolicyLayer {
     /// They copy the request's own headers. Give `http` any default headers that the server needs.
     /// A request whose body is a stream cannot be looked up.
     pub fn status_routes(mut self, http: reqwest::Client, path: &str) -> Self {
-        let routes = Routes { http, path: path.into(), key_header: self.key_header.clone() };
+        let routes =
+            Routes { http, path: path.into(), key_header: self.requests.key_header().clone() };
         let canceling = routes.clone();
         let reconcile =
             boxed(move |(lookup, max_body_bytes): (Lookup, usize), request: &Original| {

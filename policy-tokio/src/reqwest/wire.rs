@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use policy_core::protocol::http::follows_redirect;
 use reqwest::{ClientBuilder, redirect, retry};
 
-use crate::http::was_unprocessed;
+use policy_caller::errors::was_unprocessed;
 
 tokio::task_local! {
     pub static WIRE: Arc<Wire>;

@@ -3,12 +3,15 @@
 mod destination;
 mod hops;
 mod load;
+mod mistakes;
 mod neighbours;
 mod observers;
 mod over_hyper;
 mod over_reqwest;
+mod over_tonic;
 mod paused;
 mod readiness;
+mod transactions;
 
 use std::time::Duration;
 
@@ -33,11 +36,7 @@ fn ms(millis: u64) -> Duration {
 }
 
 fn kind<T, E>(outcome: &Outcome<T, E>) -> &'static str {
-    match outcome {
-        Outcome::Succeeded { .. } => "succeeded",
-        Outcome::Failed { .. } => "failed",
-        Outcome::Indeterminate { .. } => "indeterminate",
-    }
+    outcome.verdict().name()
 }
 
 async fn until(holds: impl Fn() -> bool) {

@@ -43,7 +43,7 @@ impl Message {
 
     /// `None` if the result was not stored as a response.
     pub fn from_result(result: &[u8]) -> Option<Self> {
-        let (head, body) = result.split_at(memchr::memchr(b'\n', result)? + 1);
+        let (head, body) = result.split_at(memchr::memchr(b'\n', result)?.saturating_add(1));
         let head: Self = serde_json::from_slice(head).ok()?;
         (100..1_000).contains(&head.status).then(|| Self { body: body.into(), ..head })
     }

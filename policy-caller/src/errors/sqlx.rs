@@ -17,6 +17,10 @@ impl Classify for sqlx::Error {
     fn classify(&self) -> Observation {
         classify(self, false)
     }
+
+    fn sqlstate(&self) -> Option<String> {
+        self.as_database_error()?.code().map(Into::into)
+    }
 }
 
 /// An error from work that cannot commit in part: a transaction, or one statement that is not
@@ -27,6 +31,10 @@ pub struct Atomic(pub sqlx::Error);
 impl Classify for Atomic {
     fn classify(&self) -> Observation {
         classify(&self.0, true)
+    }
+
+    fn sqlstate(&self) -> Option<String> {
+        self.0.sqlstate()
     }
 }
 

@@ -10,10 +10,11 @@ use policy_core::protocol::Key;
 use policy_core::{Signal, Time};
 
 use crate::Report;
-use crate::client::Inner;
+use crate::dependency::Dependency;
 use crate::identity::Identity;
 use crate::telemetry::Telemetry;
 
+#[doc(hidden)]
 pub struct Quick {
     pub first: FirstAttempt,
     pub identity: Identity,
@@ -24,7 +25,7 @@ impl Quick {
     /// Takes the key only if it succeeds. A listener is told every step, so it rules this out.
     #[inline(always)]
     pub fn begin(
-        client: &Inner,
+        client: &Dependency,
         key: &mut Option<Arc<Key>>,
         options: &CallOptions,
         now: Duration,
@@ -43,7 +44,7 @@ impl Quick {
     }
 
     #[inline(always)]
-    pub fn succeed(place: &mut Option<Self>, client: &Inner, now: Time) -> Report {
+    pub fn succeed(place: &mut Option<Self>, client: &Dependency, now: Time) -> Report {
         let mut state = client.lock();
         let Self { first, identity, telemetry } = place.take().expect("a call succeeds once");
         let outcome = first.succeed(&client.policy, &mut state.shared, now);

@@ -7,8 +7,9 @@ use std::time::Duration;
 use policy_core::protocol::Key;
 use siphasher::sip128::SipHasher24;
 
-use crate::client::Inner;
+use crate::dependency::Dependency;
 
+#[doc(hidden)]
 #[derive(Clone)]
 pub enum Identity {
     Given(Arc<Key>),
@@ -22,7 +23,7 @@ pub enum Identity {
 
 impl Identity {
     #[inline]
-    pub fn new(given: Option<Arc<Key>>, client: &Inner, serial: u64, now: Duration) -> Self {
+    pub fn new(given: Option<Arc<Key>>, client: &Dependency, serial: u64, now: Duration) -> Self {
         let (secret, nanos) = (client.secret, now.subsec_nanos().into());
         given.map_or(Self::Generated { secret, serial, nanos }, Self::Given)
     }

@@ -2,17 +2,19 @@
 
 use policy_core::call::{Action, Attempt, Event};
 
-use crate::client::Inner;
+use crate::dependency::Dependency;
 
 pub trait Actions<'a>: Iterator<Item = &'a Action> + Clone {}
 
 impl<'a, I: Iterator<Item = &'a Action> + Clone> Actions<'a> for I {}
 
+#[doc(hidden)]
 pub struct Telemetry {
     #[cfg(feature = "tracing")]
     span: tracing::Span,
 }
 
+#[doc(hidden)]
 pub struct AttemptSpan {
     #[cfg(feature = "tracing")]
     span: tracing::Span,
@@ -21,7 +23,7 @@ pub struct AttemptSpan {
 #[allow(unused_variables, reason = "which are used depends on the features")]
 impl Telemetry {
     #[inline]
-    pub fn begin(client: &Inner) -> Self {
+    pub fn begin(client: &Dependency) -> Self {
         Self {
             #[cfg(feature = "tracing")]
             span: spans::call(client),
@@ -37,7 +39,7 @@ impl Telemetry {
     }
 
     #[inline]
-    pub fn step<'a>(&self, client: &Inner, seen: Event, actions: impl Actions<'a>) {
+    pub fn step<'a>(&self, client: &Dependency, seen: Event, actions: impl Actions<'a>) {
         #[cfg(feature = "tracing")]
         spans::step(&self.span, seen, actions.clone());
         #[cfg(feature = "metrics")]
@@ -63,9 +65,9 @@ mod spans {
     use tracing::{Span, debug, field, info_span, warn};
 
     use super::Actions;
-    use crate::client::Inner;
+    use crate::dependency::Dependency;
 
-    pub fn call(client: &Inner) -> Span {
+    pub fn call(client: &Dependency) -> Span {
         let (client, policy_version) = (client.name.as_deref(), client.policy.version());
         info_span!("indoubt.call", client, policy_version, verdict = field::Empty)
     }
@@ -118,9 +120,9 @@ mod counters {
     use policy_core::{Signal, Span};
 
     use super::Actions;
-    use crate::client::Inner;
+    use crate::dependency::Dependency;
 
-    pub fn step<'a>(client: &Inner, seen: Event, actions: impl Actions<'a>) {
+    pub fn step<'a>(client: &Dependency, seen: Event, actions: impl Actions<'a>) {
         let labels = |extra: Option<(&'static str, &'static str)>| {
             let name = client.name.clone().map_or(SharedString::const_str(""), Into::into);
             let version = client.policy.version().unwrap_or_default().to_owned();

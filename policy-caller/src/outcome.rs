@@ -1,12 +1,10 @@
-//! The three answers, and the error that keeps them apart.
-
-use std::fmt;
+//! The three answers.
 
 use policy_core::call::ResumeToken;
 use policy_core::evidence::Verdict;
 
-use crate::Report;
-use crate::driver::Ending;
+use crate::machine::Ending;
+use crate::{Boxed, Error, Report};
 
 /// How a call ended.
 #[derive(Debug)]
@@ -45,8 +43,9 @@ pub enum Outcome<T, E> {
 }
 
 impl<T, E> Outcome<T, E> {
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn of(Ending { report, latest, resume }: Ending<T, E>) -> Self {
+    pub fn of(Ending { report, latest, resume }: Ending<T, E>) -> Self {
         if report.outcome.verdict == Verdict::Succeeded {
             return Self::Succeeded { value: latest.and_then(Result::ok), report };
         }
@@ -58,6 +57,11 @@ impl<T, E> Outcome<T, E> {
             Some(resume) => Self::Indeterminate { error, resume, returned, report },
             None => Self::Failed { error, returned, report },
         }
+    }
+
+    /// Which of the three answers this is.
+    pub fn verdict(&self) -> Verdict {
+        self.report().verdict()
     }
 
     /// The advice and its reasons.
@@ -83,75 +87,18 @@ impl<T, E> Outcome<T, E> {
             }
         })
     }
-}
 
-/// An [`Outcome`] that has no value. Only [`Error::Failed`] means that nothing happened.
-#[derive(Debug)]
-pub enum Error<E> {
-    /// No attempt had any effect, and none still can.
-    #[non_exhaustive]
-    Failed {
-        /// The last attempt's error, unless it timed out or none was made.
-        error: Option<E>,
-        /// The advice and its reasons.
-        report: Box<Report>,
-    },
-    /// It may have happened. Do not treat this as a failure.
-    #[non_exhaustive]
-    Indeterminate {
-        /// The last attempt's error, unless it timed out or none was made.
-        error: Option<E>,
-        /// Save this, and pass it as `resume` with the same work later.
-        resume: ResumeToken,
-        /// The advice and its reasons.
-        report: Box<Report>,
-    },
-    /// It committed, but its result could not be had. Do not repeat it.
-    #[non_exhaustive]
-    ResultLost {
-        /// The advice and its reasons.
-        report: Box<Report>,
-    },
-}
-
-impl<E> Error<E> {
-    /// The advice and its reasons.
-    pub fn report(&self) -> &Report {
-        let (Self::Failed { report, .. }
-        | Self::Indeterminate { report, .. }
-        | Self::ResultLost { report }) = self;
-        report
-    }
-
-    /// The outcome that this came from.
-    pub fn into_outcome<T>(self) -> Outcome<T, E> {
-        match self {
-            Self::Failed { error, report } => {
-                Outcome::Failed { error, returned: None, report: *report }
+    /// The same, for work whose error is `anyhow`'s or a boxed one, so that `?` accepts it.
+    ///
+    /// # Errors
+    /// As for [`into_result`](Self::into_result).
+    pub fn into_boxed_result(self) -> Result<T, Error<Boxed<E>>> {
+        self.into_result().map_err(|error| match error {
+            Error::Failed { error, report } => Error::Failed { error: error.map(Boxed), report },
+            Error::Indeterminate { error, resume, report } => {
+                Error::Indeterminate { error: error.map(Boxed), resume, report }
             }
-            Self::Indeterminate { error, resume, report } => {
-                Outcome::Indeterminate { error, resume, returned: None, report: *report }
-            }
-            Self::ResultLost { report } => Outcome::Succeeded { value: None, report: *report },
-        }
-    }
-}
-
-impl<E> fmt::Display for Error<E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Failed { report, .. } => write!(f, "It failed, with no effect. {report}"),
-            Self::Indeterminate { report, .. } => write!(f, "The outcome is unknown. {report}"),
-            Self::ResultLost { .. } => f.write_str("It committed, but its result was lost."),
-        }
-    }
-}
-
-impl<E: std::error::Error + 'static> std::error::Error for Error<E> {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        match self {
-            Self::Failed { error, .. } | Self::Indeterminate { error, .. } => Some(error.as_ref()?),
-            Self::ResultLost { .. } => None,
-        }
+            Error::ResultLost { report } => Error::ResultLost { report },
+        })
     }
 }

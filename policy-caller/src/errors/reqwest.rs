@@ -5,8 +5,8 @@ use std::fmt;
 use policy_core::protocol::http::{Reply, observe, observe_failure};
 use policy_core::{Destination, Observation, Policy, Signal};
 
+use super::was_unprocessed;
 use crate::Classify;
-use crate::http::was_unprocessed;
 
 /// A client follows redirects by default, so a refused connection or a 404 may have come after a
 /// commit. Only a request that could not be built proves anything. See [`Unredirected`].

@@ -1,5 +1,6 @@
 //! What the work is told about one attempt.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use policy_core::call::{self, AttemptKind};
@@ -7,7 +8,12 @@ use policy_core::protocol::Key;
 
 use crate::identity::Identity;
 
-/// One try at the work. Its future is dropped when the call stops waiting for it.
+thread_local! {
+    /// An attempt has no link to its call, because that would need an allocation.
+    pub(crate) static KEY_READS: Cell<u32> = const { Cell::new(0) };
+}
+
+/// One try at the work.
 #[derive(Clone, Debug)]
 pub struct Attempt {
     pub(crate) decided: call::Attempt,
@@ -27,6 +33,7 @@ impl Attempt {
 
     /// The operation's identity, which is the same for every attempt.
     pub fn key(&self) -> Key {
+        KEY_READS.set(KEY_READS.get().wrapping_add(1));
         self.identity.key()
     }
 

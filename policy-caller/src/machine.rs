@@ -6,19 +6,30 @@ use std::task::Waker;
 use std::time::Duration;
 
 use policy_core::call::{Call, CallOptions, Event, ResumeToken, Step, Trace};
+use policy_core::evidence::Verdict;
 use policy_core::protocol::Key;
 use policy_core::shared::Conditions;
 use policy_core::{Policy, Span, Time};
 
-use crate::client::State;
+use crate::dependency::{Dependency, State};
 use crate::identity::Identity;
 use crate::options::unix_ms;
 use crate::quick::Quick;
 use crate::telemetry::Telemetry;
-use crate::{CallEvent, Client, Report};
+use crate::{CallEvent, Report};
 
+#[doc(hidden)]
+pub struct Ending<T, E> {
+    pub report: Report,
+    /// What the last attempt gave; or on success, the result, whoever brought it.
+    pub latest: Option<Result<T, E>>,
+    /// Present exactly when the outcome is indeterminate.
+    pub resume: Option<ResumeToken>,
+}
+
+#[doc(hidden)]
 pub struct Machine {
-    client: Client,
+    client: Arc<Dependency>,
     call: Call,
     options: CallOptions,
     pub identity: Identity,
@@ -32,12 +43,12 @@ pub struct Machine {
 impl Machine {
     #[cold]
     pub fn begin(
-        client: &Client,
+        client: &Arc<Dependency>,
         key: Option<Arc<Key>>,
         options: CallOptions,
         now: Duration,
     ) -> Box<Self> {
-        let (inner, began) = (&client.0, Time::ZERO + now.into());
+        let (inner, began) = (client, Time::ZERO + now.into());
         let call = Call::new(&inner.policy, &mut inner.lock().shared, options, began);
         let identity = Identity::new(key, inner, call.seed(), now);
         Self::unstarted(client, call, options, identity, began, Telemetry::begin(inner))
@@ -46,12 +57,12 @@ impl Machine {
     /// Takes over from the short cut.
     #[cold]
     pub fn continuing(
-        client: &Client,
+        client: &Arc<Dependency>,
         Quick { first, identity, telemetry }: Quick,
         options: CallOptions,
     ) -> Box<Self> {
         let (began, wake) = (first.began(), first.wake());
-        let call = first.into_call(client.policy(), options);
+        let call = first.into_call(&client.policy, options);
         let mut machine = Self::unstarted(client, call, options, identity, began, telemetry);
         machine.wake = Some(wake);
         machine.journal.push((Span::ZERO, Event::Wake, Conditions::default()));
@@ -59,7 +70,7 @@ impl Machine {
     }
 
     fn unstarted(
-        client: &Client,
+        client: &Arc<Dependency>,
         call: Call,
         options: CallOptions,
         identity: Identity,
@@ -80,7 +91,7 @@ impl Machine {
     }
 
     pub fn policy(&self) -> &Policy {
-        self.client.policy()
+        &self.client.policy
     }
 
     pub fn has_result(&self) -> bool {
@@ -92,8 +103,8 @@ impl Machine {
     }
 
     pub fn step(&mut self, event: Event) -> Step {
-        let now = if self.journal.is_empty() { self.began } else { self.client.0.now() };
-        let inner = &self.client.0;
+        let now = if self.journal.is_empty() { self.began } else { self.client.now() };
+        let inner = &self.client;
         let mut state = inner.lock();
         let step = self.call.handle(&inner.policy, &mut state.shared, now, event);
         if self.call.is_queued() != self.ticket.is_some() {
@@ -108,16 +119,27 @@ impl Machine {
     /// Whether the call is first in the queue, and there is room.
     pub fn has_its_turn(&self, waker: &Waker) -> bool {
         let Some(ticket) = self.ticket else { return false };
-        let mut state = self.client.0.lock();
+        let mut state = self.client.lock();
         state.queue.insert(ticket, waker.clone());
         state.queue.keys().next() == Some(&ticket) && state.shared.queue_can_advance(self.policy())
     }
 
     pub fn resume_token(&self) -> Option<ResumeToken> {
-        self.call.resume_token(self.identity.key().as_str(), self.client.0.now(), unix_ms())
+        self.call.resume_token(self.identity.key().as_str(), self.client.now(), unix_ms())
     }
 
-    pub fn report(&mut self) -> Option<Report> {
+    /// For a call that has finished. `found` is the result that a lookup brought back.
+    pub fn ending<T, E>(&mut self, latest: Option<Result<T, E>>, found: Option<T>) -> Ending<T, E> {
+        let report = self.report().expect("the call has finished");
+        let (latest, resume) = match report.verdict() {
+            Verdict::Succeeded if report.outcome.result_from.is_some() => (latest, None),
+            Verdict::Succeeded => (found.map(Ok), None),
+            _ => (latest, self.resume_token()),
+        };
+        Ending { report, latest, resume }
+    }
+
+    fn report(&mut self) -> Option<Report> {
         let outcome = *self.call.outcome()?;
         let is_plain = outcome.result_from.is_some() && outcome.attempts == 1;
         let steps = std::mem::take(&mut self.journal);
@@ -128,8 +150,8 @@ impl Machine {
     fn record(&mut self, seen: Event, step: &Step) {
         let at = step.at.since(self.began);
         self.journal.push((at, seen, step.conditions));
-        self.telemetry.step(&self.client.0, seen, step.actions.iter());
-        if let Some(listener) = &self.client.0.on_event {
+        self.telemetry.step(&self.client, seen, step.actions.iter());
+        if let Some(listener) = &self.client.on_event {
             let event =
                 CallEvent { machine: self, seen, actions: &step.actions, elapsed: at.into() };
             // A fault in logging must not lose the outcome. The panic hook has already reported it.

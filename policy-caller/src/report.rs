@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use policy_core::call::{self, Recap, Suppression, Trace};
-use policy_core::evidence::{Reason, RetryAdvice, TerminalClass};
+use policy_core::evidence::{Reason, RetryAdvice, TerminalClass, Verdict};
 use policy_core::protocol::Key;
+use serde::{Serialize, Serializer};
 
 use crate::identity::Identity;
 
-/// What a call proved, and what is safe next. It displays as plain sentences.
+/// What a call proved, and what is safe next. It displays as plain sentences, and serialises with the
+/// fields of a TypeScript outcome, which `indoubt explain` reads.
 #[derive(Clone)]
 pub struct Report {
     pub(crate) outcome: call::Outcome,
@@ -19,6 +21,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// Committed, provably without effect, or neither.
+    #[inline]
+    pub fn verdict(&self) -> Verdict {
+        self.outcome.verdict
+    }
+
     /// What is safe to do next.
     pub fn retry_advice(&self) -> RetryAdvice {
         self.outcome.retry_advice
@@ -83,5 +91,40 @@ impl fmt::Debug for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Report");
         fields.field("key", &self.identity).field("outcome", &self.outcome).finish_non_exhaustive()
+    }
+}
+
+#[derive(Serialize)]
+struct Fields<'a> {
+    kind: Verdict,
+    retry_advice: RetryAdvice,
+    reason: Reason,
+    terminal_class: Option<TerminalClass>,
+    stopped_by: Option<Suppression>,
+    message: String,
+    attempts: u32,
+    may_still_land: u32,
+    retry_after_ms: Option<f64>,
+    key: &'a str,
+    trace: Option<&'a Trace>,
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let key = self.key();
+        let fields = Fields {
+            kind: self.verdict(),
+            retry_advice: self.retry_advice(),
+            reason: self.reason(),
+            terminal_class: self.terminal_class(),
+            stopped_by: self.stopped_by(),
+            message: self.to_string(),
+            attempts: self.attempts(),
+            may_still_land: self.may_still_land(),
+            retry_after_ms: self.outcome.retry_after.map(|span| span.as_millis_f64()),
+            key: key.as_str(),
+            trace: self.trace(),
+        };
+        fields.serialize(serializer)
     }
 }

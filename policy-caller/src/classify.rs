@@ -1,6 +1,7 @@
 //! What an error proves about the attempt that returned it.
 
 use std::convert::Infallible;
+use std::error::Error;
 
 use policy_core::{Observation, Policy, Signal};
 
@@ -11,7 +12,8 @@ use policy_core::{Observation, Policy, Signal};
 /// connection must not be allowed to say that nothing was sent.
 ///
 /// ```
-/// use policy_tokio::{Classify, Observation, Signal};
+/// # use policy_caller::Classify;
+/// # use policy_core::{Observation, Signal};
 ///
 /// enum ChargeError { CardDeclined, Other }
 ///
@@ -25,6 +27,10 @@ use policy_core::{Observation, Policy, Signal};
 /// }
 /// assert_eq!(ChargeError::CardDeclined.classify().signal(), Signal::Rejected);
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not say what it proves about an attempt",
+    note = "add `impl Classify for {Self} {{}}`, or call `.classify(|error| ...)` on the run"
+)]
 pub trait Classify {
     /// How the attempt ended.
     fn classify(&self) -> Observation {
@@ -36,13 +42,29 @@ pub trait Classify {
     fn classify_under(&self, _policy: &Policy) -> Observation {
         self.classify()
     }
+
+    /// The Postgres error code behind it, if there is one. A transaction is retried or not by this.
+    fn sqlstate(&self) -> Option<String> {
+        None
+    }
 }
 
 impl Classify for Infallible {}
 impl Classify for String {}
 impl Classify for &str {}
-/// It could have come from any step of the work, so it proves nothing.
-impl Classify for Box<dyn std::error::Error + Send + Sync> {}
+
+macro_rules! classify_any {
+    ($($any:ty),+) => {$(
+        /// It could have come from any step of the work, so it proves nothing.
+        impl Classify for $any {
+            #[cfg(feature = "sqlx")]
+            fn sqlstate(&self) -> Option<String> {
+                crate::errors::causes(self.as_ref()).find_map(|it| it.downcast_ref::<sqlx::Error>()?.sqlstate())
+            }
+        }
+    )+};
+}
+classify_any!(anyhow::Error, Box<dyn Error>, Box<dyn Error + Send>, Box<dyn Error + Send + Sync>);
 
 impl Classify for Signal {
     fn classify(&self) -> Observation {
@@ -62,10 +84,11 @@ impl Classify for std::io::Error {
     }
 }
 
-/// The classifier that a [`Run`](crate::Run) starts with: the error's own [`Classify`].
+/// The classifier that a run starts with: the error's own [`Classify`].
 #[derive(Clone, Copy, Debug)]
 pub struct ByTrait;
 
+#[doc(hidden)]
 pub trait Classifier<E> {
     fn observe(&mut self, policy: &Policy, error: &E) -> Observation;
 }
@@ -76,6 +99,7 @@ impl<E: Classify> Classifier<E> for ByTrait {
     }
 }
 
+#[doc(hidden)]
 pub struct ByFunction<F>(pub F);
 
 impl<E, F: FnMut(&E) -> O, O: Into<Observation>> Classifier<E> for ByFunction<F> {

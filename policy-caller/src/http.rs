@@ -1,34 +1,54 @@
 //! What a request says about its call, and what each attempt adds to it.
 
-use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method};
-use policy_core::Destination;
-use policy_core::call::{Attempt, CallOptions, KeyOrigin};
-use policy_core::protocol::http::{Buffered, Content, Field, assumed_for};
-use policy_core::protocol::{AttemptMetadata, Key, KeyError};
+#![allow(missing_docs)]
 
-use super::PolicyLayer;
+use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use policy_core::call::{Attempt, CallOptions, KeyOrigin};
+use policy_core::protocol::http::{Buffered, Content, Field, Reply, assumed_for, judge};
+use policy_core::protocol::{AttemptMetadata, Key, KeyError};
+use policy_core::{Destination, Observation, Policy};
+
 use crate::Options;
 use crate::identity::Identity;
+use crate::options::unix_ms;
 
 pub const REQUEST_BUDGET: HeaderName = HeaderName::from_static("request-budget-ms");
 pub const REQUEST_ATTEMPT: HeaderName = HeaderName::from_static("request-attempt");
 
-impl PolicyLayer {
+pub const DEFAULT_MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
+
+/// One client's way with requests.
+#[derive(Clone)]
+pub struct Requests {
+    key_header: HeaderName,
+}
+
+impl Requests {
+    pub fn new(policy: &Policy) -> Self {
+        Self {
+            key_header: policy.key_header().parse().expect("a policy holds a valid header name"),
+        }
+    }
+
+    pub fn key_header(&self) -> &HeaderName {
+        &self.key_header
+    }
+
     /// What the caller, and the request itself, say about the call. `body` is `None` for a stream.
     #[inline]
-    pub(crate) fn terms(
+    pub fn terms(
         &self,
+        policy: &Policy,
         method: &Method,
         headers: &HeaderMap,
         extensions: &Extensions,
         body: Option<&[u8]>,
     ) -> Result<(Options, CallOptions, KeyHeader), KeyError> {
-        let policy = self.client.policy();
         let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
         let mut options = CallOptions::default();
         (options.replayable, options.owns_connection) = (body.is_some(), true);
         options.assumed_destination = assumed_for(policy, method.as_str(), false);
-        let carried = match policy.key_field().filter(|_| !self.is_read(&options)) {
+        let carried = match policy.key_field().filter(|_| !is_read(policy, &options)) {
             Some(pointer) => Some(key_in_body(body, pointer)?),
             None => headers.get(&self.key_header).map(key_in).transpose()?,
         };
@@ -40,20 +60,28 @@ impl PolicyLayer {
         }
         let has_key = given.key.is_some();
         options.assumed_destination = assumed_for(policy, method.as_str(), has_key);
-        let is_needed = !is_carried && (has_key || !self.is_read(&options));
+        let is_needed = !is_carried && (has_key || !is_read(policy, &options));
         Ok((given, options, if is_needed { KeyHeader::Set } else { KeyHeader::Leave }))
     }
 
-    #[inline]
-    pub(crate) fn is_read(&self, options: &CallOptions) -> bool {
-        let contract = self.client.policy().contract(options.assumed_destination);
-        contract.destination() == Destination::ReadOnly
+    /// The same as [`stamp`](Self::stamp), from inside a run's work.
+    pub fn stamp_for(
+        &self,
+        policy: &Policy,
+        headers: &mut HeaderMap,
+        key_header: KeyHeader,
+        attempt: &crate::Attempt,
+    ) {
+        // Reading it shows the run that the key is in use.
+        let _ = attempt.key();
+        self.stamp(policy, headers, key_header, &attempt.decided, &attempt.identity);
     }
 
     /// Adds the key, and the budget if the policy asks for that.
     #[inline]
-    pub(crate) fn stamp(
+    pub fn stamp(
         &self,
+        policy: &Policy,
         headers: &mut HeaderMap,
         key_header: KeyHeader,
         attempt: &Attempt,
@@ -63,7 +91,6 @@ impl PolicyLayer {
         if key_header == KeyHeader::Set {
             headers.insert(&self.key_header, value(identity.key().header_value().to_string()));
         }
-        let policy = self.client.policy();
         if policy.propagates_budget() {
             headers.insert(REQUEST_BUDGET, attempt.budget.as_millis().into());
             let metadata = AttemptMetadata::new(policy, attempt);
@@ -78,6 +105,23 @@ pub enum KeyHeader {
     /// The request is a read with no key, or it carries its key already. A caller's own spelling
     /// is kept, in case the server compares bytes.
     Leave,
+}
+
+#[inline]
+pub fn is_read(policy: &Policy, options: &CallOptions) -> bool {
+    policy.contract(options.assumed_destination).destination() == Destination::ReadOnly
+}
+
+#[inline]
+pub fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// Judges a response that a plain client got: as a write's, and perhaps from after a redirect.
+pub fn observe_head(policy: &Policy, status: StatusCode, headers: &HeaderMap) -> Observation {
+    let mut reply = Reply::new("POST", status.as_u16());
+    (reply.streamed, reply.moved) = (true, !status.is_success());
+    judge(policy, &reply, &Buffered::new(|name| text(headers, name), None, unix_ms))
 }
 
 fn key_in(header: &HeaderValue) -> Result<Key, KeyError> {

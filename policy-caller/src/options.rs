@@ -6,9 +6,6 @@ use std::time::{Duration, SystemTime};
 use policy_core::Policy;
 use policy_core::call::{CallOptions, KeyOrigin, ResumeToken, Terms};
 use policy_core::protocol::{Key, KeyError, agreed_key};
-use tokio::time::Instant;
-
-use crate::deadline;
 
 /// One call's identity and budget. For HTTP, put it in the request's extensions.
 #[derive(Clone, Debug, Default)]
@@ -68,14 +65,14 @@ impl Options {
     }
 
     /// Fills in the engine's options, and returns the key if it is not to be generated.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn apply(
+    pub fn apply(
         &mut self,
         policy: &Policy,
         options: &mut CallOptions,
-        now: Instant,
+        inherited: Option<Duration>,
     ) -> Option<Arc<Key>> {
-        let inherited = deadline::current().map(|at| at.saturating_duration_since(now));
         options.budget = self.budget.into_iter().chain(inherited).min().map(Into::into);
         (self.key.is_some() || self.resume.is_some()).then_some(())?;
         options.key_is_refused = self.check_key(policy, None).is_err();
@@ -97,6 +94,7 @@ fn resume(token: &ResumeToken, options: &mut CallOptions) -> Arc<Key> {
     Arc::new(Key::new(token.key()).expect("a token holds a valid key"))
 }
 
+#[doc(hidden)]
 pub fn unix_ms() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
 }

@@ -1,0 +1,156 @@
+//! What the calls to one dependency share.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::task::Waker;
+use std::time::{Duration, Instant};
+
+use policy_core::call::ResumeToken;
+use policy_core::policy::Lint;
+use policy_core::protocol::Key;
+use policy_core::shared::Metrics;
+use policy_core::{Policy, Shared, Time};
+
+use crate::CallEvent;
+use crate::options::unix_ms;
+
+type Listener = Box<dyn Fn(&CallEvent<'_>) + Send + Sync>;
+
+#[doc(hidden)]
+pub struct Dependency {
+    pub policy: Policy,
+    pub name: Option<Arc<str>>,
+    pub on_event: Option<Listener>,
+    pub secret: [u8; 16],
+    pub origin: Instant,
+    clock: fn() -> Instant,
+    pub unread_key_warning: Once,
+    state: Mutex<State>,
+}
+
+pub struct State {
+    pub shared: Shared,
+    /// Calls waiting for the concurrency limit, by ticket.
+    pub queue: BTreeMap<u64, Waker>,
+    pub tickets: u64,
+}
+
+impl Dependency {
+    #[inline]
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        // Only the engine runs under this lock, and it does not panic.
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Wakes the call that has been queued longest, if there is room for it.
+    #[inline]
+    pub fn unlock_and_wake(&self, state: MutexGuard<'_, State>) {
+        if state.shared.queue_can_advance(&self.policy) {
+            wake_oldest(state);
+        }
+    }
+
+    #[inline]
+    pub fn now(&self) -> Time {
+        Time::ZERO + self.elapsed().into()
+    }
+
+    #[inline]
+    pub fn elapsed(&self) -> Duration {
+        (self.clock)().saturating_duration_since(self.origin)
+    }
+
+    pub fn resume_token(&self, key: &Key) -> ResumeToken {
+        ResumeToken::before_sending(&self.policy, key, unix_ms())
+    }
+
+    pub fn metrics(&self) -> ClientMetrics {
+        let shared = &self.lock().shared;
+        ClientMetrics {
+            totals: *shared.metrics(),
+            in_flight: shared.in_flight(),
+            queued: shared.queued(),
+            retries_in_hand: shared.retries_in_hand(),
+        }
+    }
+}
+
+#[cold]
+fn wake_oldest(state: MutexGuard<'_, State>) {
+    let oldest = state.queue.values().next().cloned();
+    drop(state);
+    oldest.into_iter().for_each(Waker::wake);
+}
+
+/// A client's counters, and what it holds now.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ClientMetrics {
+    /// Totals over every call.
+    pub totals: Metrics,
+    /// Attempts in flight.
+    pub in_flight: u32,
+    /// Calls waiting for the concurrency limit.
+    pub queued: u32,
+    /// Whole retries in the budget.
+    pub retries_in_hand: u64,
+}
+
+/// Makes a client.
+#[must_use]
+pub struct ClientBuilder<Client> {
+    policy: Policy,
+    name: Option<Arc<str>>,
+    on_event: Option<Listener>,
+    clock: fn() -> Instant,
+    wrap: fn(Arc<Dependency>) -> Client,
+}
+
+impl<Client> ClientBuilder<Client> {
+    #[doc(hidden)]
+    pub fn new(
+        policy: Policy,
+        clock: fn() -> Instant,
+        wrap: fn(Arc<Dependency>) -> Client,
+    ) -> Self {
+        Self { policy, name: None, on_event: None, clock, wrap }
+    }
+
+    /// Names the dependency in spans and counters.
+    pub fn name(mut self, name: &str) -> Self {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// Calls `listener` after every step of every call, including the last step of one that is
+    /// dropped. If it panics, the call goes on.
+    pub fn on_event(mut self, listener: impl Fn(&CallEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.on_event = Some(Box::new(listener));
+        self
+    }
+
+    /// # Errors
+    /// The policy has an error-level finding.
+    ///
+    /// # Panics
+    /// The system has no source of randomness.
+    pub fn build(self) -> Result<Client, Lint> {
+        let Self { policy, name, on_event, clock, wrap } = self;
+        policy.validate()?;
+        let mut secret = [0; 16];
+        let seed = getrandom::fill(&mut secret).and_then(|()| getrandom::u64());
+        let shared = Shared::new(&policy, seed.expect("keys and jitter need randomness"));
+        let state = Mutex::new(State { shared, queue: BTreeMap::new(), tickets: 0 });
+        let (origin, unread_key_warning) = (clock(), Once::new());
+        Ok(wrap(Arc::new(Dependency {
+            policy,
+            name,
+            on_event,
+            secret,
+            origin,
+            clock,
+            unread_key_warning,
+            state,
+        })))
+    }
+}

@@ -1,0 +1,144 @@
+//! A transaction that runs `BEGIN` and `COMMIT` itself, and so knows which side of the commit a
+//! failure came on.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use policy_core::call::CallOptions;
+use policy_core::evidence::Finding;
+use policy_core::protocol::postgres::{self, Phase};
+use policy_core::{Destination, Observation, Signal};
+use sqlx::pool::PoolConnection;
+use sqlx::{Connection, Executor, PgConnection, PgPool, Postgres, Row};
+
+use super::reporting::{Reporter, Reporting};
+use crate::driver::Driver;
+use crate::hooks::Hooks;
+use crate::{Answer, Classify, Client, Options, Outcome};
+
+type Ending<T, E> = (Observation, Result<T, E>);
+
+/// Runs `work` in a Postgres transaction, and commits it if `work` returns `Ok`.
+///
+/// A failure before the commit is retried or `Failed`. If the commit's reply is lost, it asks
+/// Postgres what became of the transaction. Leave `destination` out of the client's policy.
+pub fn transaction<'a, T, E, F>(
+    client: &'a Client,
+    pool: &'a PgPool,
+    work: F,
+) -> impl Future<Output = Outcome<T, E>> + 'a
+where
+    F: AsyncFn(&mut PgConnection) -> Result<T, E> + 'a,
+    T: Send + 'a,
+    E: From<sqlx::Error> + Classify + 'a,
+{
+    Box::pin(async move {
+        let (attempts, work) = (&Attempts { pool, committing: Mutex::default() }, &work);
+        let mut hooks = Box::<Hooks<'_, T>>::default();
+        hooks.reconcile = Some(Box::new(move |_| Box::pin(attempts.look())));
+        let mut options = CallOptions::default();
+        options.assumed_destination = Destination::Fenced;
+        let work = Reporting { client, attempt: move |reporter| attempts.attempt(work, reporter) };
+        let mut driver = pin!(Driver::new(work, Options::new(), options, Some(hooks)));
+        poll_fn(|cx| driver.as_mut().poll_answer(cx, Outcome::of)).await
+    })
+}
+
+struct Attempts<'a, T> {
+    pool: &'a PgPool,
+    /// Each transaction whose `COMMIT` was sent. It has no name if the work ended it by itself.
+    committing: Mutex<Vec<(Option<String>, Option<T>)>>,
+}
+
+/// Closes a connection that is abandoned, which rolls back. The pool would wait for it instead.
+struct Lent(Option<PoolConnection<Postgres>>);
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        drop(self.0.take().map(PoolConnection::detach));
+    }
+}
+
+impl<T> Attempts<'_, T> {
+    async fn attempt<E: From<sqlx::Error> + Classify>(
+        &self,
+        work: &impl AsyncFn(&mut PgConnection) -> Result<T, E>,
+        reporter: Reporter,
+    ) -> Ending<T, E> {
+        reporter.report(postgres::observe(None, Phase::BeforeCommit)).await;
+        let mut lent = Lent(None);
+        let connection = match self.pool.acquire().await {
+            Ok(connection) => lent.0.insert(connection),
+            Err(error) => return broken(error, Phase::Connecting),
+        };
+        let ending = self.run(connection, work, reporter).await;
+        drop(lent.0.take());
+        ending
+    }
+
+    async fn run<E: From<sqlx::Error> + Classify>(
+        &self,
+        connection: &mut PgConnection,
+        work: &impl AsyncFn(&mut PgConnection) -> Result<T, E>,
+        reporter: Reporter,
+    ) -> Ending<T, E> {
+        let mut open = match connection.begin().await {
+            Ok(open) => open,
+            Err(error) => return broken(error, Phase::BeforeCommit),
+        };
+        let result = work(&mut open).await;
+        let named = open.fetch_one(postgres::NAME_TRANSACTION).await;
+        let (name, value) = match (named.and_then(|row| row.try_get(0)), result) {
+            (Ok(None), _) => {
+                self.committing().push((None, None));
+                let error = sqlx::Error::Protocol("the work ended the transaction itself".into());
+                return (Signal::Unrecognised.into(), Err(error.into()));
+            }
+            (name, Err(error)) => {
+                return (
+                    postgres::observe_rollback(error.sqlstate().as_deref(), name.is_ok()),
+                    Err(error),
+                );
+            }
+            (Err(error), Ok(_)) => return broken(error, Phase::BeforeCommit),
+            (Ok(name), Ok(value)) => (name, value),
+        };
+        reporter.report(Signal::TimedOut.into()).await;
+        self.committing().push((name.clone(), Some(value)));
+        match open.commit().await {
+            Ok(()) => {
+                (Signal::Success.into(), Ok(self.result_of(&name).expect("it was just kept")))
+            }
+            Err(error) => broken(error, Phase::Committing),
+        }
+    }
+
+    async fn look(&self) -> Answer<T> {
+        let names: Vec<_> = self.committing().iter().map(|(name, _)| name.clone()).collect();
+        for name in names {
+            // A role may lack the right to do this, and the transaction can still end by itself.
+            let _ = sqlx::query(postgres::END_IF_IDLE).bind(&name).execute(self.pool).await;
+            let status = sqlx::query_scalar(postgres::TRANSACTION_STATUS).bind(&name);
+            let status: Option<String> = status.fetch_one(self.pool).await.unwrap_or_default();
+            match postgres::finding(status.as_deref()) {
+                Finding::AbsentBehindFence => {}
+                Finding::Committed => return Answer::Committed(self.result_of(&name)),
+                finding => return finding.into(),
+            }
+        }
+        Answer::AbsentBehindFence
+    }
+
+    fn result_of(&self, name: &Option<String>) -> Option<T> {
+        self.committing().iter_mut().find(|(known, _)| known == name)?.1.take()
+    }
+
+    fn committing(&self) -> MutexGuard<'_, Vec<(Option<String>, Option<T>)>> {
+        self.committing.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn broken<T, E: From<sqlx::Error>>(error: sqlx::Error, phase: Phase) -> Ending<T, E> {
+    (postgres::observe(error.sqlstate().as_deref(), phase), Err(error.into()))
+}

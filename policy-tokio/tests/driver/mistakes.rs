@@ -1,0 +1,77 @@
+//! What people write first.
+
+use std::error::Error;
+use std::sync::{Arc, Mutex};
+
+use axum::http::StatusCode;
+use axum::routing::post;
+use policy_tokio::http::PolicyLayer;
+use policy_tokio::reqwest::{ClientWithMiddleware, wrap};
+use policy_tokio::{Attempt, Outcome, RetryAdvice, Signal, Verdict};
+use tracing_subscriber::fmt::writer::BoxMakeWriter;
+
+use crate::{KEYED, client};
+
+/// Answers with the status that is posted to it as JSON.
+async fn serve() -> String {
+    let answer = async |axum::Json(status): axum::Json<u16>| StatusCode::from_u16(status).unwrap();
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().route("/", post(answer))).into_future());
+    url
+}
+
+#[tokio::test]
+async fn a_plain_response_is_judged_by_its_status() {
+    let (url, http) = (serve().await, reqwest::Client::builder().no_proxy().build().unwrap());
+    for (status, verdict) in [(201, Verdict::Succeeded), (500, Verdict::Indeterminate)] {
+        assert_eq!(
+            client(&[]).run(|_| http.post(&url).json(&status).send()).await.verdict(),
+            verdict
+        );
+    }
+    let wrapped: ClientWithMiddleware =
+        wrap(reqwest::Client::builder().no_proxy(), PolicyLayer::new(client(&[]))).unwrap().build();
+    assert_eq!(wrapped.post(&url).json(&201).send().await.unwrap().status(), 201);
+}
+
+#[tokio::test]
+async fn anyhow_and_boxed_errors_leave_doubt_and_pass_through_a_question_mark() {
+    async fn with_anyhow() -> anyhow::Result<()> {
+        Ok(client(&[]).run(async |_| Err(anyhow::anyhow!("lost"))).await.into_boxed_result()?)
+    }
+    async fn with_a_box() -> Result<(), Box<dyn Error>> {
+        Ok(client(&[])
+            .run(async |_| Err(Box::<dyn Error>::from("lost")))
+            .await
+            .into_boxed_result()?)
+    }
+    for error in [with_anyhow().await.unwrap_err().into(), with_a_box().await.unwrap_err()] {
+        assert!(error.to_string().starts_with("The outcome is unknown"));
+        assert_eq!(error.source().unwrap().to_string(), "lost");
+    }
+}
+
+#[test]
+fn a_test_can_make_each_outcome() {
+    assert_eq!(Outcome::<_, ()>::succeeded(7).into_result().unwrap(), 7);
+    assert!(matches!(Outcome::<(), _>::failed(7), Outcome::Failed { error: Some(7), .. }));
+    let unknown = Outcome::<(), _>::indeterminate(7);
+    assert_eq!(unknown.report().retry_advice(), RetryAdvice::RecoverSameOperation);
+}
+
+#[tokio::test]
+async fn keyed_work_that_never_reads_its_key_is_warned_of_once() {
+    let log = Arc::new(tempfile::NamedTempFile::new().unwrap());
+    let writer = BoxMakeWriter::new(Mutex::new(log.reopen().unwrap()));
+    let _guard =
+        tracing::subscriber::set_default(tracing_subscriber::fmt().with_writer(writer).finish());
+    let warnings = || std::fs::read_to_string(log.path()).unwrap().matches("never read").count();
+    let client = client(&[KEYED, "retry_budget = false"]);
+    let careless = async |_| Err::<(), _>(Signal::TimedOut);
+    drop(client.run(async |it: Attempt| Err::<(), _>(it.key().to_string())).await);
+    drop(client.run(careless).key("its own".parse().unwrap()).await);
+    assert_eq!(warnings(), 0);
+    drop((client.run(careless).await, client.run(careless).await));
+    assert_eq!(warnings(), 1);
+}
