@@ -82,6 +82,26 @@ install_with_cargo() {
     fail "could not build $1: install $1 $2 yourself and put it on PATH"
 }
 
+download_wasm_bindgen() {
+  local name release=${WASM_BINDGEN_RELEASES:-https://github.com/wasm-bindgen/wasm-bindgen/releases/download}
+  case $(uname -sm) in
+    "Linux x86_64") name=x86_64-unknown-linux-musl ;;
+    "Linux aarch64") name=aarch64-unknown-linux-gnu ;;
+    "Darwin arm64") name=aarch64-apple-darwin ;;
+    *) return 1 ;;
+  esac
+  say "looking for its makers' build of wasm-bindgen $WASM_BINDGEN"
+  mkdir -p "$cache/cargo/bin"
+  curl --fail --silent --location --connect-timeout 5 "$release/$WASM_BINDGEN/wasm-bindgen-$WASM_BINDGEN-$name.tar.gz" |
+    tar -xzf - --strip-components 1 -C "$cache/cargo/bin" 2>/dev/null && hash -r && have wasm-bindgen
+}
+
+# Full optimisation, and TLS for remote browsers, would take five times as long to build.
+build_wasm_bindgen() {
+  install_with_cargo wasm-bindgen-cli "$WASM_BINDGEN" --force --no-default-features \
+    --bin wasm-bindgen --bin wasm-bindgen-test-runner --config profile.release.opt-level=0
+}
+
 provide() {
   local tool
   install_with_conda "$@"
@@ -93,11 +113,7 @@ provide() {
       rust) install_with_rustup ;;
       trunk) install_with_cargo trunk "$TRUNK" --locked ;;
       wasm-pack) install_with_cargo wasm-pack "$WASM_PACK" --locked ;;
-      # Full optimisation, and TLS for remote browsers, would take several times as long to build.
-      wasm-bindgen)
-        CARGO_PROFILE_RELEASE_OPT_LEVEL=1 install_with_cargo wasm-bindgen-cli "$WASM_BINDGEN" \
-          --no-default-features --bin wasm-bindgen --bin wasm-bindgen-test-runner
-        ;;
+      wasm-bindgen) download_wasm_bindgen || build_wasm_bindgen ;;
       geckodriver) install_with_cargo geckodriver "$GECKODRIVER" --locked ;;
       cargo-mutants) install_with_cargo cargo-mutants "$CARGO_MUTANTS" ;;
     esac

@@ -3,6 +3,17 @@
 use policy_core::evidence::RetryAdvice;
 use yew::prelude::*;
 
+pub fn in_plain_words(advice: RetryAdvice) -> &'static str {
+    match advice {
+        RetryAdvice::Wait => "Give it time",
+        RetryAdvice::PollAfter => "Ask again later",
+        RetryAdvice::RecoverSameOperation => "Retry, same key",
+        RetryAdvice::ReplacementPermitted => "Try once more",
+        RetryAdvice::ManualReview => "Ask a person",
+        RetryAdvice::DoNotRepeat => "Do not resend",
+    }
+}
+
 /// A stroked path in a 16 by 16 box.
 pub fn icon_path(advice: RetryAdvice) -> &'static str {
     match advice {
@@ -26,6 +37,6 @@ pub fn icon(advice: RetryAdvice) -> Html {
 /// The advice by name, for use within a line of text.
 pub fn badge(advice: RetryAdvice) -> Html {
     html! {
-        <code class="badge" data-advice={advice.name()}>{ icon(advice) }{ advice.name() }</code>
+        <code class="badge" data-advice={advice.name()} title={in_plain_words(advice)}>{ icon(advice) }{ advice.name() }</code>
     }
 }

@@ -13,7 +13,7 @@ use crate::incident::incident_view;
 use crate::page::keeping::use_keeping;
 use crate::page::{Action, Page};
 use crate::policy::PolicyView;
-use crate::scenarios::{Picker, ScenarioView};
+use crate::scenarios::{Command, Picker, ScenarioView};
 use crate::shell::intake::use_drop_and_paste;
 use crate::shell::opener::Opener;
 use crate::shell::{Chooser, Request, View, address, link};
@@ -45,7 +45,7 @@ pub fn App() -> Html {
     let work = &page.work;
     let view = match page.view {
         View::Scenarios => html! {
-            <ScenarioView player={work.player.clone()} on_command={act.reform(Action::Play)} />
+            <ScenarioView player={work.player.clone()} on_command={act.reform(Action::Play)} on_open={&on_pick} />
         },
         View::Evidence => {
             let case = Editor { value: work.case.clone(), on_edit: act.reform(Action::Weigh) };
@@ -119,11 +119,15 @@ fn navigation(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Html {
                     { history("Undo", page.undos.is_empty(), || Action::Undo) }
                     { history("Redo", page.redos.is_empty(), || Action::Redo) }
                 }
-                { button("Clear saved work", "", act.reform(|()| Action::Clear)) }
-                if page.view == View::Scenarios {
-                    { opens(Chooser::Catalogue, format!("All {} scenarios", BUILT_IN.len())) }
+                if page.view == View::Scenarios && page.work.player.guide().is_some() {
+                    { button("Show everything", "", act.reform(|()| Action::Play(Command::LeaveGuide))) }
+                } else {
+                    { button("Clear saved work", "", act.reform(|()| Action::Clear)) }
+                    if page.view == View::Scenarios {
+                        { opens(Chooser::Catalogue, format!("All {} scenarios", BUILT_IN.len())) }
+                    }
+                    { opens(Chooser::File, "Open a file".to_owned()) }
                 }
-                { opens(Chooser::File, "Open a file".to_owned()) }
                 <CopyButton label="Copy link" {text} />
             </div>
         </nav>

@@ -7,6 +7,7 @@ use yew::prelude::*;
 
 use crate::cursor::{Cursor, Motion};
 use crate::keyboard::use_arrow_keys;
+use crate::terms::explained;
 use crate::words::clock;
 
 /// Long enough to read a step's sentence.
@@ -71,7 +72,7 @@ pub fn Playback(
                     <strong>{ clock(*at) }</strong>{ " " }
                     <span data-testid="position">{ &position }</span>
                 </p>
-                <p class="say">{ say }</p>
+                <p class="say">{ explained(say) }</p>
             </div>
             <div class="transport" role="group" aria-label="Playback" tabindex="-1" ref={group}>
                 <button type="button" disabled={at_start} aria-keyshortcuts="ArrowLeft"

@@ -22,6 +22,7 @@ mod policy;
 mod scenarios;
 mod shell;
 mod storm;
+mod terms;
 mod widgets;
 mod window_event;
 mod words;

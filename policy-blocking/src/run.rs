@@ -63,7 +63,7 @@ impl<'a, F, T, C> Run<'a, F, T, C> {
         self
     }
 
-    /// Replaces the call's identity and budget.
+    /// Replaces the call's key and budget.
     pub fn options(mut self, options: Options) -> Self {
         self.setup.given = options;
         self
@@ -88,7 +88,7 @@ impl<'a, F, T, C> Run<'a, F, T, C> {
         self
     }
 
-    /// Asks the far side to stop, when the call stops waiting. Returning proves nothing.
+    /// Asks the server to stop, when the call stops waiting. Returning proves nothing.
     pub fn cancel(mut self, hook: impl FnMut(CancelRequest) + 'a) -> Self {
         self.setup.cancel = Some(Box::new(hook));
         self.setup.implied.can_cancel = true;

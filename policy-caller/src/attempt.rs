@@ -31,7 +31,7 @@ impl Attempt {
         self.decided.kind
     }
 
-    /// The operation's identity, which is the same for every attempt.
+    /// The operation's idempotency key, which is the same for every attempt.
     pub fn key(&self) -> Key {
         KEY_READS.set(KEY_READS.get().wrapping_add(1));
         self.identity.key()

@@ -92,7 +92,7 @@ pub struct ClientMetrics {
     pub in_flight: u32,
     /// Calls waiting for the concurrency limit.
     pub queued: u32,
-    /// Whole retries in the budget.
+    /// How many retries the budget holds.
     pub retries_in_hand: u64,
 }
 

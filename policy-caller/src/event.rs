@@ -31,7 +31,7 @@ impl CallEvent<'_> {
         self.elapsed
     }
 
-    /// The operation's identity.
+    /// The operation's idempotency key.
     pub fn key(&self) -> Key {
         self.machine.identity.key()
     }

@@ -9,7 +9,7 @@ use policy_core::protocol::Key;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lookup {
-    /// The operation's identity.
+    /// The operation's idempotency key.
     pub key: Key,
     /// The latest attempt. A destination that can fence bars it, and those before it, first.
     pub attempt: u32,
@@ -24,11 +24,11 @@ impl Lookup {
     }
 }
 
-/// A request to ask the far side to stop.
+/// A request to ask the server to stop.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CancelRequest {
-    /// The operation's identity.
+    /// The operation's idempotency key.
     pub key: Key,
     /// The caller gave up, rather than the call running out of budget.
     pub explicit: bool,
@@ -49,21 +49,21 @@ impl CancelRequest {
 pub enum Answer<T> {
     /// It committed, and perhaps this is its result.
     Committed(Option<T>),
-    /// It has never committed, on authority. A 404 from a status route is [`Self::Unknown`].
+    /// The destination's primary copy says that it has never committed. A 404 from a status route is [`Self::Unknown`].
     Absent,
     /// The destination first barred every attempt so far, and then found nothing.
     AbsentBehindFence,
-    /// The far side is still working on it.
+    /// The server is still working on it.
     InProgress,
     /// The key is bound to another intent.
     Conflict,
     /// The destination could not say, or could not be reached.
     Unknown,
-    /// The far side's record of the operation has ended, with no effect.
+    /// The server's record of the operation has ended, with no effect.
     EndedWithoutEffect,
     /// That record has ended with only some of its effects.
     PartlyCommitted,
-    /// The far side cannot tell either, and has left the operation for a person.
+    /// The server cannot tell either, and has left the operation for a person.
     ManualReview,
 }
 

@@ -7,7 +7,7 @@ use policy_core::Policy;
 use policy_core::call::{CallOptions, KeyOrigin, ResumeToken, Terms};
 use policy_core::protocol::{Key, KeyError, agreed_key};
 
-/// One call's identity and budget. For HTTP, put it in the request's extensions.
+/// One call's key and budget. For HTTP, put it in the request's extensions.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
@@ -23,7 +23,7 @@ impl Options {
         Self::default()
     }
 
-    /// The operation's identity. A process that crashed may have used it, so the call cannot be
+    /// The operation's idempotency key. A process that crashed may have used it, so the call cannot be
     /// failed until the destination has checked it.
     pub fn key(mut self, key: Key) -> Self {
         self.key = Some((Arc::new(key), KeyOrigin::Supplied));

@@ -62,7 +62,7 @@ impl Report {
         self.outcome.retry_after.map(Into::into)
     }
 
-    /// The operation's identity.
+    /// The operation's idempotency key.
     pub fn key(&self) -> Key {
         self.identity.key()
     }

@@ -127,7 +127,7 @@ fn blank_evidence(effects: &[Effect]) -> Result<Evidence, Error> {
 }
 
 impl<DB: Backend> Worker<DB> {
-    /// The operation's identity.
+    /// The operation's idempotency key.
     pub fn id(&self) -> &OperationId {
         &self.id
     }

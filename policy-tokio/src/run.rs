@@ -68,7 +68,7 @@ impl<'a, F, T, C> Run<'a, F, T, C> {
         self
     }
 
-    /// Replaces the call's identity and budget.
+    /// Replaces the call's key and budget.
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
     }
@@ -103,7 +103,7 @@ impl<'a, F, T, C> Run<'a, F, T, C> {
         self
     }
 
-    /// Asks the far side to stop, when the call stops waiting. Returning proves nothing.
+    /// Asks the server to stop, when the call stops waiting. Returning proves nothing.
     pub fn cancel<Fut>(mut self, mut hook: impl FnMut(CancelRequest) -> Fut + Send + 'a) -> Self
     where
         Fut: Future<Output = ()> + Send + 'a,

@@ -61,7 +61,7 @@ export interface ClientMetrics extends Metrics {
 export interface Hooks<Found> {
   /** Asks the destination what it holds, before repeating or giving up. */
   reconcile?: ((lookup: Lookup) => Answer<Found> | PromiseLike<Answer<Found>>) | undefined;
-  /** Asks the far side to stop, when the call stops waiting. Returning proves nothing. */
+  /** Asks the server to stop, when the call stops waiting. Returning proves nothing. */
   cancel?: ((request: CancelRequest) => unknown) | undefined;
 }
 
@@ -86,7 +86,7 @@ export interface ClientOptions<Found = unknown> extends Hooks<Found> {
 }
 
 export interface CallOptions<Found> extends Hooks<Found> {
-  /** The operation's identity. One is made if it is left out. */
+  /** The operation's idempotency key. One is made if it is left out. */
   key?: string | undefined;
   /** Vouches that `key` has never been sent, so that a call that never connects can be `failed`. */
   fresh?: boolean | undefined;
@@ -173,7 +173,7 @@ export interface CancelRequest extends HookContext {
   explicit: boolean;
 }
 
-/** `absent` means never committed, on authority. A 404 from a status route is `unknown`. */
+/** `absent` means that the destination's primary copy never committed it. A 404 from a status route is `unknown`. */
 export type Answer<Found = unknown> =
   { effect: "committed"; result?: Found } | { effect: Exclude<Finding, "committed"> };
 

@@ -7,19 +7,19 @@ export interface Policy {
   deadline?: Span | undefined;
   /** The most that one attempt may take, where another could follow it. */
   attempt_timeout?: Span | undefined;
-  /** The end of the deadline, kept for cancelling and reconciling. */
+  /** The last part of the deadline, which is kept for cancelling and for one last lookup. */
   cleanup_reserve?: Span | undefined;
   /** No attempt starts with less time than this. */
   min_attempt_time?: Span | undefined;
   /** How many times the request may be sent, counting the first and any hedges. */
   max_attempts?: number | undefined;
-  /** What the destination can enforce or prove. */
+  /** What the server does with a repeated request, and whether it can be asked what it did. */
   destination?: Destination | "none" | undefined;
   /** Whether to risk a duplicate, or a loss, when an attempt is in doubt. */
   delivery?: Delivery | undefined;
   /** How long the destination keeps an idempotency key. */
   key_retention?: Span | undefined;
-  /** How long after its attempt ends a request can still land. */
+  /** How long a request can still take effect after the client has stopped waiting for it. */
   settle_time?: Span | undefined;
   /** How far apart the wall clocks that save and resume a token may be. */
   clock_skew?: Span | undefined;
@@ -54,7 +54,7 @@ export interface Policy {
     enabled?: boolean | undefined;
     /** Retries earned by each operation. */
     ratio?: number | `${number}%` | undefined;
-    /** Retries in hand at the start. */
+    /** How many retries the budget starts with. */
     initial?: number | undefined;
     /** The most retries that can be saved up. */
     max?: number | undefined;
@@ -72,7 +72,7 @@ export interface Policy {
     max?: number | undefined;
     /** Hedges earned by each operation. */
     ratio?: number | `${number}%` | undefined;
-    /** Hedges in hand at the start, and the most that can be saved up. */
+    /** How many hedges the budget starts with, and the most that it can hold. */
     initial?: number | undefined;
   } | boolean | undefined;
   breaker?: {
@@ -882,7 +882,7 @@ export type State = "waiting" | "caller_budget_expired" | "request_transmission_
  */
 export type Status<Id> = {
 /**
- * The operation's identity, in whatever type the host keeps it.
+ * The operation's idempotency key, in whatever type the host keeps it.
  */
 operation_id: Id,
 /**

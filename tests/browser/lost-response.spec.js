@@ -18,7 +18,7 @@ const WALKS = {
   },
 };
 
-test("it opens on the lost response, paused", async ({ page, playground }) => {
+test("the full view opens on the lost response, paused", async ({ page, playground }) => {
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("The lost response");
   await expect(playground.ending("A")).toHaveAttribute("aria-pressed", "true");
   await expect(playground.button("Play")).toBeVisible();

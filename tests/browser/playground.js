@@ -31,6 +31,11 @@ class Playground {
     await expect(link).toHaveAttribute("aria-current", "page");
   }
 
+  async showEverything() {
+    await this.press("Show everything");
+    await expect(this.ending("A")).toBeVisible();
+  }
+
   async press(...names) {
     for (const name of names) await this.button(name).click();
   }
@@ -149,7 +154,9 @@ function recordListeners() {
 }
 
 export const test = base.extend({
-  playground: async ({ page }, use) => {
+  /** Whether to stay in the guide that a first visit opens on. */
+  isGuided: [false, { option: true }],
+  playground: async ({ page, isGuided }, use) => {
     const site = process.env.PLAYGROUND_URL;
     const problems = [];
     page.on("pageerror", (error) => problems.push(error.message));
@@ -167,6 +174,7 @@ export const test = base.extend({
     );
     const playground = new Playground(page);
     await playground.expectPosition(1);
+    if (!isGuided) await playground.showEverything();
     await use(playground);
     expect(problems).toEqual([]);
   },

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cp, mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { access, cp, mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -33,6 +33,26 @@ test("Node, with no dependencies", async () => {
     installed.filter((name) => !name.startsWith(".")),
     ["indoubt"],
   );
+});
+
+test("the README's sample runs as pasted", async () => {
+  const [, code] = /```js\n(.*?)```/s.exec(await readFile(join(ROOT, "README.md"), "utf8"));
+  for (const [policy, printed] of [
+    ["$&", "succeeded 2 1"],
+    ["{}", "indeterminate 1 1"],
+  ]) {
+    await writeFile(join(folder, "pay.mjs"), code.replace(/\{ destination.*?\}/, policy));
+    assert.equal(await run(process.execPath, "pay.mjs"), printed);
+  }
+});
+
+test("no link in the package is dead", async () => {
+  const installed = join(folder, "node_modules/indoubt");
+  for (const page of await readdir(installed, { recursive: true })) {
+    const text = page.endsWith(".md") ? await readFile(join(installed, page), "utf8") : "";
+    for (const [, link] of text.matchAll(/\]\((?!https:)([^)#]+)/g))
+      await access(join(installed, page, "..", link));
+  }
 });
 
 test("vitest", async () => {
@@ -100,13 +120,7 @@ async function checkSamples(name, pages, packages, ...options) {
 }
 
 test("the examples in the manual type-check", async () => {
-  await checkSamples(
-    "web",
-    ["README.md", "docs/typescript.md", "docs/apis.md"],
-    null,
-    "types.ts",
-    "types.cts",
-  );
+  await checkSamples("web", ["docs/typescript.md", "docs/apis.md"], null, "types.ts", "types.cts");
 });
 
 test("so do those that use other packages, with Node's types and not the DOM's", async () => {

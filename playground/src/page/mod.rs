@@ -196,7 +196,9 @@ impl Action {
     fn is_destructive(&self) -> bool {
         match self {
             Self::Ask(_) | Self::Return(_) | Self::OpenBuiltIn(_) | Self::Clear => true,
-            Self::Play(command) => matches!(command, Command::UndoMove | Command::DiscardFork),
+            Self::Play(command) => {
+                matches!(command, Command::UndoMove | Command::DiscardFork | Command::StartGuide)
+            }
             Self::Weigh(Edit { is_destructive, .. })
             | Self::Draft(Edit { is_destructive, .. })
             | Self::Plan(Edit { is_destructive, .. }) => *is_destructive,

@@ -9,8 +9,6 @@ use crate::scenarios::{Player, Story};
 use crate::shell::{Offer, Saved, View};
 use crate::storm::Plan;
 
-const OPENING_SCENARIO: &str = "lost-response";
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Work {
     pub player: Player,
@@ -23,7 +21,7 @@ pub struct Work {
 impl Work {
     pub fn new() -> Self {
         Self {
-            player: Player::new(Story::built_in(OPENING_SCENARIO).expect("it is built in")),
+            player: Player::guided(),
             case: Rc::default(),
             draft: Rc::default(),
             plan: Rc::default(),

@@ -1,10 +1,11 @@
 //! The advice, the rule behind it, and the evidence that would overturn it.
 
-use policy_core::evidence::Change;
+use policy_core::evidence::{Change, RetryAdvice};
 use policy_sim::Frame;
 use yew::prelude::*;
 
-use crate::advice_badge::{badge, icon};
+use crate::advice_badge::{badge, icon, in_plain_words};
+use crate::terms::explained;
 use crate::widgets::fleeting_button;
 
 /// With `on_try`, each change has a button that tries it.
@@ -19,17 +20,10 @@ pub fn advice(frame: &Frame, on_try: Option<&Callback<Change>>) -> Html {
     let (advice, reason) = (frame.assessment.retry_advice, frame.assessment.reason);
     html! {
         <section class="panel advice">
-            <div class="advice-now" data-advice={advice.name()} aria-live="polite" aria-atomic="true">
-                <h2 class="eyebrow">{ "Advice" }</h2>
-                <p class="advice-name">
-                    { icon(advice) }
-                    <code data-testid="retry-advice">{ advice.name() }</code>
-                </p>
-                <p>{ advice.sentence() }</p>
-            </div>
+            { advice_now(advice) }
             <div class="advice-grounds" tabindex="-1">
                 <h3 class="eyebrow">{ "Why" }</h3>
-                <p>{ reason.sentence() }</p>
+                <p>{ explained(reason.sentence()) }</p>
                 <h3 class="eyebrow">{ "What would change it" }</h3>
                 if frame.would_change.is_empty() {
                     <p>{ "No report would change it, for as long as this evidence is kept." }</p>
@@ -38,5 +32,18 @@ pub fn advice(frame: &Frame, on_try: Option<&Callback<Change>>) -> Html {
                 }
             </div>
         </section>
+    }
+}
+
+pub fn advice_now(advice: RetryAdvice) -> Html {
+    html! {
+        <div class="advice-now" data-advice={advice.name()} aria-live="polite" aria-atomic="true">
+            <h2 class="eyebrow">{ "Advice, in " }<code>{ "retry_advice" }</code></h2>
+            <p class="advice-name">
+                { icon(advice) }<span>{ in_plain_words(advice) }</span>{ " " }
+                <code data-testid="retry-advice">{ advice.name() }</code>
+            </p>
+            <p>{ advice.sentence() }</p>
+        </div>
     }
 }

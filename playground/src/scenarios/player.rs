@@ -6,6 +6,7 @@ use policy_core::Destination;
 use policy_sim::{Frame, Move, Run};
 use serde::{Deserialize, Serialize};
 
+use super::guide::{self, Choice, Guide};
 use super::story::{Fork, PlayedEnding, Script, Story};
 use crate::cursor::{Cursor, Motion};
 use crate::shell::{Saved, link};
@@ -22,6 +23,10 @@ pub enum Command {
     ChangeDestination(Option<Destination>),
     ToggleTruth,
     ToggleTakeover,
+    /// Starts the guided telling, which every command but `Go` and `Choose` leaves.
+    StartGuide,
+    Choose(Choice),
+    LeaveGuide,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +36,7 @@ pub struct Player {
     cursor: Cursor,
     hides_truth: bool,
     takes_over: bool,
+    guide: Option<Guide>,
 }
 
 /// A player, as a link stores it.
@@ -48,6 +54,8 @@ struct Bookmark {
     hides_truth: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     takes_over: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    guide: Option<Guide>,
 }
 
 impl Saved for Player {
@@ -59,7 +67,8 @@ impl Saved for Player {
         };
         let ending = story.endings.iter().position(is_meant).ok_or("it names no known ending")?;
         let Bookmark { hides_truth, takes_over, .. } = mark;
-        let mut player = Self { hides_truth, takes_over, ..Self::new(story) };
+        let guide = mark.guide.filter(|_| ending == 0 && story == Self::guided().story);
+        let mut player = Self { hides_truth, takes_over, guide, ..Self::new(story) };
         player.go_to(ending, mark.step);
         Ok(player)
     }
@@ -73,6 +82,7 @@ impl Saved for Player {
             step: self.step(),
             hides_truth: self.hides_truth,
             takes_over: self.takes_over,
+            guide: self.guide,
         })
     }
 }
@@ -80,7 +90,16 @@ impl Saved for Player {
 impl Player {
     pub fn new(story: Rc<Story>) -> Self {
         let cursor = Cursor::new(0, story.endings[0].run.frames.len());
-        Self { story, ending: 0, cursor, hides_truth: false, takes_over: false }
+        Self { story, ending: 0, cursor, hides_truth: false, takes_over: false, guide: None }
+    }
+
+    pub fn guided() -> Self {
+        let story = Story::built_in(guide::SCENARIO).expect("it is built in");
+        Self { guide: Some(Guide::default()), ..Self::new(story) }
+    }
+
+    pub fn guide(&self) -> Option<Guide> {
+        self.guide
     }
 
     pub fn story(&self) -> &Rc<Story> {
@@ -150,6 +169,14 @@ impl Player {
                 self.takes_over ^= true;
                 self.go_to(self.ending, self.step());
             }
+            Command::StartGuide => *self = Self::guided(),
+            Command::Choose(choice) => {
+                self.guide = self.guide.map(|_| Guide { choice: Some(choice) })
+            }
+            Command::LeaveGuide => {}
+        }
+        if !matches!(command, Command::Go(_) | Command::StartGuide | Command::Choose(_)) {
+            self.guide = None;
         }
         Ok(())
     }

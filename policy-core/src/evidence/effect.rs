@@ -12,7 +12,7 @@ explained_enum! {
     pub enum EffectState {
         Contradicted = "contradicted" => "The reports about it cannot all be true.",
         Unknown = "unknown" => "An earlier attempt may have sent it, and nothing says either way.",
-        InFlight = "in_flight" => "A write may be on its way or may have landed, and nothing says which.",
+        InFlight = "in_flight" => "A write may be on its way or may have committed, and nothing says which.",
         Absent = "absent" => "The evidence shows that it has not committed.",
         NotStarted = "not_started" => "No attempt has begun to apply it.",
         Committed = "committed" => "The destination holds it.",

@@ -161,7 +161,7 @@ pub enum FactKind {
     AttemptFenced,
     /// The attempt ended where it was running. What it already sent may still land.
     WorkerStopped,
-    /// The far side is still working on the operation, as a 202 says.
+    /// The server is still working on the operation, as a 202 says.
     InProgress,
     /// Someone took on finding out what the attempts up to this generation did.
     ReconciliationStarted,
@@ -195,10 +195,10 @@ pub enum FactKind {
     /// The destination was asked about the attempts up to this generation and could not say, or
     /// there is nobody to ask it.
     LookupInconclusive,
-    /// The far side's own record of this identity has ended with no effect, so it turns every
+    /// The server's own record of this identity has ended with no effect, so it turns every
     /// attempt away.
     EndedWithoutEffect,
-    /// The far side's own record of this identity has ended with only some of its effects.
+    /// The server's own record of this identity has ended with only some of its effects.
     PartlyCommitted,
 }
 

@@ -10,9 +10,9 @@ explained_enum! {
     pub enum Finding {
         Committed = "committed" => "The destination holds exactly this effect.",
         Absent = "absent" => "The authoritative copy has never committed this effect.",
-        AbsentBehindFence = "absent_behind_fence" => "The destination first barred every attempt so far, and then found nothing.",
+        AbsentBehindFence = "absent_behind_fence" => "The destination began to refuse every attempt so far, and then found nothing.",
         InProgress = "in_progress" => "The destination has the work and has not finished it.",
-        Conflict = "conflict" => "The destination holds another intent under this identity, and never committed this one.",
+        Conflict = "conflict" => "The destination has this key for a different request, and never committed this one.",
         Unknown = "unknown" => "The destination could not say: it was down, lagging, or may have deleted the record.",
         EndedWithoutEffect = "ended_without_effect" => "The destination's record of this operation has ended, with no effect.",
         PartlyCommitted = "partly_committed" => "The destination's record of this operation has ended, with only some of its effects.",

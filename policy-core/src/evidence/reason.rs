@@ -8,10 +8,10 @@ explained_enum! {
     pub enum RetryAdvice {
         Wait = "wait" => "Keep waiting. Send nothing more.",
         PollAfter = "poll_after" => "Ask for the status again later. Do not start the work again.",
-        RecoverSameOperation = "recover_same_operation" => "Present the same identity and intent again. Never mint a new key.",
-        ReplacementPermitted = "replacement_permitted" => "One replacement attempt may start, under the same identity.",
-        ManualReview = "manual_review" => "A person has to look. Nothing automatic is safe.",
-        DoNotRepeat = "do_not_repeat" => "The matter is settled. Do not send it again.",
+        RecoverSameOperation = "recover_same_operation" => "Retry the same request with the same idempotency key. Never make a new key.",
+        ReplacementPermitted = "replacement_permitted" => "One new attempt may start, with the same idempotency key.",
+        ManualReview = "manual_review" => "A person has to check. No automatic step is safe.",
+        DoNotRepeat = "do_not_repeat" => "The outcome is final. Do not send the request again.",
     }
 }
 
@@ -20,10 +20,10 @@ explained_enum! {
     pub enum TerminalClass {
         Succeeded = "succeeded" => "Every effect committed.",
         CanceledNoEffect = "canceled_no_effect" => "It was cancelled, and provably had no effect.",
-        CanceledAfterEffect = "canceled_after_effect" => "It was cancelled, and some of its effects stand.",
+        CanceledAfterEffect = "canceled_after_effect" => "It was cancelled, but some of its effects had already committed.",
         Failed = "failed" => "It cannot complete, and provably had no effect.",
         Rejected = "rejected" => "It was turned down, and provably had no effect.",
-        Conflicted = "conflicted" => "Its identity belongs to a different intent.",
+        Conflicted = "conflicted" => "Its idempotency key was already used for a different request.",
         Indeterminate = "indeterminate" => "Neither success nor the absence of every effect can be proven.",
     }
 }
@@ -45,26 +45,26 @@ explained_enum! {
     #[non_exhaustive]
     pub enum Reason {
         EvidenceContradicts = "evidence_contradicts" => "The reports cannot all be true, so none of them can be acted on.",
-        Committed = "committed" => "The destination confirmed every effect. A repeat could only duplicate it.",
-        IdentityConflict = "identity_conflict" => "The key is on record for a different request, whose effect may stand under it. This request did not change that.",
+        Committed = "committed" => "The destination confirmed that the work committed. A retry could only duplicate it.",
+        IdentityConflict = "identity_conflict" => "The key was already used for a different request, which may have taken effect. This request changed nothing.",
         CanceledNoEffect = "canceled_no_effect" => "The cancellation was accepted, and nothing committed or still can.",
         CanceledAfterEffect = "canceled_after_effect" => "The cancellation was accepted, but it does not undo what had already committed.",
-        PartlyCommitted = "partly_committed" => "Some effects committed and the rest never will. A repeat would duplicate those that stand.",
+        PartlyCommitted = "partly_committed" => "Some effects committed and the rest never will. A retry would duplicate the ones that did.",
         Rejected = "rejected" => "The request was turned down, and no attempt had any effect.",
         FailedForGood = "failed_for_good" => "The operation cannot complete, and no attempt had any effect.",
         RecordRetired = "record_retired" => "The record is gone, and a missing record does not prove that nothing happened.",
         ReconciliationClosed = "reconciliation_closed" => "The time allowed for finding out is over, and the outcome is still unknown.",
-        SafeAbsence = "safe_absence" => "The destination proved the effect absent, the old attempt is over, and a late arrival can do no harm.",
-        Reconciling = "reconciling" => "The outcome awaits a lookup or a late report. Until then, a new attempt could duplicate it.",
-        InProgressElsewhere = "in_progress_elsewhere" => "The far side has the work and has not finished it.",
+        SafeAbsence = "safe_absence" => "The destination does not have the write, the old attempt is over, and a late copy could not make a duplicate.",
+        Reconciling = "reconciling" => "A lookup or a late reply may still show what happened. Until then, a new attempt could make a duplicate.",
+        InProgressElsewhere = "in_progress_elsewhere" => "The server is still working on the request.",
         AttemptRunning = "attempt_running" => "An attempt is running and the caller still has time.",
         NotStartedYet = "not_started_yet" => "No attempt has started and the caller still has time.",
-        NothingApplied = "nothing_applied" => "Nothing has been applied, so presenting the operation again is safe.",
-        IdentityProtects = "identity_protects" => "The wait ended, which proves nothing about the work. The same identity finds that work instead of repeating it.",
+        NothingApplied = "nothing_applied" => "Nothing has taken effect, so the same request can safely be sent again.",
+        IdentityProtects = "identity_protects" => "The caller stopped waiting, which proves nothing about the work. A retry with the same key finds that work instead of repeating it.",
         RepeatHarmless = "repeat_harmless" => "The effect may have happened, but a repeat of the same request cannot apply it twice.",
         NoStableKey = "no_stable_key" => "The effect may have happened, and without a stable key a second request would be a new operation.",
         KeyExpired = "key_expired" => "The effect may have happened, and the destination may have forgotten the key.",
-        NoRouteLeft = "no_route_left" => "The effect may have happened, and no repeat can safely find out.",
+        NoRouteLeft = "no_route_left" => "The effect may have happened. A retry could duplicate it, and nothing can be asked.",
         LookupNeeded = "lookup_needed" => "The effect may have happened, and only a lookup can tell. Resume the call to make one.",
     }
 }

@@ -54,7 +54,7 @@ pub(crate) struct Repeat {
     pub(crate) could_duplicate: bool,
     pub(crate) is_committed: bool,
     pub(crate) is_safely_absent: bool,
-    /// The far side's last word was that it is working on the effect.
+    /// The server's last word was that it is working on the effect.
     pub(crate) is_in_progress: bool,
     /// The destination may forget the key before this send has settled.
     pub(crate) key_may_lapse: bool,

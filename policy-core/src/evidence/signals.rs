@@ -3,7 +3,7 @@
 use super::{Evidence, Fact, FactKind};
 use crate::{AttemptEffect, Destination, Signal};
 
-/// How many copies of an attempt's request reached the far side.
+/// How many copies of an attempt's request reached the server.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Copies {
     One,

@@ -62,7 +62,7 @@ pub struct EffectStatus {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Status<Id> {
-    /// The operation's identity, in whatever type the host keeps it.
+    /// The operation's idempotency key, in whatever type the host keeps it.
     pub operation_id: Id,
     /// The version of the rules by which the intent was normalised.
     pub intent_version: u32,

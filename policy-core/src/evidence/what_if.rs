@@ -18,7 +18,7 @@ explained_enum! {
         AbsenceProven = "absence_proven" => "The attempt is over, and the destination proves the effect safely absent",
         AttemptRefused = "attempt_refused" => "The attempt ends, refused before any effect",
         WaitEnds = "wait_ends" => "The caller stops waiting",
-        PresentedAgain = "presented_again" => "The same identity is presented again, and reconciliation begins",
+        PresentedAgain = "presented_again" => "The caller retries with the same key, and the service starts a lookup",
         AttemptStarts = "attempt_starts" => "The caller is waiting, and the next attempt starts",
         WindowCloses = "window_closes" => "The reconciliation window closes with no answer",
         CommitDenied = "commit_denied" => "An authoritative read denies the commit",

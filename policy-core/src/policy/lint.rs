@@ -39,7 +39,7 @@ explained_enum! {
         BackoffNeverGrows = "backoff_never_grows" => "The first delay is already over the bound on every delay.",
         PrivacyCutsRetention = "privacy_cuts_retention" => "The privacy limit deletes keys while a repeat can still do harm.",
         LayerRepeatsBlindly = "layer_repeats_blindly" => "Another layer retries, and this destination applies every copy.",
-        SettleTimeTooShort = "settle_time_too_short" => "Hardly any request lands this soon, so an absence would be trusted too early.",
+        SettleTimeTooShort = "settle_time_too_short" => "Requests often arrive later than this, so a lookup that finds nothing would be trusted too early.",
         KeyRetentionAssumed = "key_retention_assumed" => "No key_retention is set, so one hour is assumed. Some APIs forget a key after five minutes, and a later resume would then duplicate.",
         ReplyRuleNeverMatches = "reply_rule_never_matches" => "This reply rule can never match: earlier rules take every reply that it covers, or those replies have no body.",
         ReplyRuleTrustsServerError = "reply_rule_trusts_server_error" => "This reply rule takes a 5xx as proof of no effect, but a gateway can send one after a commit.",

@@ -33,7 +33,7 @@ explained_enum! {
         SameIdentity = "same_identity" => "A compensation needs a key of its own.",
         NotAuthorised = "not_authorised" => "A compensation needs its own authorisation.",
         OriginalUnsettled = "original_unsettled" => "The original operation has no undisputed ending.",
-        OriginalMayStillLand = "original_may_still_land" => "A request of the original operation could land after the reversal.",
+        OriginalMayStillLand = "original_may_still_land" => "A request of the original operation could still take effect after the reversal.",
         NothingToUndo = "nothing_to_undo" => "The original operation had no effect.",
     }
 }

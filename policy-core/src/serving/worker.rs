@@ -25,7 +25,7 @@ explained_enum! {
     pub enum Refusal {
         Finished = "finished" => "The operation has ended.",
         Leased = "leased" => "Another attempt holds the lease.",
-        Stale = "stale" => "This attempt's authority is over.",
+        Stale = "stale" => "This attempt's lease has ended.",
         Canceled = "canceled" => "The operation is being cancelled, or its caller stopped waiting.",
         NeedsReconciliation = "needs_reconciliation" => "An earlier attempt may have applied an effect.",
         NeedsReview = "needs_review" => "A person has to resolve the operation first.",

@@ -83,7 +83,7 @@ impl PolicyLayer {
         Self { reconcile: Some(boxed(hook)), ..self }
     }
 
-    /// Asks the far side to stop, when the call stops waiting. Returning proves nothing.
+    /// Asks the server to stop, when the call stops waiting. Returning proves nothing.
     pub fn cancel<Fut>(
         self,
         hook: impl Fn(CancelRequest, &Original) -> Fut + Send + Sync + 'static,

@@ -13,6 +13,10 @@ struct Ledger;
 #[doc = include_str!("../../../docs/durable.md")]
 struct DurableCalls;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tutorial-rust.md")]
+struct Tutorial;
+
 #[cfg(test)]
 mod tests {
     use std::path::{Path, PathBuf};

@@ -61,6 +61,9 @@ impl Arrow {
         html! {
             <g class={classes!("message", state, shapes::freshness(last_change, step))}>
                 <path class="shaft" d={shapes::segment(self.from, tip)} />
+                if last_change == step {
+                    <circle class="packet" r="3.5" style={format!("offset-path: path('{}')", shapes::segment(self.from, tip))} />
+                }
                 { ending }
                 { shapes::label(label) }
             </g>

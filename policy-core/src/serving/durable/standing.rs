@@ -8,8 +8,8 @@ use crate::{Span, Time};
 explained_enum! {
     /// Who a stored operation is waiting for.
     pub enum Stage {
-        Pending = "pending" => "The call is on record, and a worker will carry it on.",
-        Review = "review" => "A person has to look.",
+        Pending = "pending" => "The call is recorded, and a worker will continue it.",
+        Review = "review" => "A person has to check what happened.",
         Ended = "ended" => "Nothing is left to do.",
     }
 }
