@@ -74,6 +74,8 @@ function judge(
   if (isResponse(result)) return judgeResponse(machine, result, maxBodyBytes);
   // Under jest, an error from Node itself belongs to another realm.
   if (result instanceof Error || {}.toString.call(result) === "[object Error]") throw result;
+  // Another call's outcome. It may be about only a part of this work, so its failure proves nothing.
+  if ("retry_advice" in result && /^(failed|indeterminate)$/.test(`${result.kind}`)) throw result;
   const { error, data, headers, response } = result;
   if (error && isResponse(response)) return judgeParts(machine, response, error);
   const status = isObject(headers) ? (result.statusCode ?? result.status) : undefined;

@@ -53,7 +53,7 @@ test("Firefox edits a policy, keeps it through a reload, checks it and plays it"
   await press("Check this policy");
   await textOf("[data-testid=conclusion]").toContain("Holds");
   await press("Play it under a fault");
-  await textOf("h1").toBe("Your policy, under a fault");
+  await textOf("main h1").toBe("Your policy, under a fault");
 });
 
 test("Firefox runs a storm", async () => {

@@ -38,9 +38,11 @@ test("a new tab has the work but not the trace, and clearing can be undone", asy
   await playground.go("Incident");
   await playground.press("Back");
   await playground.writePolicy("max_attempts = 9");
-  const [incident, policy] = ["indoubt/v1/incident", "indoubt/v1/policy"];
-  await expect.poll(() => stored(page, "sessionStorage")).toEqual([incident, policy]);
-  expect(await stored(page, "localStorage")).toEqual([policy]);
+  const [incident, ...lasting] = ["incident", "policy", "scenarios"].map(
+    (it) => `indoubt/v1/${it}`,
+  );
+  await expect.poll(() => stored(page, "sessionStorage")).toEqual([incident, ...lasting]);
+  expect(await stored(page, "localStorage")).toEqual(lasting);
   const other = await page.context().newPage();
   await other.goto(`${process.env.PLAYGROUND_URL}#v1/policy`);
   await expect(other.getByLabel(TEXT)).toHaveValue("max_attempts = 9");

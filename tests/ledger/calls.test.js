@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { createClient } from "indoubt";
+import { scriptedFetch } from "indoubt/testing";
 import { PROVIDERS } from "../client/support/providers.js";
 import { until } from "../client/support/setup.js";
 import { openStandIn } from "../client/support/stand-in.js";
@@ -259,3 +260,22 @@ test("the calls that the Rust ledger stored open", async (t) => {
   ]);
   assert.deepEqual(shop.bank.counts, [2, 2]);
 });
+
+onBoth(
+  "a definition that makes its own call is not taken for a success, or sent again",
+  async (store) => {
+    const ledger = await store.open();
+    const fetch = scriptedFetch(["commit_and_drop", "ok"]);
+    const init = { method: "POST" };
+    for (const [name, definition] of [
+      ["nested", { run: () => createClient({}, { fetch }).fetch("http://shop/", init) }],
+      ["too soon", { request: () => fetch("http://shop/", init) }],
+    ]) {
+      const call = ledger.define(name, createClient(), definition);
+      await call.call(1, { key: "k" });
+      await store.settleFor(ledger, MINUTE);
+      assert.equal(summary(await call.outcome({ key: "k" })), "indeterminate: cannot_repeat");
+    }
+    assert.equal(fetch.commits, 2);
+  },
+);

@@ -31,7 +31,8 @@ function onExpress(app, ledger, handle) {
     chain(handle(served), ({ status = 200, headers = {}, body }) =>
       response.status(status).set(headers).send(body),
     );
-  return app.post("/", ledger.express.endpoint(handler, OPTIONS)).listen(0, "127.0.0.1");
+  const onError = (error, _, response, _next) => response.status(error.status ?? 500).end();
+  return app.post("/", ledger.express.endpoint(handler, OPTIONS), onError).listen(0, "127.0.0.1");
 }
 
 async function open(t, name, ledger, handle) {
@@ -78,7 +79,7 @@ for (const name of Object.keys(SERVERS)) {
       const text = await first.text();
       assert.ok(text === (await second.text()) && !text.includes("secret"), text);
     }
-    assert.match(store.errors.join(), /a secret/);
+    assert.equal(/a secret/.test(store.errors.join()), !name.startsWith("express"));
   });
 
   onBoth(
@@ -130,7 +131,10 @@ for (const name of Object.keys(SERVERS)) {
         .catch(() => {})
         .then(() => ({ body: "done" })),
     );
-    for (const key of ["deferred", "swallowed"]) assert.equal((await post(key)).status, 503);
+    assert.deepEqual(
+      [(await post("deferred")).status, (await post("swallowed")).status],
+      [503, 500],
+    );
     assert.equal(await store.count(), 0);
   });
 }
@@ -144,3 +148,40 @@ test("a commit whose reply is lost is read back", async (t) => {
   }));
   assert.deepEqual([await (await post("k")).text(), await store.count()], ["done", 1]);
 });
+
+onBoth(
+  "a handler cannot commit without its record, or record without its commit",
+  async (store, t) => {
+    const post = await open(t, "plain", await store.open(), ({ tx, key }) =>
+      chain(key === "release" ? tx.release?.() : query(tx, key), () => ({ body: "done" })),
+    );
+    for (const key of ["ROLLBACK", store.isPostgres ? "COMMIT" : "BEGIN"]) {
+      assert.equal((await (await post(key)).json()).code, "handler_failed");
+    }
+    assert.deepEqual([await store.count(), await store.count("indoubt_operations")], [0, 0]);
+    assert.deepEqual([await (await post("release")).text(), await store.count()], ["done", 1]);
+  },
+);
+
+onBoth(
+  "an Express handler can return its response, or throw to the error middleware",
+  async (store, t) => {
+    const handler = (_request, _response, { key }) => {
+      if (key === "throws") throw Object.assign(new Error(), { status: 422 });
+      return { status: 201, body: key };
+    };
+    const onError = (error, _, response, _next) => response.status(error.status).end();
+    const server = express()
+      .use((await store.open()).express.endpoint(handler, OPTIONS), onError)
+      .listen(0, "127.0.0.1");
+    await once(server, "listening");
+    t.after(() => server.close().closeAllConnections());
+    for (const [key, status] of [
+      ["returns", 201],
+      ["throws", 422],
+    ]) {
+      const init = { method: "POST", headers: { "idempotency-key": key } };
+      assert.equal((await fetch(`http://127.0.0.1:${server.address().port}`, init)).status, status);
+    }
+  },
+);

@@ -39,6 +39,7 @@ test("whatever goes wrong before the commit is retried or failed", async (t) => 
   const wrapped = (cause) => Promise.reject(new Error("a query builder's", { cause }));
   for (const [then, attempts, message] of [
     [() => assert.fail("out of stock"), 1, /out of stock/],
+    [(tx) => tx.release() ?? assert.fail("released"), 1, /released/],
     [(tx) => tx.query(raise("23514")), 1, /23514/],
     [(tx) => tx.query(raise("23514")).catch(wrapped), 1, /builder/],
     [(tx) => tx.query(raise("40001")), 3, /40001/],

@@ -46,6 +46,9 @@ impl Schema {
 #[derive(Serialize)]
 pub struct Statements {
     pub begin: &'static str,
+    /// For a driver in which a handler's habitual `BEGIN` and `COMMIT` would end the transaction.
+    pub begin_guarded: &'static str,
+    pub commit_guarded: &'static str,
     pub begin_migration: &'static str,
     /// Fails if the transaction is no longer the one that `begin` began, or can no longer commit.
     pub check_transaction: &'static str,
@@ -65,7 +68,8 @@ pub struct Served {
     pub lock_and_read: &'static str,
     /// Gives a row if it was inserted, rather than another record having the identity.
     pub insert: &'static str,
-    /// The same, but a second record fails the transaction, so `COMMIT` need not wait for it.
+    /// For a guarded transaction. It fails if that has ended or there is another record, so the
+    /// commit need not wait for its answer.
     pub insert_or_fail: &'static str,
     /// Gives a row if it was written, rather than the record having changed since it was read.
     pub replace: &'static str,
@@ -110,11 +114,14 @@ macro_rules! columns {
 }
 
 macro_rules! insert_served {
-    () => {
-        "INSERT INTO indoubt_operations (tenant, key, operation, created_at, revision, \
-         state, retry_advice, generation, lease_expires_at, machine, effects, steps, result, ended_at, \
-         expires_at, due_at, fingerprint, intent_version) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)"
+    ($($after_revision:literal)?) => {
+        concat!(
+            "INSERT INTO indoubt_operations (tenant, key, operation, created_at, revision, \
+             state, retry_advice, generation, lease_expires_at, machine, effects, steps, result, ended_at, \
+             expires_at, due_at, fingerprint, intent_version) VALUES ($1, $2, $3, $4, $5",
+            $($after_revision,)?
+            ", $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)"
+        )
     };
 }
 
@@ -136,12 +143,12 @@ macro_rules! served {
             "LEFT JOIN indoubt_operations ON tenant = $1 AND key = $2 AND operation = $3"
         )
     };
-    ($now:literal, $lock:literal) => {
+    ($now:literal, $lock:literal, $if_guarded:literal) => {
         Served {
             read: served!(read, $now, "CAST(1 AS BIGINT)"),
             lock_and_read: served!(read, $now, $lock),
             insert: concat!(insert_served!(), " ON CONFLICT DO NOTHING RETURNING revision"),
-            insert_or_fail: insert_served!(),
+            insert_or_fail: insert_served!($if_guarded),
             replace: "UPDATE indoubt_operations SET revision = revision + 1, state = $6, \
                 retry_advice = $7, generation = $8, lease_expires_at = $9, machine = $10, effects = $11, \
                 steps = $12, result = $13, ended_at = $14, expires_at = $15, due_at = $16 \
@@ -217,10 +224,10 @@ macro_rules! calls {
 }
 
 macro_rules! statements {
-    (now: $now:literal, lock: $lock:literal, some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:literal,)+) => {
+    (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:literal,)+) => {
         Statements {
             now: concat!("SELECT ", $now),
-            served: served!($now, $lock),
+            served: served!($now, $lock, $if_guarded),
             calls: calls!($now, $some, $unlocked),
             $($name: $sql),+
         }
@@ -230,8 +237,11 @@ macro_rules! statements {
 pub const SQLITE: Statements = statements! {
     now: "CAST(unixepoch('subsec') * 1000000 AS BIGINT)",
     lock: "CAST(1 AS BIGINT)",
+    if_guarded: "",
     some_rows: ["rowid IN (SELECT rowid", ")"],
     begin: "BEGIN IMMEDIATE; SAVEPOINT indoubt",
+    begin_guarded: "BEGIN IMMEDIATE; SAVEPOINT indoubt",
+    commit_guarded: "COMMIT",
     begin_migration: "BEGIN IMMEDIATE",
     check_transaction: "RELEASE indoubt",
     find_table: "SELECT 1 FROM sqlite_schema WHERE name = $1",
@@ -240,8 +250,14 @@ pub const SQLITE: Statements = statements! {
 pub const POSTGRES: Statements = statements! {
     now: "(date_part('epoch', clock_timestamp()) * 1000000)::bigint",
     lock: "pg_try_advisory_xact_lock(hashtextextended(concat_ws(chr(31), $1::text, $2::text, $3::text), 0))::int::bigint",
+    // A setting that was local reads as empty text once its transaction has ended.
+    if_guarded: " * current_setting('indoubt.is_guarded')::bigint",
     some_rows: ["ctid = ANY (ARRAY (SELECT ctid", " FOR UPDATE SKIP LOCKED))"],
     begin: "BEGIN",
+    // COMMIT runs a cursor that is still open WITH HOLD, and this one fails.
+    begin_guarded: "BEGIN; SET LOCAL indoubt.is_guarded = 1; DECLARE indoubt CURSOR WITH HOLD FOR SELECT \
+        (CASE WHEN random() >= 0 THEN 'the ledger commits this transaction, so a handler must not' END)::int",
+    commit_guarded: "CLOSE indoubt; COMMIT",
     begin_migration: "BEGIN ISOLATION LEVEL READ COMMITTED; \
         SELECT pg_advisory_xact_lock(hashtextextended('indoubt_schema', 0))",
     check_transaction: "SELECT 1",

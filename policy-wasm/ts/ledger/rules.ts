@@ -49,7 +49,10 @@ type Sql<Name extends string> = Record<Name, string>;
 type OnEitherTable =
   "read" | "insert" | "replace" | "next_due" | "delete_expired" | "delete_details";
 
-export interface Statements extends Sql<"begin" | "begin_migration" | "check_transaction" | "now"> {
+export interface Statements
+  extends Sql<
+    "begin" | "begin_guarded" | "commit_guarded" | "begin_migration" | "check_transaction" | "now"
+  > {
   served: Sql<OnEitherTable | "lock_and_read" | "insert_or_fail" | "operations_of_key">;
   calls: Sql<OnEitherTable | "reserve" | "in_review" | "overdue" | "set_aside" | "next_expiry">;
 }
@@ -82,7 +85,7 @@ export interface SendTerms {
   may_repeat: [opaque: boolean, idempotent: boolean, readOnly: boolean];
 }
 
-export type Ending = "unsent" | "succeeded" | { trace: string };
+export type Ending = "unsent" | "unknown" | "succeeded" | { trace: string };
 
 export type Act =
   | "read"

@@ -9,7 +9,7 @@ import { wasm } from "../engine/wasm.js";
 import type { Finding, Phase, Signal } from "../generated.js";
 import { laneOf } from "../lane.js";
 import type { PostgresPool, TransactionOf } from "../ledger/api.js";
-import { type Connection, isPool, type Pool } from "../ledger/database/pool.js";
+import { type Connection, isPool, type Pool, takeRelease } from "../ledger/database/pool.js";
 import { observation } from "../machine.js";
 import { type Checks, checkOptions, RUN_OPTIONS, setUp } from "../options.js";
 import type { Yield } from "../outcome.js";
@@ -69,9 +69,10 @@ class Transactions {
     } catch (error) {
       return [signalOf(error, "connecting"), { error }];
     }
+    const release = takeRelease(tx);
     let isLent = true;
     const giveBack = (mustClose: boolean): void => {
-      if (isLent) tx.release(mustClose);
+      if (isLent) release(mustClose);
       isLent = false;
     };
     // Closing the connection rolls back. With no listener, its error would end the process.

@@ -13,7 +13,7 @@ export async function poolThrough(t, store, text, fault) {
   let hasStruck = false;
   const proxy = createServer((client) => {
     const server = dial(port, "127.0.0.1").on("error", () => {});
-    sockets.push(server);
+    sockets.push(server, client);
     server.pipe(client.on("error", () => {}));
     client.on("data", (chunk) => {
       const strikes = !hasStruck && chunk.includes(text);

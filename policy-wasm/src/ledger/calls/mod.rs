@@ -64,6 +64,7 @@ enum Act {
 #[serde(rename_all = "snake_case")]
 enum Ending {
     Unsent,
+    Unknown,
     /// Its one attempt succeeded, which saves building a trace.
     Succeeded,
     Trace(String),
@@ -202,6 +203,7 @@ impl Ending {
     fn recap(&self) -> Recap {
         match self {
             Self::Unsent => Recap::unsent(),
+            Self::Unknown => Recap::unknown(),
             Self::Succeeded => Recap::succeeded(),
             Self::Trace(trace) => parsed(trace).map_or(Recap::unknown(), |it| Recap::of_trace(&it)),
         }

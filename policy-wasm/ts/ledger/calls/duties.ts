@@ -87,7 +87,7 @@ export class Turn {
         hasBegun = true;
       });
     try {
-      this.row = await store.database.transaction(store.sql.begin, steps);
+      this.row = await store.database.transaction(store.sql.begin_guarded, steps);
     } catch (error) {
       if (!hasBegun) throw error;
       this.#report("has a hook that failed", error);
@@ -119,7 +119,7 @@ export class Turn {
     yield store.database.isSynchronous ? running : within(store.bounds.lease_ms, running, late);
     // A hook that swallowed an error would otherwise be rolled back in silence, for ever.
     yield session.script(store.sql.check_transaction);
-    yield session.commit();
+    yield session.commit(store.sql.commit_guarded);
     return cleared;
   }
 

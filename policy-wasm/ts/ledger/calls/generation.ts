@@ -8,7 +8,7 @@ import { fetchWork } from "../../http/send.js";
 import { type Setup, setUp } from "../../options.js";
 import { isResponse } from "../../outcome.js";
 import { runWork } from "../../run.js";
-import { Flag } from "../../wasm/client.js";
+import { Flag, key_from_header } from "../../wasm/client.js";
 import { latest } from "../clock.js";
 import type { Act, Ending, SendTerms } from "../rules.js";
 import type { Store } from "../store.js";
@@ -16,6 +16,8 @@ import { within } from "../timers.js";
 import type { Sending } from "./api.js";
 import type { Defined } from "./definition.js";
 import type { CallRow } from "./rows.js";
+
+class SentTooSoon extends TypeError {}
 
 export async function send(
   store: Store,
@@ -33,7 +35,8 @@ export async function send(
       timeoutError("Building the request"),
     );
   } catch (error) {
-    return { act: { report: { generation, ending: "unsent", result: undefined } }, error };
+    const ending = error instanceof SentTooSoon ? "unknown" : "unsent";
+    return { act: { report: { generation, ending, result: undefined } }, error };
   }
   impose(terms, setup, leaseLeftMs());
   const outcome = await new Promise<Outcome>((resolve: (outcome: Outcome) => void) =>
@@ -80,9 +83,17 @@ function build(
     return [setUp(lane, options), attempts];
   }
   const request = async (): Promise<[Setup, Work]> => {
-    const built = await code.request(payload(), sending);
+    const built: unknown = await code.request(payload(), sending);
+    if (isResponse(built))
+      throw new SentTooSoon("request: it must only build a Request; to send one yourself, use run");
     if (!Object(built).url) throw new TypeError("request: expected it to return a Request");
-    const prepared = await prepare(lane, built, { ...options, stream: false });
+    const own = (built as Request).headers.get(lane.machine.keyPlaces[0]);
+    if (own !== null && key_from_header(own) !== sending.key) {
+      throw new TypeError(
+        "request: it has another key; leave that header out, or pass the key as wireKey",
+      );
+    }
+    const prepared = await prepare(lane, built as Request, { ...options, stream: false });
     return [prepared.setup, fetchWork(lane, prepared, lane.options.fetch ?? fetch)];
   };
   return request();

@@ -21,8 +21,8 @@ export interface Session extends Queries {
   /** The driver's own client or handle. */
   readonly tx: unknown;
   script(sql: string): unknown;
-  /** Commits, unless `last` fails. */
-  commit(...last: [] | Parameters<Queries["query"]>): unknown;
+  /** Commits with `sql`, unless `last` fails. */
+  commit(sql: string, ...last: [] | Parameters<Queries["query"]>): unknown;
   /** Says that the user's code may still be using `tx`, so that it must not be lent again. */
   abandon(): void;
 }

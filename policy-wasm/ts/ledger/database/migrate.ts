@@ -25,7 +25,7 @@ function* apply(session: Session, schema: Schema): Steps<void> {
     yield session.script(migration);
     yield session.query(schema.add_version, [++version]);
   }
-  yield session.commit();
+  yield session.commit("COMMIT");
 }
 
 function versionIn([row]: Row[], { migrations }: Schema): number {

@@ -18,3 +18,10 @@ export interface Connection {
 export function isPool(handle: unknown): handle is Pool {
   return "totalCount" in Object(handle) && "connect" in Object(handle);
 }
+
+/** Out of habit, the work that is lent a connection may release it. That then does nothing. */
+export function takeRelease(tx: Connection): Connection["release"] {
+  const { release } = tx;
+  tx.release = () => {};
+  return release.bind(tx);
+}

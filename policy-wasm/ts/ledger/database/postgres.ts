@@ -10,7 +10,7 @@ import {
   type Session,
   type Steps,
 } from "./database.js";
-import { type Connection, isPool, type Pool } from "./pool.js";
+import { type Connection, isPool, type Pool, takeRelease } from "./pool.js";
 
 const BIGINT = 20;
 const SHORTEST_CONNECT_WAIT_MS = 2000;
@@ -88,6 +88,7 @@ export class Postgres implements Database {
 class Lent implements Session {
   #hasCommitted = false;
   #isSpoilt = false;
+  readonly #release: Connection["release"];
   #beginning: Promise<unknown> | undefined;
   /** With no listener, a connection that breaks while it is lent would end the process. */
   readonly #onError: () => void = () => this.abandon();
@@ -96,6 +97,7 @@ class Lent implements Session {
     readonly tx: Connection,
     private readonly rowsOf: RowsOf,
   ) {
+    this.#release = takeRelease(tx);
     tx.on("error", this.#onError);
   }
 
@@ -116,11 +118,11 @@ class Lent implements Session {
     return this.tx.query(sql).catch(rethrow);
   }
 
-  async commit(...last: [] | Parameters<Queries["query"]>): Promise<void> {
+  async commit(sql: string, ...last: [] | Parameters<Queries["query"]>): Promise<void> {
     await this.#beginning;
     const running = last.length !== 0 && this.rowsOf(this.tx, ...last);
-    // After a statement has failed, Postgres takes COMMIT for ROLLBACK.
-    await Promise.all([this.tx.pipeline ? running : await running, this.script("COMMIT")]);
+    // After a statement has failed, Postgres commits nothing.
+    await Promise.all([this.tx.pipeline ? running : await running, this.script(sql)]);
     this.#hasCommitted = true;
   }
 
@@ -134,7 +136,7 @@ class Lent implements Session {
   }
 
   giveBack(): void {
-    this.tx.release(this.#isSpoilt);
+    this.#release(this.#isSpoilt);
     this.tx.off("error", this.#onError);
   }
 }

@@ -49,9 +49,9 @@ export class Sqlite implements Database {
       tx: handle,
       query: (sql: string, values?: readonly unknown[]) => this.#rows(sql, values),
       script,
-      commit: (...last: [] | Parameters<Queries["query"]>): void => {
+      commit: (sql: string, ...last: [] | Parameters<Queries["query"]>): void => {
         if (last.length !== 0) this.#rows(...last);
-        script("COMMIT");
+        script(sql);
       },
       abandon(): void {},
     };

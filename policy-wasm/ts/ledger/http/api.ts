@@ -70,7 +70,9 @@ export interface ExpressResponse {
   end(body?: Uint8Array): unknown;
 }
 
-export type Middleware<In, Out> = (request: In, response: Out, next: () => void) => Promise<void>;
+export type Next = (error?: unknown) => void;
+
+export type Middleware<In, Out> = (request: In, response: Out, next: Next) => Promise<void>;
 
 /** The same, as middleware. */
 export interface ExpressEndpoints<Tx> {

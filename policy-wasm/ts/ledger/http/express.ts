@@ -12,12 +12,14 @@ import type {
   ExpressRequest,
   ExpressResponse,
   Middleware,
+  Next,
   RouteOptions,
   Served,
 } from "./api.js";
 import { guard, type Handled } from "./guard.js";
 import { HeldResponse } from "./held-response.js";
 import { type Incoming, requestBody, tenantOf } from "./incoming.js";
+import { isPlain, plain } from "./plain.js";
 import { route } from "./routes.js";
 
 type Asked = [ExpressRequest, ExpressResponse];
@@ -32,20 +34,41 @@ export function expressEndpoints(store: Store): Record<keyof ExpressEndpoints<un
       if (typeof handler !== "function") throw new TypeError("handler: expected a function");
       check("endpoint", options);
       refuseAsync(store.database, "a handler", handler);
-      return async (request: ExpressRequest, response: ExpressResponse): Promise<void> => {
-        const held = new HeldResponse(response);
+      return async (
+        request: ExpressRequest,
+        response: ExpressResponse,
+        next: Next,
+      ): Promise<void> => {
+        const [held, thrown]: [HeldResponse, unknown[]] = [new HeldResponse(response), []];
         function* run(served: Served<unknown>, abandon: () => void): Steps<Handled> {
           held.hold();
-          yield handler(request, response, served);
-          return held.handled ?? (yield* lateResponse(store, held, abandon));
+          let returned: unknown;
+          try {
+            returned = yield handler(request, response, served);
+          } catch (error) {
+            if (error instanceof LedgerError) throw error;
+            thrown.push(error || new Error("the handler threw"));
+            return plain({ status: 500 });
+          }
+          if (held.handled) return held.handled;
+          const isAnswer = isPlain(returned) && ("status" in returned || "body" in returned);
+          return isAnswer ? plain(returned as object) : yield* lateResponse(store, held, abandon);
         }
-        const incoming = incomingOf(store, options, request, response);
-        held.send(await guard(store, incoming, options.keyHeader, run));
+        const answer = await guard(
+          store,
+          incomingOf(store, options, request, response),
+          options.keyHeader,
+          run,
+        );
+        if (thrown.length === 0) return held.send(answer);
+        // Its writes have been rolled back, so the application's error middleware may answer.
+        held.letGo();
+        next(thrown[0]);
       };
     },
     statusRoutes(options: RouteOptions<Asked>): Middleware<ExpressRequest, ExpressResponse> {
       check("routes", options);
-      return async (request: ExpressRequest, response: ExpressResponse, next: () => void) => {
+      return async (request: ExpressRequest, response: ExpressResponse, next: Next) => {
         const answer = await route(store, incomingOf(store, options, request, response));
         if (answer) new HeldResponse(response).send(answer);
         else next();

@@ -4,11 +4,12 @@ import { readUpTo } from "../../http/body.js";
 import { refuseAsync, type Steps, step } from "../database/database.js";
 import { LedgerError } from "../errors.js";
 import { check } from "../options.js";
-import { failure, type Head } from "../rules.js";
+import { failure } from "../rules.js";
 import type { Store } from "../store.js";
-import type { EndpointOptions, Endpoints, PlainResponse, RouteOptions, Served } from "./api.js";
+import type { EndpointOptions, Endpoints, RouteOptions, Served } from "./api.js";
 import { guard, type Handled, type Outgoing } from "./guard.js";
 import { type Incoming, requestBody, tenantOf } from "./incoming.js";
+import { headOf, isPlain, notAResponse, plain } from "./plain.js";
 import { route } from "./routes.js";
 
 const HAVE_NO_BODY: number[] = [204, 205, 304];
@@ -70,8 +71,7 @@ function incomingOf(store: Store, options: RouteOptions<Asked>, asked: Asked): I
 }
 
 function handledOf({ bounds }: Store, response: unknown): Handled {
-  const isPlain = Object.getPrototypeOf(Object(response)) === Object.prototype && response;
-  if (isPlain) return plain(response as PlainResponse);
+  if (isPlain(response)) return plain(response);
   if (!Object(response).headers?.get) throw notAResponse();
   const { status, headers, body: chunks } = response as Response;
   async function body(): Promise<Uint8Array> {
@@ -80,31 +80,6 @@ function handledOf({ bounds }: Store, response: unknown): Handled {
     return bytes;
   }
   return { head: headOf(status, headers), body: chunks ? body : new Uint8Array() };
-}
-
-function plain({ status = 200, headers: given, body, ...unknown }: PlainResponse): Handled {
-  if (Object.keys(unknown).length > 0) throw notAResponse();
-  const headers = new Headers(given);
-  if (body === undefined || body instanceof Uint8Array) {
-    return { head: headOf(status, headers), body: body ?? new Uint8Array() };
-  }
-  const [text, type] =
-    typeof body === "string"
-      ? [body, "text/plain;charset=UTF-8"]
-      : [JSON.stringify(body), "application/json"];
-  if (!headers.has("content-type")) headers.set("content-type", type);
-  return { head: headOf(status, headers), body: new TextEncoder().encode(text) };
-}
-
-/** It is checked now, because after the commit it would be too late to refuse. */
-function headOf(status: number, headers: Headers): Head {
-  if (!Number.isInteger(status) || status < 200 || status > 599) throw notAResponse();
-  return { status, headers: [...headers] };
-}
-
-function notAResponse(): LedgerError {
-  const kinds = "a Response, or { status, headers, body } with a status from 200 to 599";
-  return new LedgerError("misconfigured", `a handler must return ${kinds}`);
 }
 
 function responseOf({ head: { status, headers: given }, body, marks }: Outgoing): Response {

@@ -13,6 +13,8 @@ import type { Served } from "./api.js";
 import { answerTo, type Incoming, intentOf } from "./incoming.js";
 
 const POLL_MS = 15;
+/** What Postgres or SQLite says when the transaction was over before the ledger came to commit it. */
+const RUINED: RegExp = /^(25P02|22P02) |no such savepoint/;
 const SAFE_METHODS: string[] = ["GET", "HEAD", "OPTIONS", "TRACE"];
 /** Positions in a row from `lock_and_read`. */
 export const REVISION = 6;
@@ -100,7 +102,7 @@ class Guarded {
   async run(budgetMs: number | undefined): Promise<Outgoing> {
     const { database, sql, bounds } = this.store;
     for (;;) {
-      const afterwards = await database.transaction(sql.begin, (session: Session) =>
+      const afterwards = await database.transaction(sql.begin_guarded, (session: Session) =>
         this.#admit(session, budgetMs),
       );
       if (afterwards) return afterwards();
@@ -144,12 +146,15 @@ class Guarded {
     const body = typeof given !== "function" ? given : canWait ? yield* step(given()) : undefined;
     const now = latest(reading);
     const [values, { marks }] = this.#conclude(head, body, now);
-    // After an error, Postgres refuses the record's insert by itself.
-    if (!canWait) yield session.script(sql.check_transaction);
     try {
-      yield session.commit(sql.served.insert_or_fail, values);
+      if (!canWait) yield session.script(sql.check_transaction);
+      yield session.commit(sql.commit_guarded, sql.served.insert_or_fail, values);
     } catch (error) {
-      return () => this.#resolveCommit(error);
+      const { code, message } = Object(Object(error).cause);
+      if (!RUINED.test(`${code} ${message}`)) return () => this.#resolveCommit(error);
+      const what =
+        "the handler ended its transaction, or went on after one of its statements failed";
+      throw new LedgerError("handler_failed", what, { cause: error });
     }
     if (body) return () => own({ head, body }, marks);
     finishing.add(this.id.join("\n"));

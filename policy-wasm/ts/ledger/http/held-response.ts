@@ -51,12 +51,18 @@ export class HeldResponse {
     });
   }
 
-  send({ head, body, marks }: Outgoing): void {
-    const response = Object.assign(this.#response, this.#replaced);
+  /** Leaves the response as it was before the handler ran. */
+  letGo(): ExpressResponse {
+    const response = Object.assign(this.#response, this.#replaced, { statusCode: 200 });
     for (const name of Object.keys(response.getHeaders())) response.removeHeader(name);
+    this.#setAll(this.#before);
+    return response;
+  }
+
+  send({ head, body, marks }: Outgoing): void {
+    const response = this.letGo();
     // A handler may be passing on another service's answer, which does not speak for this one.
     const headers = head.headers.filter(([name]: [string, string]) => name !== "idempotent-result");
-    this.#setAll(this.#before);
     for (const [name] of headers) response.removeHeader(name);
     for (const [name, value] of headers) response.appendHeader(name, value);
     for (const [name, value] of marks) response.setHeader(name, value);
