@@ -28,13 +28,7 @@ part_calls() {
   OPERATIONS=100000 cargo test --locked --release -p policy-ledger --all-features --test conformance -- --nocapture --test-threads=1 no_call_is_duplicated
 }
 
-part_released() {
-  local release=531bca8 source=$root/target/released/source
-  mkdir -p "$source"
-  git archive "$release" | tar -x -C "$source"
-  cargo build --locked --manifest-path "$source/Cargo.toml" -p relay --target-dir target/released
-  RELEASED_RELAY=$root/target/released/debug/relay cargo test --locked --workspace --all-features --test released
-}
+part_released() (. scripts/released.sh)
 
 # A test that passes only on an idle machine fails here.
 part_starved() {

@@ -1,0 +1,44 @@
+# Holds this version to the first release's promises. Sourced by ./dev soak released.
+
+release=531bca8
+released=$root/target/released
+export CARGO_TARGET_DIR=$root/target
+
+# The release's tests of behaviour that has since been corrected. docs/upgrading.md explains each.
+corrected=(
+)
+
+# Its own tests, examples and samples, unchanged, in a copy of this tree.
+its_programs() {
+  local tree=$released/programs name skips=()
+  rm -rf "$tree"
+  mkdir -p "$tree"
+  git ls-files -z | xargs -0 cp --parents --no-dereference -t "$tree"
+  git archive "$release" policy-tokio/{tests,examples} policy-ledger/tests policy-cli/tests tests/{client,package,no-std/src} \
+    docs/{rust,ledger}.md | tar -xm -C "$tree"
+  cp -r policy-wasm/dist "$tree/policy-wasm/"
+  ln -s "$root/node_modules" "$tree/node_modules"
+  ln -s "$root/tests/tools/node_modules" "$tree/tests/tools/node_modules"
+  for name in "${corrected[@]}"; do skips+=(--skip "$name"); done
+  cd "$tree"
+  cargo test --locked --workspace --all-features --no-fail-fast --test driver --test conformance --test fingerprints \
+    --test command --example lost_response --example no_runtime -- "${skips[@]}"
+  cargo test --locked --workspace --all-features --doc -- RustClients Ledger
+  "$RUNTIMES/node" --test --test-concurrency=1 --test-reporter=spec "${corrected[@]/#/--test-skip-pattern=}" \
+    $(git -C "$root" ls-tree --name-only "$release" tests/client/ | grep test.js)
+  node_modules/.bin/tsc --noEmit --strict --module nodenext --target es2022 tests/package/consumer/types.ts
+}
+
+# Its relay, beside this one on one database.
+its_service() {
+  mkdir -p "$released/source"
+  git archive "$release" | tar -x -C "$released/source"
+  cargo build --locked --manifest-path "$released/source/Cargo.toml" -p relay --target-dir "$released"
+  RELEASED_RELAY=$released/debug/relay cargo test --locked --workspace --all-features --test released
+}
+
+provide_runtimes node
+install_node_tools
+bash policy-wasm/build/build.sh
+its_service
+its_programs
