@@ -38,7 +38,7 @@ pub fn advice(frame: &Frame, on_try: Option<&Callback<Change>>) -> Html {
 pub fn advice_now(advice: RetryAdvice) -> Html {
     html! {
         <div class="advice-now" data-advice={advice.name()} aria-live="polite" aria-atomic="true">
-            <h2 class="eyebrow">{ "Advice, in " }<code>{ "retry_advice" }</code></h2>
+            <h2 class="eyebrow">{ "Indoubt's " }<code>{ "retry_advice" }</code></h2>
             <p class="advice-name">
                 { icon(advice) }<span>{ in_plain_words(advice) }</span>{ " " }
                 <code data-testid="retry-advice">{ advice.name() }</code>

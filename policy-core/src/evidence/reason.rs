@@ -55,7 +55,7 @@ explained_enum! {
         RecordRetired = "record_retired" => "The record is gone, and a missing record does not prove that nothing happened.",
         ReconciliationClosed = "reconciliation_closed" => "The time allowed for finding out is over, and the outcome is still unknown.",
         SafeAbsence = "safe_absence" => "The destination does not have the write, the old attempt is over, and a late copy could not make a duplicate.",
-        Reconciling = "reconciling" => "A lookup or a late reply may still show what happened. Until then, a new attempt could make a duplicate.",
+        Reconciling = "reconciling" => "A lookup or a late reply may still show what happened. Until then, writing again could make a duplicate.",
         InProgressElsewhere = "in_progress_elsewhere" => "The server is still working on the request.",
         AttemptRunning = "attempt_running" => "An attempt is running and the caller still has time.",
         NotStartedYet = "not_started_yet" => "No attempt has started and the caller still has time.",

@@ -54,7 +54,9 @@ async fn charge(
             || {
                 is_replay = false;
                 let is_declined = charge["card"] == "declined";
-                println!("{} {charge}", if is_declined { "declined" } else { "charged" });
+                let key = headers.get("idempotency-key").and_then(|key| key.to_str().ok());
+                let verb = if is_declined { "declined" } else { "charged" };
+                println!("{verb} {charge} under the key {}", key.unwrap_or("none"));
                 if is_declined { StatusCode::PAYMENT_REQUIRED } else { StatusCode::CREATED }
             },
         );

@@ -24,8 +24,8 @@ const LINES: [&str; 5] = [
     "You send the request, with a key that names it. The service starts work.",
     "The service writes the file to storage. No answer has come back.",
     "Your deadline passes in silence. The file may exist, or it may not.",
-    "You retry with the same key. The service recognises it, so it writes nothing, and asks storage what happened.",
-    "Storage has the file. The write did commit, and only its answer was lost. You have exactly one file, and you know it.",
+    "Indoubt's advice was to retry with the same key, so you do. The service recognises it, and asks storage instead of writing again.",
+    "Storage has the file. The write did commit, and only its answer was lost. There is exactly one file, and the service can now tell you so.",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ const CODE: &str = r#"import { createClient } from "indoubt";
 
 const client = createClient({ deadline: "5s", destination: "idempotency_key", key_retention: "24h" });
 const outcome = await client.fetch("https://api.example/exports", { method: "POST", key: "42" });
-console.log(outcome.kind); // "succeeded", "failed" or "indeterminate"
+console.log(outcome.kind); // "succeeded", "failed", or "indeterminate" for unknown
 "#;
 
 pub fn onward(
@@ -48,7 +48,7 @@ pub fn onward(
             <pre>{ CODE }</pre>
             <p>
                 <CopyButton label="Copy the code" text={Callback::from(|()| Some(CODE.to_owned()))} />
-                { " The README leads to a tutorial for TypeScript, and one for Rust." }
+                { " The repository's docs folder has a tutorial for TypeScript, and one for Rust." }
             </p>
         </section>
     }
