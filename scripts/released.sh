@@ -2,10 +2,19 @@
 
 release=531bca8
 released=$root/target/released
-export CARGO_TARGET_DIR=$root/target
 
 # The release's tests of behaviour that has since been corrected. docs/upgrading.md explains each.
 corrected=(
+  an_edited_trace_gets_no_verdict
+  a_worker_survives_a_kill_at_each_step
+  a_unique_violation_may_be_an_earlier_attempts_own_row
+  a_bad_request_is_refused_before_the_handler
+  a_handlers_answer_cannot_deny_an_effect_that_it_sent
+  the_cancel_route_records_a_request_and_claims_no_more
+  a_reconciler_that_panics_proves_nothing
+  an_operator_resolves_what_no_lookup_could
+  an_expired_lease_is_reconciled_and_never_rerun
+  "a write that commits and redirects to a dead address is not failed"
 )
 
 # Its own tests, examples and samples, unchanged, in a copy of this tree.
@@ -21,6 +30,8 @@ its_programs() {
   ln -s "$root/tests/tools/node_modules" "$tree/tests/tools/node_modules"
   for name in "${corrected[@]}"; do skips+=(--skip "$name"); done
   cd "$tree"
+  # In a shared target folder, Cargo would take these builds for the checkout's own.
+  export CARGO_TARGET_DIR=$released/programs-target NO_COLOR=1
   cargo test --locked --workspace --all-features --no-fail-fast --test driver --test conformance --test fingerprints \
     --test command --example lost_response --example no_runtime -- "${skips[@]}"
   cargo test --locked --workspace --all-features --doc -- RustClients Ledger

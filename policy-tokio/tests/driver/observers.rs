@@ -82,6 +82,7 @@ async fn spans_say_what_was_tried_and_why_it_stopped() {
         r#"indoubt.attempt{attempt=2 kind="retry" budget_ms=850}"#,
         r#"attempt=2 signal="refused""#,
         "backoff_ms=100",
+        "policy_tokio::telemetry::spans",
         r#"reason="attempts_exhausted""#,
     ] {
         assert!(text.contains(expected), "{expected} is not in {text}");
