@@ -36,8 +36,8 @@ impl CallEvent<'_> {
         self.machine.identity.key()
     }
 
-    /// A token, while the operation is in doubt. For a call that was dropped, this is the only way
-    /// to get one.
+    /// A resume token, while the outcome is unknown. For a call that was dropped, this is the only
+    /// way to get one.
     pub fn resume(&self) -> Option<ResumeToken> {
         self.machine.resume_token()
     }

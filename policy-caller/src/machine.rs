@@ -172,7 +172,7 @@ fn join_or_leave(state: &mut State, ticket: Option<u64>) -> Option<u64> {
 }
 
 impl Drop for Machine {
-    /// Gives back the call's permits, and tells the listener what was left in doubt.
+    /// Gives back the call's permits, and tells the listener if the write may still have happened.
     fn drop(&mut self) {
         if !self.is_finished() {
             let _ = self.step(Event::Abort);

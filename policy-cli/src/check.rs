@@ -27,7 +27,7 @@ pub struct Arguments {
     /// What if the destination really behaves as this?
     #[arg(long, value_name = "KIND", value_parser = parse_destination)]
     actual_destination: Option<Destination>,
-    /// What if requests can land after the declared settle_time?
+    /// What if requests can arrive after the declared settle_time?
     #[arg(long)]
     ignore_settle_time: bool,
     /// Give up, proving nothing, after this many states

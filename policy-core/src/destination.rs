@@ -70,7 +70,7 @@ impl Contract {
         Self { destination, settle_time: None, key_retention: Self::DEFAULT_KEY_RETENTION }
     }
 
-    /// Declares that no request lands later than this after its attempt ended.
+    /// Declares that no request takes effect later than this after its attempt ended.
     #[must_use]
     pub const fn with_settle_time(mut self, settle_time: Span) -> Self {
         self.settle_time = Some(settle_time);
@@ -99,7 +99,7 @@ impl Contract {
         self.key_retention
     }
 
-    /// Whether nothing can still land once every attempt has been over for `quiet_for`.
+    /// Whether no request can still take effect once every attempt has been over for `quiet_for`.
     pub fn has_settled(&self, quiet_for: Span) -> bool {
         self.settle_time.is_some_and(|settle_time| quiet_for >= settle_time)
     }

@@ -42,7 +42,7 @@ pub enum Error {
     /// The database failed. If this ended a [`Transaction`](crate::Transaction), it did not commit.
     #[error("the ledger's database failed: {0}")]
     Database(#[from] sqlx::Error),
-    /// `COMMIT` got no answer, and the record could not be read. Present the same key again.
+    /// `COMMIT` got no answer, and the record could not be read. Retry with the same key.
     #[error("the commit got no answer, and may have happened: {0}")]
     CommitUnknown(#[source] sqlx::Error),
     /// A later version of this crate has migrated the database.

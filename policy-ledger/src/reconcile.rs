@@ -53,7 +53,7 @@ impl From<Finding> for Answer {
 }
 
 impl<DB: Backend> Ledger<DB> {
-    /// Asks the reconciler once about each effect that is in doubt.
+    /// Asks the reconciler once about each effect whose outcome is unknown.
     ///
     /// # Errors
     /// As for [`record`](Self::record).

@@ -83,7 +83,7 @@ impl<DB: Backend> Ledger<DB> {
     /// `reverse` as an operation of its own.
     ///
     /// # Errors
-    /// [`Error::CannotCompensate`] says what stands in the way. The proposal is recorded even so.
+    /// [`Error::CannotCompensate`] says what prevents it. The proposal is recorded even so.
     pub async fn compensate(
         &self,
         original: &OperationId,

@@ -83,9 +83,9 @@ impl Settings {
         Self { concurrency: concurrency.max(1), ..self }
     }
 
-    /// Asks a destination about an effect that is in doubt. Without one, a retry sends a keyed or
-    /// conditional effect again, and any other doubt ends with a person. A panic, or an answer that
-    /// takes longer than a lease, counts as unknown.
+    /// Asks a destination about an effect whose outcome is unknown. Without one, a retry sends a
+    /// keyed or conditional effect again, and any other effect goes to review. A panic, or an
+    /// answer that takes longer than a lease, counts as unknown.
     pub fn reconciler<Fut>(self, look: impl Fn(Lookup) -> Fut + Send + Sync + 'static) -> Self
     where
         Fut: Future<Output = Answer> + Send + 'static,

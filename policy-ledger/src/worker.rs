@@ -47,7 +47,8 @@ pub struct Worker<DB: Backend> {
 
 impl<DB: Backend> Ledger<DB> {
     /// Admits a request with from 1 to 4 effects outside this database. `budget` is how much longer
-    /// its caller will wait. If an earlier attempt is in doubt, the reconciler is asked first.
+    /// its caller will wait. If an earlier attempt may have committed, the reconciler is asked
+    /// first.
     ///
     /// # Errors
     /// [`Error::Conflict`]; [`Error::Unfinished`] if running it now is not safe; or the database
@@ -202,11 +203,12 @@ impl<DB: Backend> Worker<DB> {
     }
 
     /// Ends the attempt. If every effect committed, `result` is what every retry will be given.
-    /// This says that the work was done, so an effect that was never dispatched is put in doubt.
+    /// This says that the work was done, so an effect that was never dispatched is recorded as
+    /// unknown.
     ///
     /// # Errors
-    /// [`Error::Unfinished`] if an effect was refused or is in doubt; or the attempt is stale and
-    /// did not end the operation, so the result was not stored.
+    /// [`Error::Unfinished`] if an effect was refused or its outcome is unknown; or the attempt is
+    /// stale and did not end the operation, so the result was not stored.
     pub async fn finish(&self, result: &[u8]) -> Result<Ended, Error> {
         self.end(result, |record, result, now| {
             record.finish(self.generation, result, now).map(|()| false)

@@ -11,7 +11,7 @@
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let reset = || Error::from(ErrorKind::ConnectionReset);
 //!
-//! // Nothing is known about this destination, so a write that may have landed is not repeated.
+//! // Nothing is known about this destination, so a write that may have committed is not repeated.
 //! let email = Client::new(Policy::default())?;
 //! let outcome = email.run(|_| async { Err::<(), _>(reset()) }).await;
 //! assert!(matches!(outcome, Outcome::Indeterminate { .. }));

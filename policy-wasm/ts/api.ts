@@ -19,12 +19,17 @@ import type {
 export interface Client<Found = unknown> {
   /** Takes what `fetch` takes. It rejects only for a programming error, and before any send. */
   fetch(input: string | URL | Request, init?: FetchInit<Found>): Promise<Outcome<Found>>;
-  /** Runs any async work. An error that `classify` does not recognise leaves doubt. */
+  /**
+   * Runs any async work. An error that `classify` does not recognise leaves the outcome unknown.
+   */
   run<Result>(
     work: (attempt: Attempt) => Result | PromiseLike<Result>,
     options?: RunOptions<Result>,
   ): Promise<Outcome<Result | Found>>;
-  /** A stand-in for the platform's `fetch`, which throws `IndeterminateError` when in doubt. */
+  /**
+   * A stand-in for the platform's `fetch`, which throws `IndeterminateError` if the outcome is
+   * unknown.
+   */
   asFetch(
     options?: AdapterOptions,
   ): (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
@@ -137,7 +142,7 @@ export type Classified =
   | { status: number; headers?: HeaderSource | undefined; body?: unknown }
   | undefined;
 
-/** Says how an attempt that threw ended. `undefined` leaves doubt. */
+/** Says how an attempt that threw ended. `undefined` leaves the outcome unknown. */
 export type Classifier = (error: unknown) => Classified;
 
 /** Says how an attempt that returned ended. `undefined` leaves it to the reply rules. */

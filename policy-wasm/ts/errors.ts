@@ -22,7 +22,8 @@ export class ResultLostError extends Error {
 
 /**
  * Finds the outcome behind an error that an SDK threw for a request through `asFetch`, however the
- * SDK wrapped it. There is one only if the write is in doubt, or committed and lost its response.
+ * SDK wrapped it. There is one only if the outcome is unknown, or the write committed and lost its
+ * response.
  */
 export function outcomeOf(error: unknown): Indeterminate | Succeeded | undefined {
   const errors = new Set([error]);

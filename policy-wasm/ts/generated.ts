@@ -343,7 +343,7 @@ can_cancel: boolean,
 owns_connection?: boolean,
 /**
  * Whether [`agreed_key`](crate::protocol::agreed_key) refused the key, for a driver that can
- * report that only through an outcome. The call then ends without sending or looking.
+ * report that only through an outcome. The call then ends without an attempt or a lookup.
  */
 key_is_refused?: boolean, resumed: Resumed | null, };
 
@@ -466,7 +466,7 @@ export type ConnectionUse = "reuse" | "cancel_stream" | "discard";
 export type DeadlineState = "open" | "expired";
 
 /**
- * What to do when an attempt is in doubt.
+ * What to do when an attempt may or may not have committed.
  */
 export type Delivery = "safe" | "at_most_once" | "at_least_once" | "effectively_once";
 
@@ -660,7 +660,7 @@ succeeded: number,
  */
 failed: number,
 /**
- * Operations that ended in doubt.
+ * Operations that ended `indeterminate`.
  */
 indeterminate: number,
 /**
@@ -712,7 +712,7 @@ attempt_time: Span,
  */
 backoff_time: Span,
 /**
- * Time looking, waiting to look, and cancelling.
+ * Time spent on lookups, between them, and cancelling.
  */
 reconcile_time: Span, };
 
@@ -767,8 +767,8 @@ attempts: number,
  */
 result_from: number | null,
 /**
- * How many attempts may still reach the destination. Even an idempotent write can land after
- * a later one.
+ * How many attempts may still reach the destination. Even an idempotent write can take effect
+ * after a later one.
  */
 may_still_land: number,
 /**

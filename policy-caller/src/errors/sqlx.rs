@@ -9,7 +9,8 @@ use sqlx::postgres::PgDatabaseError;
 
 use crate::Classify;
 
-/// A broken connection leaves doubt, because the error does not say whether `COMMIT` had been sent.
+/// A broken connection leaves the outcome unknown, because the error does not say whether `COMMIT`
+/// had been sent.
 ///
 /// So does an error that can follow a partial commit: one raised in a Postgres procedure, function
 /// or trigger, or a broken SQLite constraint. [`Atomic`] rules that out.

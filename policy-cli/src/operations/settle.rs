@@ -22,7 +22,7 @@ pub struct Resolve {
     /// With committed, the result that callers and the hook are given. A durable call's is JSON
     #[arg(long, value_name = "TEXT")]
     result: Option<String>,
-    /// Which effect, counted from 1, if a served operation has several in doubt
+    /// Which effect, counted from 1, if a served operation has several whose outcome is unknown
     #[arg(long, value_name = "NUMBER", value_parser = clap::value_parser!(u8).range(1..))]
     effect: Option<u8>,
 }
@@ -35,7 +35,8 @@ enum Finding {
     Absent,
     /// It did not happen, or a duplicate is acceptable: send it again
     Retry,
-    /// You have dealt with a hook that kept failing, or with an operation that stands in part
+    /// You have dealt with a hook that kept failing, or with an operation that committed only in
+    /// part
     Acknowledged,
 }
 

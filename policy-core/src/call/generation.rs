@@ -11,9 +11,9 @@ use crate::{Contract, Destination, Policy, Signal, Span, Time};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum History {
     Unsent,
-    /// One may have applied the effect, and nothing is known to absorb a repeat.
+    /// One may have applied the effect, and the destination is not known to deduplicate.
     MayHaveBeenUsed,
-    /// One may have applied it, at most this long ago, and the destination absorbs a repeat.
+    /// One may have applied it, at most this long ago, and the destination deduplicates.
     InDoubtFor(Span),
 }
 
@@ -38,7 +38,7 @@ impl Terms {
         self.lease.expires_at.since(now)
     }
 
-    /// Gives a call's `options` the record's doubt and key age.
+    /// Gives a call's `options` the key's age, and what earlier attempts may have done.
     ///
     /// If `policy` would repeat more freely than the record allows, the call gets one attempt and
     /// no lookup, so that the record decides on every repeat.
@@ -61,8 +61,8 @@ impl Terms {
         options
     }
 
-    /// The record's doubt for a driver that takes it only as a token, with the wall clock to resume
-    /// that token at.
+    /// What earlier attempts may have done, for a driver that takes it only as a token, with the
+    /// wall clock to resume that token at.
     #[cfg(feature = "store")]
     pub fn token(&self, key: &crate::protocol::Key) -> Option<(super::ResumeToken, u64)> {
         let History::InDoubtFor(age) = self.history else { return None };

@@ -35,7 +35,7 @@ pub struct Evidence {
     /// Set if this is a call's own evidence, which is never stored.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) means: Option<Means>,
-    /// How a call or a durable call treats doubt. `None` is [`Delivery::Safe`].
+    /// How a call or a durable call treats an unknown outcome. `None` is [`Delivery::Safe`].
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub(crate) delivery: Option<Delivery>,
     /// The wait ended before its time ran out. Only a call's or a refusal's evidence has this.
@@ -45,8 +45,8 @@ pub struct Evidence {
     others: List<(Contract, EffectFacet), { MAX_EFFECTS - 1 }>,
 }
 
-/// What a call, and one that resumes it, can do about doubt. This is not evidence, but advice that
-/// ignored it could send the caller round a loop that never reaches an answer.
+/// What a call, and one that resumes it, can do about an unknown outcome. This is not evidence, but
+/// advice that ignored it could send the caller round a loop that never reaches an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Means {
     pub(crate) can_look: bool,
@@ -120,7 +120,7 @@ impl Evidence {
         self.operation.latest_generation
     }
 
-    /// The latest call to have presented the operation, counted from 1.
+    /// The latest call to have requested the operation, counted from 1.
     pub fn call(&self) -> u32 {
         self.operation.current_call()
     }

@@ -35,7 +35,7 @@ pub(crate) struct EffectFacet {
     committed: Generations,
     /// The latest generation covered by a lookup that found nothing.
     absent_through: Option<u32>,
-    /// The same, counting only lookups after which nothing could still land.
+    /// The same, counting only lookups after which no request could still commit.
     settled_through: Option<u32>,
     /// The latest generation covered by a lookup that could not say, or 0.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
@@ -237,7 +237,7 @@ impl EffectView<'_> {
             && self.answer_of(self.latest) == AttemptEffect::Unknown
     }
 
-    /// Whether the destination would absorb a second copy.
+    /// Whether the destination would ignore a second copy.
     pub(crate) fn repeat_is_harmless(&self) -> bool {
         self.destination().absorbs_repeats() && !self.has(Marks::KEY_EXPIRED)
     }

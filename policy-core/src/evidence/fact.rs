@@ -114,7 +114,7 @@ impl LookupBasis {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum FactKind {
-    /// A call presented this identity and intent. The first call is implied.
+    /// A call made this request with this key. The first call is implied.
     Presented {
         /// The call, counted from 1.
         call: u32,
@@ -127,7 +127,7 @@ pub enum FactKind {
     /// The request did not arrive whole, as a 408 says. This says nothing about earlier requests.
     RequestIncomplete,
     /// Nobody can tell whether the request arrived, as after a reset or a gateway's 504. If it
-    /// names no generation, only the service's own record can clear the doubt.
+    /// names no generation, only the service's own record can settle the outcome.
     ReceiptUnknown,
     /// The identity is durably bound to this intent.
     IntentAdmitted,
@@ -137,7 +137,7 @@ pub enum FactKind {
     Rejected,
     /// The operation will not be tried again.
     FailedForGood,
-    /// The operation has no identity that a second request could present.
+    /// The operation has no key that a second request could carry.
     NoStableKey,
     /// The record is gone. This does not prove that the operation is new.
     RecordRetired,
@@ -157,9 +157,9 @@ pub enum FactKind {
     CompensationProposed,
     /// The attempt was given authority.
     AttemptStarted,
-    /// The attempt may start no new effect. What it already sent may still land.
+    /// The attempt may start no new effect. What it already sent may still commit.
     AttemptFenced,
-    /// The attempt ended where it was running. What it already sent may still land.
+    /// The attempt ended where it was running. What it already sent may still commit.
     WorkerStopped,
     /// The server is still working on the operation, as a 202 says.
     InProgress,
@@ -190,7 +190,8 @@ pub enum FactKind {
     KeyChecked,
     /// The destination may forget the key before another attempt could settle.
     KeyExpired,
-    /// An earlier call left the effect in doubt, and a copy of its token may be in use elsewhere.
+    /// An earlier call may have committed the effect, and a copy of its token may be in use
+    /// elsewhere.
     DoubtResumed,
     /// The destination was asked about the attempts up to this generation and could not say, or
     /// there is nobody to ask it.

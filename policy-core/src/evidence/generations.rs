@@ -1,7 +1,7 @@
 //! A fixed-size set of attempt generations.
 
 /// Generations up to this are tracked one by one. A later one that was cleanly refused still
-/// counts as doubt, unless a settled lookup covers it.
+/// counts as a possible commit, unless a settled lookup covers it.
 pub const TRACKED_GENERATIONS: u32 = 32;
 
 /// Exact for the tracked generations and for the highest member; forgetful in between.

@@ -37,7 +37,7 @@ impl Lookup {
     }
 
     /// The latest generation that the answer speaks for. A destination that can fence should
-    /// refuse this one and all before it, and only then look.
+    /// refuse this one and all before it, and only then make the lookup.
     pub const fn generation(&self) -> u32 {
         self.covers
     }

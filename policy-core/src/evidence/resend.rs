@@ -1,4 +1,4 @@
-//! The one rule for whether an effect may be sent again: send it, look first, or never.
+//! The one rule for whether an effect may be sent again: now, after a lookup, or never.
 //!
 //! The advice, a call's next send, a worker's claim and dispatch, and the worst-case analysis all
 //! ask this rule, so they cannot disagree.
@@ -18,7 +18,7 @@ named_enum! {
         NothingApplied = "nothing_applied",
         /// A lookup found nothing, and a late arrival could do no harm.
         SafeAbsence = "safe_absence",
-        /// An earlier attempt may have applied it, and the destination absorbs a repeat.
+        /// An earlier attempt may have applied it, and the destination deduplicates.
         RepeatHarmless = "repeat_harmless",
         /// It could be a duplicate, and the policy says `at_least_once`.
         AtLeastOnce = "at_least_once",

@@ -29,7 +29,7 @@ named_enum! {
         Deferred = "deferred",
         /// It was seen and accepted.
         Observed = "observed",
-        /// A deadline caused it, and the operation has since been presented again.
+        /// A deadline caused it, and the operation has since been requested again.
         Superseded = "superseded",
     }
 }

@@ -136,7 +136,7 @@ impl Policy {
         warm.build().unwrap_or_else(|_| self.clone())
     }
 
-    /// Whether an attempt that is in doubt can be followed by another without a lookup.
+    /// Whether an attempt that may have committed can be followed by another without a lookup.
     pub(crate) fn repeats_in_doubt(&self, destination: Destination) -> bool {
         Repeat::after_silence(Sender::Call(self.delivery()), destination).ruling().permits()
     }

@@ -12,7 +12,7 @@ const UNIQUE: i32 = 2_067;
 /// Classifies an extended result code from any statement.
 ///
 /// Outside a transaction, `OR FAIL` and `RAISE(FAIL)` keep the rows that came before a broken
-/// constraint, and the code is the same. So that leaves doubt here.
+/// constraint, and the code is the same. So the outcome is unknown here.
 ///
 /// ```
 /// use policy_core::Signal;
@@ -28,7 +28,7 @@ pub fn observe(code: i32) -> Observation {
 
 /// Classifies a code from work that an error undoes whole: a transaction that is then rolled back,
 /// or one statement that never resolves a conflict with `FAIL`. An I/O error can follow a commit,
-/// so it still leaves doubt.
+/// so the outcome is still unknown.
 pub fn observe_atomic(code: i32) -> Observation {
     Observation::new(match (code, code & 0xFF) {
         (PRIMARY_KEY | UNIQUE, _) => Signal::PreconditionFailed,

@@ -45,7 +45,7 @@ impl Operation {
     /// [acknowledges](Self::acknowledge) an ending that left only some effects standing.
     ///
     /// # Errors
-    /// Says what stands in the way.
+    /// Says what prevents it.
     pub fn compensate(
         &mut self,
         compensation: Compensation,

@@ -39,8 +39,9 @@ pub enum Duty {
     },
     /// A worker has it, or it is waiting for its caller to return.
     Wait,
-    /// A person should look. They [`resolve`](Operation::resolve) any effect that is left open, or
-    /// [`acknowledge`](Operation::acknowledge) an ending that left only some effects standing.
+    /// A person should review it. They [`resolve`](Operation::resolve) any effect that is left
+    /// open, or [`acknowledge`](Operation::acknowledge) an ending that left only some effects
+    /// standing.
     Review,
     /// It has ended.
     Done,
@@ -92,13 +93,13 @@ pub struct Operation {
     result: Option<TerminalResult>,
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
     pub(super) spared: Spared,
-    /// A person knows that only some of the effects stand.
+    /// A person knows that only some of the effects committed.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
     pub(super) is_acknowledged: bool,
 }
 
 /// The attempts that do not count toward [`Rules::max_attempts`]: those that a live worker ended,
-/// and that are known to have left nothing in doubt.
+/// and that are known to have left no outcome unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Spared {

@@ -14,8 +14,8 @@ use crate::Span;
 pub struct Rules {
     /// How long a claim or a renewal gives a worker authority. Default 30 s.
     pub lease: Span,
-    /// How many attempts may outlive their lease or end in doubt. One that its worker ended does
-    /// not count once it is known to have left no doubt, as after a 429. Default 3.
+    /// How many attempts may outlive their lease or end with an unknown outcome. One that its
+    /// worker ended does not count once its outcome is known, as after a 429. Default 3.
     pub max_attempts: u32,
     /// The most of a caller's budget that is honoured. Default 5 minutes.
     pub max_budget: Span,

@@ -45,7 +45,7 @@ impl Operation {
     /// Gives a worker the next generation, if running the operation now is safe.
     ///
     /// # Errors
-    /// Says what stands in the way.
+    /// Says what prevents it.
     pub fn claim(&mut self, now: Time) -> Result<Lease, Refusal> {
         self.advance(now);
         self.claim_refusal().map_or(Ok(()), Err)?;
@@ -189,7 +189,8 @@ impl Operation {
     }
 
     /// Like [`release`](Self::release), for a worker that says its work is done. It may have sent
-    /// an effect without dispatching it, so any such effect is put in doubt, and is not run again.
+    /// an effect without dispatching it, so any such effect is recorded as unknown, and is not run
+    /// again.
     ///
     /// # Errors
     /// As for a release.

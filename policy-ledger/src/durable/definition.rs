@@ -1,4 +1,5 @@
-//! Defining an operation: how to send it, how to look for it, and what to do when it ends.
+//! Defining an operation: how to send it, how to ask whether it committed, and what to do when it
+//! ends.
 
 use std::fmt::Display;
 use std::future::ready;

@@ -31,7 +31,8 @@ impl<DB: Backend> Worker<DB> {
     /// Gives `None` if an earlier attempt committed the effect.
     ///
     /// `call` must pass its [`Options`] on, to `Run::options` or as a request's extension. They hold
-    /// the effect's key, what is left of the lease, and the record's doubt.
+    /// the effect's key, what is left of the lease, and whether an earlier attempt may have
+    /// committed.
     ///
     /// # Errors
     /// As for [`dispatch`](Self::dispatch) and [`report`](Self::report).

@@ -37,8 +37,8 @@ pub enum Outcome<T> {
     },
 }
 
-/// Why a durable call stands as it does. It dereferences to the [`Standing`], and displays as a
-/// plain sentence.
+/// Why a durable call has its verdict and advice. It dereferences to the [`Standing`], and displays
+/// as a plain sentence.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {

@@ -9,10 +9,10 @@ use crate::id::check_name;
 use crate::{Backend, Error, Ledger, OperationId, Refusal, Resolution};
 
 impl<DB: Backend> Ledger<DB> {
-    /// Records what `operator` established about a durable call that is in doubt.
+    /// Records what `operator` established about a durable call whose outcome is unknown.
     ///
     /// # Errors
-    /// [`Error::Refused`] if it is being sent, has ended, or is not in doubt.
+    /// [`Error::Refused`] if it is being sent, has ended, or its outcome is already known.
     pub async fn resolve_call(
         &self,
         id: &OperationId,

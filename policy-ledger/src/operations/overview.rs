@@ -38,7 +38,7 @@ pub struct Overview {
 }
 
 impl<DB: Backend> Ledger<DB> {
-    /// Reads an operation as it now stands, and stores nothing.
+    /// Reads an operation's current state, and stores nothing.
     ///
     /// # Errors
     /// [`Error::NotFound`]; the record is damaged; or the database failed.

@@ -137,7 +137,7 @@ pin_project! {
 struct Unsent<S, In> {
     service: S,
     request: Request<Body<In>>,
-    /// The engine has been told that abandoning this attempt leaves no doubt.
+    /// The engine has been told that abandoning this attempt cannot leave a write behind.
     is_known_unsent: bool,
     is_ready: bool,
 }

@@ -13,7 +13,9 @@ export interface HttpReply {
   method: string;
   status: number;
   headers?: Headers | Record<string, string>;
-  /** The whole body, for the policy's reply rules. Without it, a rule that needs it leaves doubt. */
+  /**
+   * The whole body, for the policy's reply rules. Without it, a rule that needs it gives "unknown".
+   */
   body?: string;
   body_lost?: boolean;
   /** The client followed a redirect that could not be inspected. */

@@ -96,7 +96,7 @@ pub struct Answer {
     /// Where the status and body come from.
     pub source: Source,
     /// The value of [`IDEMPOTENT_RESULT`](super::IDEMPOTENT_RESULT), for a status that alone would
-    /// leave a client in doubt.
+    /// leave a client unsure of the outcome.
     pub result_mark: Option<&'static str>,
     /// Whether to send `Idempotent-Replayed: true`.
     pub is_replay: bool,

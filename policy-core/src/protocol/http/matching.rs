@@ -15,7 +15,7 @@ pub fn judge_result(policy: &Policy, value: &impl Content) -> Observation {
     first_match(policy, &Reply::new("POST", 200), value, true).unwrap_or(Signal::Success.into())
 }
 
-/// What the first rule to match says. A rule that needs a body that cannot be read gives doubt,
+/// What the first rule to match says. A rule that needs a body that cannot be read gives "unknown",
 /// because it might have matched.
 pub(super) fn first_match(
     policy: &Policy,

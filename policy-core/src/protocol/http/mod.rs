@@ -1,7 +1,8 @@
 //! What HTTP proves, after RFC 9110, the Idempotency-Key draft, and what real gateways do.
 //!
 //! A reply proves "no effect" only if the policy vouches for it, or if no ordinary gateway or
-//! framework sends it after a commit. Where real software disagrees with the RFC, it leaves doubt.
+//! framework sends it after a commit. Where real software disagrees with the RFC, the outcome is
+//! unknown.
 
 mod answers;
 #[cfg(feature = "files")]

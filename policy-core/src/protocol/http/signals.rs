@@ -20,7 +20,8 @@ pub fn judge(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Obse
 }
 
 /// Classifies a response from its [`Reply`] alone. Under a reply rule that tests the body, that
-/// leaves doubt, and one that tests a header does not match; use [`judge`] to give it both.
+/// leaves the outcome unknown, and one that tests a header does not match; use [`judge`] to give it
+/// both.
 ///
 /// ```
 /// use policy_core::protocol::http::{Reply, observe};

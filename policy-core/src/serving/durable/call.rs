@@ -61,7 +61,7 @@ pub struct DurableCall {
     /// Something other than this record may have sent the key.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
     pub(super) key_may_be_used: bool,
-    /// The destination or the key's place changed while it was in doubt.
+    /// The destination or the key's place changed while the outcome was unknown.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
     pub(super) only_looks: bool,
     pub(super) limits: Limits,

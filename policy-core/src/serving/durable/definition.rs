@@ -58,7 +58,7 @@ impl core::error::Error for DefinitionError {}
 /// One kind of durable call, as the running program defines it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Definition {
-    /// Whether the destination can be asked about a call that is in doubt.
+    /// Whether the destination can be asked whether a call committed.
     pub can_look: bool,
     /// Whether a hook is to run after each ending.
     pub has_hook: bool,

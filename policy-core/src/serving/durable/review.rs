@@ -44,7 +44,7 @@ impl DurableCall {
     /// The hook is owed for any ending that this brings about.
     ///
     /// # Errors
-    /// It is being sent, has ended, or is not in doubt.
+    /// It is being sent, has ended, or its outcome is already known.
     pub fn resolve(
         &mut self,
         resolution: Resolution,

@@ -1,4 +1,4 @@
-//! Where a durable call stands, for its caller and for its store.
+//! A durable call's current state, for its caller and for its store.
 
 use super::{DurableCall, ReviewCause};
 use crate::evidence::{Reason, RetryAdvice, TerminalClass, Verdict};
@@ -74,7 +74,7 @@ pub struct Schedule {
 }
 
 impl DurableCall {
-    /// Where it stands, as of the last time that it was given.
+    /// Its state, as of the last time that it was given.
     pub fn standing(&self) -> Standing {
         let (operation, assessment) = (&self.operation, self.operation.evidence.assess());
         let is_polling = assessment.terminal_class.is_none();

@@ -56,7 +56,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// For `record`, as it stands.
+    /// For `record` in its current state.
     pub fn of(record: &Record, upkeep: &Upkeep) -> Self {
         let Record { operation, effects, steps, .. } = record;
         let (status, schedule) = (operation.status(()), record.schedule(upkeep));

@@ -111,7 +111,7 @@ function extended(attempt: Attempt, sending: Sending): Attempt & Sending {
   };
 }
 
-/** Gives the call the record's doubt, and what is left of the lease. */
+/** Tells the call what earlier attempts may have done, and how much of the lease is left. */
 function impose({ doubt, may_repeat }: SendTerms, setup: Setup, budgetMs: number): void {
   const implied =
     setup.flags & Flag.AssumeReadOnly ? 2 : setup.flags & Flag.AssumeIdempotent ? 1 : 0;
