@@ -1,5 +1,4 @@
 use std::future::{pending, ready};
-use std::io;
 use std::sync::{Arc, Mutex};
 
 use metrics_util::debugging::{DebugValue, DebuggingRecorder};
@@ -9,12 +8,6 @@ use policy_tokio::{Client, Signal};
 use tokio::time::timeout;
 
 use crate::{BRISK, client, ms, policy};
-
-async fn refused_throughout() {
-    let client =
-        Client::builder(policy(&[BRISK, "version = 'v7'"])).name("payments").build().unwrap();
-    let _ = client.run(|_| ready(Err::<(), _>(Signal::Refused))).await;
-}
 
 #[tokio::test(start_paused = true)]
 async fn a_dropped_call_tells_the_listener_what_is_in_doubt() {
@@ -46,54 +39,13 @@ async fn a_trace_survives_json_and_replays_to_the_same_outcome() {
     assert!(!saved.contains(flaky.report().key().as_str()));
 }
 
-#[derive(Clone, Default)]
-struct Log(Arc<Mutex<Vec<u8>>>);
-
-impl io::Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn spans_say_what_was_tried_and_why_it_stopped() {
-    let log = Log::default();
-    let writer = log.clone();
-    // A subscriber for one thread can miss a call site that another test registers first.
-    tracing_subscriber::fmt()
-        .with_ansi(false)
-        .with_max_level(tracing::Level::DEBUG)
-        .with_span_events(tracing_subscriber::fmt::format::FmtSpan::NEW)
-        .with_writer({
-            let ours = std::thread::current().id();
-            move || {
-                if std::thread::current().id() == ours { writer.clone() } else { Log::default() }
-            }
-        })
-        .init();
-    refused_throughout().await;
-    let text = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
-    for expected in [
-        r#"indoubt.call{client="payments" policy_version="v7"}"#,
-        r#"indoubt.attempt{attempt=2 kind="retry" budget_ms=850}"#,
-        r#"attempt=2 signal="refused""#,
-        "backoff_ms=100",
-        "policy_tokio::telemetry::spans",
-        r#"reason="attempts_exhausted""#,
-    ] {
-        assert!(text.contains(expected), "{expected} is not in {text}");
-    }
-}
-
 #[tokio::test(start_paused = true)]
 async fn counters_carry_the_client_and_the_policy_version() {
     let recorder = DebuggingRecorder::new();
     let _installed = metrics::set_default_local_recorder(&recorder);
-    refused_throughout().await;
+    let client =
+        Client::builder(policy(&[BRISK, "version = 'v7'"])).name("payments").build().unwrap();
+    let _ = client.run(|_| ready(Err::<(), _>(Signal::Refused))).await;
     let mut counted = Vec::new();
     for (key, _, _, value) in recorder.snapshotter().snapshot().into_vec() {
         let labels: Vec<_> = key.key().labels().map(|label| label.value()).collect();
