@@ -17,7 +17,7 @@ part_runtimes() {
 part_load() {
   install_node_tools
   bash policy-wasm/build/build.sh
-  OPERATIONS=10000 cargo test --locked --workspace --all-features --test service -- --ignored --nocapture
+  OPERATIONS=250000 cargo test --locked --release -p relay --test service -- --ignored --nocapture
 }
 
 part_endings() {

@@ -178,6 +178,17 @@ test("a 307 is followed with the body and key, and without credentials", async (
   assert.deepEqual(sent(moved.truth, "authorization"), [undefined]);
 });
 
+test("a write follows twenty 307s, and is in doubt at the next", async (t) => {
+  const again = { status: 307, headers: { location: "/again" } };
+  for (const [hops, expected] of [
+    [20, "succeeded"],
+    [21, "indeterminate"],
+  ]) {
+    const { client, url, truth } = await serve(t, [...Array(hops).fill(again), OK]);
+    assert.deepEqual([(await client.fetch(url, POST)).kind, truth.requests.length], [expected, 21]);
+  }
+});
+
 test("a response that a 307 led to says so, as the platform's does", async (t) => {
   for (const stream of [false, true]) {
     const moved = await serve(t, [OK, OK]);

@@ -271,8 +271,12 @@ fn reply_rules_are_refused_just_past_their_limits() {
     let rules = |count: usize| "[[replies]]\nstatus = 400\nmeans = 'denied'\n".repeat(count);
     assert!(read(rules(32)).has_reply_rules());
     assert!(error(rules(33)).contains("32 rules"));
-    let long = format!("[[replies]]\ncontains = '{}'\nmeans = 'denied'", "x".repeat(2_048));
-    assert!(error(long).contains("2048 bytes"));
+    // The signal's name counts too, with a byte for each value and one for the rule.
+    let rule = |bytes: usize| {
+        format!("[[replies]]\ncontains = '{}'\nmeans = 'denied'", "x".repeat(bytes - 9))
+    };
+    assert!(read(rule(2_048)).has_reply_rules());
+    assert!(error(rule(2_049)).contains("2048 bytes"));
 }
 
 #[test]

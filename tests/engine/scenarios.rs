@@ -207,6 +207,11 @@ fn the_manuals_example_turns_out_as_it_says() {
 
 #[test]
 fn a_stored_scenario_plays() {
-    let scenario = Scenario::from_bytes(include_bytes!("../fixtures/scenario-v1.toml")).unwrap();
-    assert_eq!(scenario.mismatches(None, &scenario.run(None).unwrap()), []);
+    for (text, ending) in [
+        (include_str!("../fixtures/scenario-v1.toml"), None),
+        (include_str!("../fixtures/scenario-v1-durable.toml"), Some("B")),
+    ] {
+        let scenario = Scenario::from_bytes(text.as_bytes()).unwrap();
+        assert_eq!(scenario.mismatches(ending, &scenario.run(ending).unwrap()), []);
+    }
 }

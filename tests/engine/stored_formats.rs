@@ -3,7 +3,9 @@
 use policy_core::call::{CallOptions, ResumeToken, Trace};
 use policy_core::evidence::{RetryAdvice, Verdict};
 use policy_core::policy::Document;
+use policy_core::protocol::http::{Buffered, Reply, judge};
 use policy_core::serving::{Duty, Operation};
+use policy_core::{RetryHint, Signal, Span};
 
 use crate::driver::{KEYED, start_with};
 use crate::test;
@@ -19,6 +21,24 @@ fn a_stored_policy_opens() {
         (Some("2026-12"), 8)
     );
     assert_eq!(document.class("probe").unwrap().max_attempts(), 1);
+}
+
+#[test]
+fn a_stored_policy_with_reply_rules_judges_as_it_did() {
+    let text = include_bytes!("../fixtures/policy-v1-replies.toml");
+    let document = Document::from_bytes(text).unwrap();
+    let policy = document.policy();
+    assert_eq!((policy.key_field(), policy.max_polls()), (Some("/request/key"), 5));
+    for (status, body, signal, hint) in [
+        (201, r#"{"error":{"code":704}}"#, Signal::Rejected, RetryHint::Absent),
+        (418, "", Signal::Refused, RetryHint::After(Span::from_secs(2))),
+        (500, "stored", Signal::ServerError, RetryHint::Stop),
+    ] {
+        let header = |name: &str| (name == "x-reason").then_some("throttled");
+        let content = Buffered::new(header, Some(body.as_bytes()), || 0);
+        let seen = judge(policy, &Reply::new("POST", status), &content);
+        assert_eq!((seen.signal(), seen.hint()), (signal, hint));
+    }
 }
 
 #[test]

@@ -53,6 +53,16 @@ const CASES = [
   ["its repeat", event("bad", "{"), "400 none replayed invalid"],
   ["its key, mended", event("bad", "{}"), "422 key_reused"],
   ["a status", ["get", "/operations/k"], "200 succeeded"],
+  [
+    "a lookup at its limit",
+    ["post", "/operations/k", { body: "x".repeat(16 * MIB) }],
+    "200 identity_conflict",
+  ],
+  [
+    "a lookup over it",
+    ["post", "/operations/k", { body: "x".repeat(16 * MIB + 1) }],
+    "413 request_too_large",
+  ],
   ["an escaped key's", ["get", `/operations/${encodeURIComponent("a/b c%'")}`], "200 succeeded"],
   ["a named operation's", ["get", "/operations/k?operation=POST+/events"], "200 succeeded"],
   ["another operation's", ["get", "/operations/k?operation=POST+/other"], "404 not_found"],

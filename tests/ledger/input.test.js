@@ -12,6 +12,8 @@ import { EFFECT, onBoth, openStore, postgres } from "./support/stores.js";
 const post = () =>
   new Request("http://shop/orders", { method: "POST", headers: { "idempotency-key": "k" } });
 
+const nested = (depth) => JSON.parse("[".repeat(depth) + "]".repeat(depth));
+
 async function assertEachRefused(cases) {
   for (const [act, message] of cases)
     await assert.rejects(async () => act(), { message }, `${act}`);
@@ -25,7 +27,7 @@ onBoth("a call that cannot be kept is refused before anything is stored", async 
     await assertEachRefused([
       [() => make("x".repeat(199), { key: "k" }), /over the limit of 200 bytes/],
       [() => make("é".repeat(100), { key: "k" }), /over the limit of 200 bytes/],
-      [() => make(JSON.parse("[".repeat(70) + "]".repeat(70)), { key: "k" }), /64/],
+      [() => make(nested(65), { key: "k" }), /64/],
       [() => make({ cents: Number.NaN }, { key: "k" }), /`cents` is NaN/],
       [() => make({ items: new Map() }, { key: "k" }), /`items` is a Map/],
       [() => make({ cents: 5n }, { key: "k" }), /not JSON: .*BigInt/],
@@ -41,6 +43,7 @@ onBoth("a call that cannot be kept is refused before anything is stored", async 
   }
   assert.deepEqual([await store.count("indoubt_calls"), bank.requests], [0, 0]);
   assert.equal((await charge.call("x".repeat(198), { key: "k" })).kind, "succeeded");
+  assert.equal((await charge.call(nested(64), { key: "k".repeat(255) })).kind, "succeeded");
 });
 
 test("each mistake in setting up is named", async (t) => {
@@ -54,6 +57,7 @@ test("each mistake in setting up is named", async (t) => {
     [() => store.open({ lease: "soon" }), /lease/],
     [() => store.open({ horizons: { duplicate_risks: "1h" } }), /duplicate_risks/],
     [() => ledger.define("charge", client, { run }), /`charge` is already defined/],
+    [() => ledger.define("n".repeat(256), client, { run }), /255/],
     [() => ledger.define("a", {}, { run }), /createClient/],
     [() => ledger.define("a", client, {}), /a request function or a run function/],
     [() => ledger.define("a", client, { run, request: run }), /run/],
@@ -65,6 +69,8 @@ test("each mistake in setting up is named", async (t) => {
     [() => charge.outcome({ key: "k" }), /no such operation/],
     [() => ledger.resolve(id, "committed"), /by: expected/],
   ]);
+  const longest = ledger.define("n".repeat(255), client, { run });
+  assert.equal((await longest.call(1, { key: "k" })).result, 1);
   await query(store.database, "INSERT INTO indoubt_calls_schema VALUES (99)");
   await assert.rejects(store.open(), { code: "newer_schema", message: /version 99/ });
 });

@@ -11,6 +11,8 @@ import { binary, esbuild, vite, webpack } from "../tools/index.js";
 import { install, ROOT, SMOKE } from "./install.js";
 
 const MAX_BUNDLE_BYTES = 75_000;
+const TSC = join(ROOT, "node_modules/.bin/tsc");
+const STRICT = ["--strict", "--module", "nodenext", "--target", "es2022"];
 const { folder, tarball, run } = await install();
 const config = { root: folder, configFile: false, logLevel: "error" };
 
@@ -115,8 +117,7 @@ async function checkSamples(name, pages, packages, ...options) {
       await writeFile(join(folder, files.at(-1)), given + code);
     }
   }
-  const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", ...options];
-  assert.equal(await run(join(ROOT, "node_modules/.bin/tsc"), ...flags, ...files), "");
+  assert.equal(await run(TSC, "--noEmit", ...STRICT, ...options, ...files), "");
 }
 
 test("the examples in the manual type-check", async () => {
@@ -130,6 +131,13 @@ test("so do those that use other packages, with Node's types and not the DOM's",
   const files = ["node/types.ts", "types.ts"];
   await checkSamples("node", ["docs/node-ledger.md"], tools, ...types, ...files);
   await checkSamples("bare", ["docs/typescript.md"], tools, ...types, ...files, "--lib", "esnext");
+});
+
+test("a program written against the first release builds and passes", async () => {
+  const files = ["released/program.ts", "fixtures/types-v1.ts"];
+  for (const file of files) await cp(join(ROOT, "tests", file), join(folder, file));
+  assert.equal(await run(TSC, ...STRICT, ...files), "");
+  assert.equal(await run(process.execPath, "released/program.js"), "it all works");
 });
 
 test("a bundle with the client is small, and has none of the other modules", async (t) => {

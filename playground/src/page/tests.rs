@@ -51,6 +51,14 @@ fn stored_links_open_on_what_they_held() {
 }
 
 #[test]
+fn stored_links_to_the_guide_and_to_a_record_open() {
+    let links = include_str!("../../../tests/fixtures/links-v1-guide.txt");
+    let pages: Vec<_> = links.lines().map(|link| opened(link).unwrap()).collect();
+    assert_eq!(state_of(&pages[0].link().unwrap())["guide"]["choice"], "retry_with_key");
+    assert!(matches!(pages[1].work.incident.subject, crate::incident::Subject::Stored(_)));
+}
+
+#[test]
 fn a_link_holds_one_view_and_leaves_the_others_alone() {
     let mut page = opened(STORED.lines().nth(3).unwrap()).unwrap();
     let draft = page.work.draft.clone();

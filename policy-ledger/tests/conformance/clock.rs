@@ -16,7 +16,11 @@ pub struct Clock(Arc<Mutex<Time>>);
 impl Clock {
     /// It starts after every time in the fixtures.
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Time::from_millis(1_900_000_000_000))))
+        Self::at(1_900_000_000_000)
+    }
+
+    pub fn at(unix_ms: u64) -> Self {
+        Self(Arc::new(Mutex::new(Time::from_millis(unix_ms))))
     }
 
     pub fn drives(&self, settings: Settings) -> Settings {

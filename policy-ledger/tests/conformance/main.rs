@@ -23,6 +23,7 @@ mod errors;
 mod http;
 mod outages;
 mod production;
+mod released;
 mod retention;
 mod schema;
 mod soak;

@@ -6,7 +6,6 @@ use crate::{Db, Store, id};
 on_both!(
     many_instances_can_open_a_new_database_at_once,
     a_newer_schema_is_refused,
-    a_stored_ledger_opens,
     a_damaged_record_is_an_error_and_is_not_run_again
 );
 
@@ -41,32 +40,4 @@ fn an_identity_is_refused_just_past_its_limits() {
     assert!(new(255, 1_024, 255));
     assert!(!(new(256, 1, 1) || new(1, 1_025, 1) || new(1, 1, 256) || new(0, 1, 1)));
     assert!(OperationId::new("a\0b", "order", "k").is_err());
-}
-
-/// Users may have stored this. Every later version must open it, so never edit the fixture.
-async fn a_stored_ledger_opens<DB: Db>(store: Store<DB>) {
-    store.restore(include_str!("../../../tests/fixtures/ledger-v1.sql")).await;
-    let ledger = store.open(Settings::new()).await;
-    let routes = policy_ledger::http::status_routes(ledger.clone());
-    let app: axum::Router = routes.layer(axum::Extension(policy_ledger::http::Tenant::new("acme")));
-    for (method, path, body, status, expected) in [
-        ("GET", "order-7/result", "", 201, r#"{"id":1}"#),
-        ("POST", "order-7", r#"{"amount":12.5,"item":"tea"}"#, 200, r#""reason":"committed""#),
-        ("GET", "order-8/result", "", 400, "not JSON"),
-        ("GET", "export-1/result", "", 201, ".json"),
-        ("GET", "export-2", "", 200, r#""attempt_generation":1"#),
-    ] {
-        let request =
-            axum::http::Request::builder().method(method).uri(format!("/operations/{path}"));
-        let request =
-            request.header("content-type", "application/json").body(body.to_owned()).unwrap();
-        let (head, body) =
-            tower::ServiceExt::oneshot(app.clone(), request).await.unwrap().into_parts();
-        let body =
-            String::from_utf8(axum::body::to_bytes(body, 1 << 20).await.unwrap().into()).unwrap();
-        assert!(head.status == status && body.contains(expected), "{path}: {} {body}", head.status);
-    }
-    let crashed =
-        ledger.record(&OperationId::new("acme", "POST /exports", "export-2").unwrap()).await;
-    assert!(crashed.unwrap().steps().iter().any(|step| step.step == "effect_in_flight"));
 }

@@ -3,6 +3,9 @@
 //! Every input goes to every parser. Keep one that found a fault in `inputs/`.
 #![cfg_attr(fuzzing, no_main)]
 
+mod replies;
+mod stored;
+
 use policy_core::call::{Call, CallOptions, Event, MAX_TRACE_BYTES, ResumeToken, Trace};
 use policy_core::files::File;
 use policy_core::policy::Document;
@@ -22,12 +25,16 @@ fn main() -> std::io::Result<()> {
 fn read(bytes: &[u8]) {
     if let Ok(text) = std::str::from_utf8(bytes) {
         read_as_value(text);
+        stored::read_as_record(text);
     }
+    stored::read_as_message(bytes);
+    replies::read_under_each_profile(bytes);
     let Ok(file) = File::decode(bytes, MAX_TRACE_BYTES) else { return };
     if let Ok(document) = Document::from_file(&file) {
         let policy = document.policy();
         let written = serde_json::to_vec(policy).unwrap();
         assert_eq!(Document::from_bytes(&written).unwrap().policy(), policy);
+        replies::read(policy, br#"{"error":{"code":704},"data":null}"#);
         policy.lint().for_each(|lint| drop(lint.to_string()));
         assert!(
             policy
@@ -42,6 +49,7 @@ fn read(bytes: &[u8]) {
     }
     if let Ok(trace) = file.parse::<Trace>() {
         let _ = trace.replay(|_, call| _ = call.evidence().what_would_change().last());
+        let _ = trace.explain(|_, _| ());
         assert_eq!(
             serde_json::from_slice::<Trace>(&serde_json::to_vec(&trace).unwrap()).unwrap(),
             trace
@@ -65,7 +73,8 @@ fn read_as_value(text: &str) {
                 .is_some_and(|sent| sent <= span)
         );
     }
-    for key in [Key::new(text), Key::from_header(text)].into_iter().flatten() {
+    let in_headers = Key::from_headers(text.lines()).ok().flatten();
+    for key in [Key::new(text), Key::from_header(text)].into_iter().flatten().chain(in_headers) {
         assert_eq!(Key::from_header(&key.header_value().to_string()), Ok(key.clone()));
     }
     if let Some(metadata) = AttemptMetadata::parse(text, 9) {

@@ -5,5 +5,5 @@ mod postgres;
 mod proxy;
 
 pub use pgbouncer::PgBouncer;
-pub use postgres::Postgres;
+pub use postgres::{Postgres, reserved_port};
 pub use proxy::{Fault, Toward, proxy};

@@ -1,6 +1,7 @@
 //! The real program, on both databases, against both clients.
 
 mod clients;
+mod load;
 mod orders;
 mod programs;
 mod routes;

@@ -12,22 +12,21 @@ use tokio::process::{Child, ChildStdout, Command};
 pub struct Database {
     pub url: String,
     folder: tempfile::TempDir,
-    _server: Option<Arc<rig::Postgres>>,
+    pub server: Option<Arc<rig::Postgres>>,
 }
 
 pub fn both_databases() -> [Database; 2] {
-    [None, Some(rig::Postgres::shared())].map(|server| {
-        let folder = tempfile::tempdir().unwrap();
-        let sqlite = format!("sqlite://{}/my relay.db", folder.path().display());
-        Database {
-            url: server.as_ref().map_or(sqlite, |server| server.database()),
-            folder,
-            _server: server,
-        }
-    })
+    [None, Some(rig::Postgres::shared())].map(Database::on)
 }
 
 impl Database {
+    /// With no server, it is SQLite.
+    pub fn on(server: Option<Arc<rig::Postgres>>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let sqlite = format!("sqlite://{}/my relay.db", folder.path().display());
+        Self { url: server.as_ref().map_or(sqlite, |server| server.database()), folder, server }
+    }
+
     pub fn exports(&self) -> Vec<PathBuf> {
         let files = std::fs::read_dir(self.folder.path().join("exports")).unwrap();
         files.map(|file| file.unwrap().path()).collect()
@@ -45,10 +44,21 @@ impl Relay {
     }
 
     pub async fn start_build(program: &str, database: &Database, flags: &[&str]) -> Self {
-        let mut process = Command::new(program)
+        Self::spawn(Command::new(program).args(["--listen", "127.0.0.1:0"]).args(flags), database)
+            .await
+    }
+
+    /// For a test that restarts it, and makes it log an error for each of thousands of requests.
+    pub async fn start_at(address: SocketAddr, database: &Database, flags: &[&str]) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_relay"));
+        command.arg(format!("--listen={address}")).args(flags).stderr(Stdio::null());
+        Self::spawn(&mut command, database).await
+    }
+
+    async fn spawn(command: &mut Command, database: &Database) -> Self {
+        let mut process = command
             .env("NO_PROXY", "127.0.0.1")
-            .args(["--listen", "127.0.0.1:0", "--database", &database.url])
-            .args(flags)
+            .args(["--database", &database.url])
             .current_dir(&database.folder)
             .stdout(Stdio::piped())
             .kill_on_drop(true)
@@ -97,6 +107,21 @@ impl Provider {
     /// Waits for the next thing that it carries out: `charged`, `declined` or `emailed`.
     pub async fn next(&mut self) -> Option<String> {
         Some(self.lines.next_line().await.unwrap()?.split(' ').next()?.to_owned())
+    }
+
+    /// Gathers each line that it prints, until `stop` completes.
+    pub async fn lines_until(mut self, stop: impl Future) -> Vec<String> {
+        let mut lines = Vec::new();
+        let gather = async {
+            while let Some(line) = self.lines.next_line().await.unwrap() {
+                lines.push(line);
+            }
+        };
+        tokio::join!(gather, async {
+            stop.await;
+            self.process.kill().await.unwrap();
+        });
+        lines
     }
 
     pub async fn did_nothing_else(mut self) -> bool {
