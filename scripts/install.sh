@@ -16,12 +16,12 @@ cargo package --quiet --no-verify -p policy-core -p policy-sim -p policy-cli -p 
 for crate in "$CARGO_TARGET_DIR"/package/policy-*-"$version".crate; do tar -xzf "$crate" -C "$outside"; done
 {
   echo "[patch.crates-io]"
-  for crate in core sim caller tokio ledger; do echo "policy-$crate = { path = '$outside/policy-$crate-$version' }"; done
+  for crate in core sim caller tokio blocking ledger; do echo "policy-$crate = { path = '$outside/policy-$crate-$version' }"; done
 } >"$outside/packages.toml"
 
-# The manual's own server and client, with a write that is sent twice.
+# The manual's own server and clients, with a write that is sent twice. $2 names a crate's source.
 libraries() {
-  local project=$outside/shop-$1 config=("${@:4}")
+  local project=$outside/shop-$1 config=("${@:3}")
   mkdir -p "$project/src/bin"
   cat >"$project/Cargo.toml" <<MANIFEST
 [package]
@@ -30,28 +30,35 @@ edition = "2024"
 
 [dependencies]
 axum = { version = "0.8", default-features = false, features = ["http1", "tokio"] }
-policy-ledger = { $2, features = ["axum"] }
-policy-tokio = { $3, features = ["reqwest"] }
+policy-blocking = { ${2//CRATE/policy-blocking}, features = ["ureq"] }
+policy-ledger = { ${2//CRATE/policy-ledger}, features = ["axum", "reqwest"] }
+policy-tokio = { ${2//CRATE/policy-tokio}, features = ["reqwest"] }
 reqwest = { version = "0.13", default-features = false }
+serde = { version = "1", features = ["derive"] }
 sqlx = { version = "0.9", default-features = false }
 tokio = { version = "1", features = ["macros", "rt-multi-thread"] }
+ureq = { version = "3", default-features = false }
 MANIFEST
   local port
   port=$(node -e 'const s = require("net").createServer().listen(0, "127.0.0.1", () => { console.log(String(s.address().port)); s.close(); })')
   sample ledger.md rust 1 | sed "s/:3000/:$port/" >"$project/src/bin/server.rs"
   sample rust.md rust 1 | sed "s|:3000/events|:$port/orders|" >"$project/src/bin/client.rs"
+  sample rust.md rust 5 | sed "s|:3000/events|:$port/orders|" >"$project/src/bin/blocking.rs"
+  sample durable.md rust 1 | sed "s|:3001/charges|:$port/orders|; s|shop.db|$project/calls.db|" >"$project/src/bin/durable.rs"
   (cd "$project" && cargo build --quiet "${config[@]}")
   (cd "$project" && exec "$CARGO_TARGET_DIR/debug/server") &
   relay=$!
   sleep 2
   "$CARGO_TARGET_DIR/debug/client" | expect "^charged.*201"
   "$CARGO_TARGET_DIR/debug/client" | expect "^charged.*idempotent-replayed"
+  "$CARGO_TARGET_DIR/debug/blocking" | expect "^charged: 201"
+  "$CARGO_TARGET_DIR/debug/durable" | expect "^charged.*201"
   kill "$relay"
   relay=""
   say "the libraries work from $1"
 }
-libraries packages "path = '$outside/policy-ledger-$version'" "path = '$outside/policy-tokio-$version'" --config "$outside/packages.toml"
-libraries git "git = '$git_url'" "git = '$git_url'"
+libraries packages "path = '$outside/CRATE-$version'" --config "$outside/packages.toml"
+libraries git "git = '$git_url'"
 
 the_command() {
   cargo install --quiet --debug --root "$outside/$1" "${@:2}"

@@ -42,14 +42,32 @@ its_programs() {
 
 # Its relay, beside this one on one database.
 its_service() {
-  mkdir -p "$released/source"
-  git archive "$release" | tar -x -C "$released/source"
   cargo build --locked --manifest-path "$released/source/Cargo.toml" -p relay --target-dir "$released"
   RELEASED_RELAY=$released/debug/relay cargo test --locked --workspace --all-features --test released
 }
 
+# The programs in tests/released prove something only if they passed on the release itself.
+our_programs() (
+  cp -r tests/released "$released/source/tests/"
+  cd "$released/source"
+  sed -i 's|^  "tests/rig",|&\n  "tests/released",|' Cargo.toml
+  export CARGO_TARGET_DIR=$released
+  cargo test -p released
+  ln -s "$root/node_modules" .
+  bash policy-wasm/build/build.sh
+  node_modules/.bin/tsc --strict --module nodenext --target es2022 tests/released/program.ts
+  node tests/released/program.js
+)
+
+provide cargo-semver-checks
 provide_runtimes node
 install_node_tools
 bash policy-wasm/build/build.sh
+rm -rf "$released/source"
+mkdir -p "$released/source"
+git archive "$release" | tar -x -C "$released/source"
+cargo semver-checks --baseline-root "$released/source" --release-type minor --all-features \
+  -p policy-core -p policy-tokio -p policy-ledger
 its_service
+our_programs
 its_programs

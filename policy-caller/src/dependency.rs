@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use policy_core::call::ResumeToken;
 use policy_core::policy::Lint;
 use policy_core::protocol::Key;
-use policy_core::shared::Metrics;
-use policy_core::{Policy, Shared, Time};
+use policy_core::shared::{Metrics, Tally};
+use policy_core::{Policy, Rng, Shared, Time};
 
 use crate::CallEvent;
 use crate::options::unix_ms;
+use crate::tallies::Tallies;
 
 type Listener = Box<dyn Fn(&CallEvent<'_>) + Send + Sync>;
 
@@ -25,6 +26,8 @@ pub struct Dependency {
     pub origin: Instant,
     clock: fn() -> Instant,
     pub unread_key_warning: Once,
+    /// Present if the policy lets a quick call go without the lock.
+    pub(crate) tallies: Option<Box<Tallies>>,
     state: Mutex<State>,
 }
 
@@ -33,13 +36,19 @@ pub struct State {
     /// Calls waiting for the concurrency limit, by ticket.
     pub queue: BTreeMap<u64, Waker>,
     pub tickets: u64,
+    tallied: Tally,
 }
 
 impl Dependency {
     #[inline]
     pub fn lock(&self) -> MutexGuard<'_, State> {
         // Only the engine runs under this lock, and it does not panic.
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(tallies) = &self.tallies {
+            let tally = tallies.since(&mut state.tallied);
+            state.shared.add(&self.policy, tally);
+        }
+        state
     }
 
     /// Wakes the call that has been queued longest, if there is room for it.
@@ -139,8 +148,10 @@ impl<Client> ClientBuilder<Client> {
         policy.validate()?;
         let mut secret = [0; 16];
         let seed = getrandom::fill(&mut secret).and_then(|()| getrandom::u64());
-        let shared = Shared::new(&policy, seed.expect("keys and jitter need randomness"));
-        let state = Mutex::new(State { shared, queue: BTreeMap::new(), tickets: 0 });
+        let mut seeds = Rng::new(seed.expect("keys and jitter need randomness"));
+        let (shared, tallied) = (Shared::new(&policy, seeds.next_u64()), Tally::default());
+        let tallies = Shared::only_counts(&policy).then(|| Tallies::new(seeds.next_u64()).into());
+        let state = Mutex::new(State { shared, queue: BTreeMap::new(), tickets: 0, tallied });
         let (origin, unread_key_warning) = (clock(), Once::new());
         Ok(wrap(Arc::new(Dependency {
             policy,
@@ -150,6 +161,7 @@ impl<Client> ClientBuilder<Client> {
             origin,
             clock,
             unread_key_warning,
+            tallies,
             state,
         })))
     }

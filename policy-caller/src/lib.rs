@@ -20,6 +20,7 @@ mod outcome;
 mod quick;
 mod ready_made;
 mod report;
+mod tallies;
 mod telemetry;
 
 pub use attempt::Attempt;

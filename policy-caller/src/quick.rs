@@ -31,12 +31,13 @@ impl Quick {
         now: Duration,
     ) -> Option<Self> {
         client.on_event.is_none().then_some(())?;
-        let first = FirstAttempt::begin(
-            &client.policy,
-            &mut client.lock().shared,
-            options,
-            Time::ZERO + now.into(),
-        )?;
+        let (policy, began) = (&client.policy, Time::ZERO + now.into());
+        let first = match &client.tallies {
+            Some(tallies) => {
+                FirstAttempt::begin_unshared(policy, options, began, || tallies.begin())
+            }
+            None => FirstAttempt::begin(policy, &mut client.lock().shared, options, began),
+        }?;
         let (identity, telemetry) =
             (Identity::new(key.take(), client, first.seed(), now), Telemetry::begin(client));
         telemetry.step(client, Event::Wake, [Action::Send(first.attempt())].iter());
@@ -45,10 +46,16 @@ impl Quick {
 
     #[inline(always)]
     pub fn succeed(place: &mut Option<Self>, client: &Dependency, now: Time) -> Report {
-        let mut state = client.lock();
         let Self { first, identity, telemetry } = place.take().expect("a call succeeds once");
-        let outcome = first.succeed(&client.policy, &mut state.shared, now);
-        client.unlock_and_wake(state);
+        let outcome = if let Some(tallies) = &client.tallies {
+            tallies.succeed(now.since(first.began()));
+            first.succeed_unshared()
+        } else {
+            let mut state = client.lock();
+            let outcome = first.succeed(&client.policy, &mut state.shared, now);
+            client.unlock_and_wake(state);
+            outcome
+        };
         telemetry.step(client, Event::ended(1, Signal::Success), [Action::Finish(outcome)].iter());
         Report { outcome, identity, trace: None }
     }

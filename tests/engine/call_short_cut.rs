@@ -1,6 +1,7 @@
 //! `FirstAttempt` must be indistinguishable from the machine that it stands in for.
 
 use policy_core::call::{Action, Call, Event, FirstAttempt, KeyOrigin};
+use policy_core::shared::Tally;
 use policy_core::{Destination, Signal, Span};
 
 use crate::driver::{options, policy, start};
@@ -69,4 +70,34 @@ fn it_decides_and_counts_as_the_machine_does() {
         assert_eq!(ours, theirs, "{changes} {bits}");
     }
     assert!(taken.iter().all(|count| *count > 200), "{taken:?}");
+}
+
+#[test]
+fn calls_that_are_tallied_leave_the_state_as_if_each_had_used_it() {
+    let mut tallied = Vec::new();
+    for changes in POLICIES {
+        let (policy, options, mut earlier) = (policy(changes), options(|_| {}), start(changes));
+        earlier.always(Signal::ServerError);
+        let unshared = |seed| FirstAttempt::begin_unshared(&policy, &options, at(9_000), || seed);
+        if unshared(0).is_none() {
+            continue;
+        }
+        tallied.push(changes);
+        let (mut theirs, mut ours) = (earlier.shared.clone(), earlier.shared);
+        for index in 0..25 {
+            let first = FirstAttempt::begin(&policy, &mut theirs, &options, at(9_000)).unwrap();
+            let same = unshared(first.seed()).unwrap();
+            assert_eq!(same, first);
+            if index >= 5 {
+                assert_eq!(same.succeed_unshared(), first.succeed(&policy, &mut theirs, at(9_003)));
+            }
+        }
+        ours.add(&policy, Tally { begun: 25, succeeded: 12, attempt_time: ms(36) });
+        ours.add(&policy, Tally { begun: 0, succeeded: 8, attempt_time: ms(24) });
+        assert_eq!(
+            (ours.metrics(), ours.in_flight(), ours.retries_in_hand()),
+            (theirs.metrics(), 5, theirs.retries_in_hand()),
+        );
+    }
+    assert_eq!(tallied, POLICIES[..4]);
 }

@@ -3,6 +3,8 @@
 use super::permission::attempt_timeout;
 use super::{Attempt, AttemptKind, Call, CallOptions, Event, Outcome};
 use crate::evidence::{Ground, Reason, Verdict};
+#[cfg(doc)]
+use crate::shared::Tally;
 use crate::shared::{Conditions, Health};
 use crate::{BudgetFit, Policy, RetryHint, Room, Shared, Span, Time};
 
@@ -40,6 +42,38 @@ impl FirstAttempt {
         options: &CallOptions,
         now: Time,
     ) -> Option<Self> {
+        shared.is_clear(policy, now).then_some(())?;
+        Self::seeded_by(policy, options, now, || {
+            let seed = shared.begin_operation(policy);
+            shared.refill(policy, now);
+            // The breaker is closed, so there is no probe to time out.
+            shared.begin_attempt(now, Time::MAX);
+            seed
+        })
+    }
+
+    /// As [`begin`](Self::begin), for threads that would otherwise wait for each other's lock on a
+    /// [`Shared`]. Also gives `None` unless [`Shared::only_counts`] holds for the policy.
+    ///
+    /// `count` is called if the call begins. It must add the call to a [`Tally`], and give its seed.
+    #[inline(always)]
+    pub fn begin_unshared(
+        policy: &Policy,
+        options: &CallOptions,
+        now: Time,
+        count: impl FnOnce() -> u64,
+    ) -> Option<Self> {
+        Shared::only_counts(policy).then_some(())?;
+        Self::seeded_by(policy, options, now, count)
+    }
+
+    #[inline(always)]
+    fn seeded_by(
+        policy: &Policy,
+        options: &CallOptions,
+        now: Time,
+        seed: impl FnOnce() -> u64,
+    ) -> Option<Self> {
         let timing = policy.timing_within(options.budget.unwrap_or(Span::MAX));
         let budget = (now + timing.deadline - timing.cleanup_reserve).since(now);
         let room = Room::new(policy.max_attempts(), budget, timing.min_attempt_time);
@@ -49,14 +83,9 @@ impl FirstAttempt {
             && !options.key_is_refused
             && !options.looks_first(destination)
             && policy.hedges() == 0;
-        (fits && only_sends && shared.is_clear(policy, now)).then_some(())?;
-
+        (fits && only_sends).then_some(())?;
         let timeout = attempt_timeout(policy, &timing, options, (destination, 1), budget);
-        let seed = shared.begin_operation(policy);
-        shared.refill(policy, now);
-        // The breaker is closed, so there is no probe to time out.
-        shared.begin_attempt(now, Time::MAX);
-        Some(Self { seed, began: now, timeout, budget })
+        Some(Self { seed: seed(), began: now, timeout, budget })
     }
 
     /// The request to send.
@@ -90,7 +119,14 @@ impl FirstAttempt {
         shared.end_attempt(policy, now, None, Health::Good);
         shared.record_latency(policy, now.since(self.began));
         shared.refill(policy, now);
-        shared.count_success();
+        shared.count_successes(1);
+        self.succeed_unshared()
+    }
+
+    /// As [`succeed`](Self::succeed), after [`begin_unshared`](Self::begin_unshared). The driver
+    /// adds the success, and the time that it took, to a [`Tally`].
+    #[inline(always)]
+    pub fn succeed_unshared(self) -> Outcome {
         let reason = Reason::Committed;
         Outcome {
             verdict: Verdict::Succeeded,

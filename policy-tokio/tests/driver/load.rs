@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
@@ -49,4 +50,28 @@ async fn ten_thousand_operations_through_an_outage_keep_to_the_budget_and_leak_n
     assert!(totals.hedges_issued <= 10 + OPERATIONS / 10);
     assert_eq!((metrics.in_flight, metrics.queued, Arc::strong_count(&sends)), (0, 0, 1));
     crate::until(|| tokio::runtime::Handle::current().metrics().num_alive_tasks() == 0).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 20)]
+async fn calls_on_many_threads_are_all_counted_and_earn_retries_and_have_their_own_keys() {
+    let client = client(&[KEYED, "retry_budget = { initial = 0, max = 5000 }"]);
+    let mut calls = JoinSet::new();
+    for index in 0..OPERATIONS {
+        let client = client.clone();
+        calls.spawn(async move {
+            let work = async |_| {
+                tokio::task::yield_now().await;
+                assert!(client.metrics().in_flight > 0);
+                if index % 10 == 0 { Err(Signal::Rejected) } else { Ok(()) }
+            };
+            client.run(work).await.report().key()
+        });
+    }
+    let keys: HashSet<_> = calls.join_all().await.into_iter().collect();
+
+    let metrics = client.metrics();
+    let totals = metrics.totals;
+    assert_eq!([keys.len() as u64, totals.operations, totals.attempts], [OPERATIONS; 3]);
+    assert_eq!((totals.succeeded, totals.failed), (9_000, 1_000));
+    assert_eq!((metrics.in_flight, metrics.retries_in_hand), (0, 1_000));
 }

@@ -1,15 +1,17 @@
 //! One call, which stays on the engine's short cut for as long as it can.
 
+use alloc::boxed::Box;
+
 use policy_core::call::{Action, Call, CallOptions, Event, FirstAttempt};
 use policy_core::shared::Conditions;
 use policy_core::{Policy, Shared, Time};
 
-#[expect(clippy::large_enum_variant, reason = "slots are reused, so a box would only add work")]
 pub enum Running {
     /// The driver has yet to be told to send.
     Unsent(FirstAttempt, CallOptions),
     Sent(FirstAttempt, CallOptions),
-    Whole(Call),
+    /// Boxed, or each step of the short cut would copy its room.
+    Whole(Box<Call>),
     Succeeded,
 }
 
@@ -34,7 +36,7 @@ impl Running {
             return (first.seed(), Self::Unsent(first, options));
         }
         let call = Call::new(policy, shared, options, now);
-        (call.seed(), Self::Whole(call))
+        (call.seed(), Self::Whole(call.into()))
     }
 
     pub fn step(
@@ -57,7 +59,7 @@ impl Running {
                     act(&Action::Finish(first.succeed(policy, shared, now)));
                     Self::Succeeded
                 }
-                Self::Sent(first, options) => Self::Whole(first.into_call(policy, options)),
+                Self::Sent(first, options) => Self::Whole(first.into_call(policy, options).into()),
                 ended => ended,
             };
         }

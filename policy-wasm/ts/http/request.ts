@@ -1,6 +1,6 @@
 // Turns the arguments of `fetch` into a request that can be sent more than once.
 
-import type { FetchInit, ResultClassifier } from "../api.js";
+import type { CallOptions, FetchInit, ResultClassifier } from "../api.js";
 import { Content, isObject } from "../content.js";
 import type { Lane } from "../lane.js";
 import { checkOptions, FETCH_OPTIONS, type Setup, setUp } from "../options.js";
@@ -11,11 +11,14 @@ import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 /** More than any key has, even with every character escaped. */
 const OVERLONG_HEADER = 1024;
 
+const BODILESS = /^(GET|HEAD)$/i;
+const TEXT_TYPE = "text/plain;charset=UTF-8";
 const REQUEST_FIELDS =
   "body cache credentials duplex headers integrity keepalive method mode redirect referrer referrerPolicy".split(
     " ",
   ) as (keyof RequestInit)[];
 
+type Options = Omit<FetchInit, "key" | keyof RequestInit> & CallOptions<unknown>;
 type Body = string | Blob | ArrayBuffer | null;
 
 export interface Prepared {
@@ -41,37 +44,12 @@ export function prepare(
   given: FetchInit,
   adapter?: Adapter,
 ): Prepared | Promise<Prepared> {
-  const {
-    key,
-    fresh = adapter?.fresh,
-    resume,
-    budgetMs,
-    reconcile,
-    cancel,
-    stream,
-    idleTimeoutMs,
-    maxBodyBytes,
-    classifyResult,
-    signal,
-    ...rest
-  } = given;
-  if (!(given instanceof Request)) copyInherited(given, rest);
+  const [options, rest] = split(given);
+  const { key } = given;
   const isBare = typeof input === "string" || input instanceof URL;
-  const options = {
-    key: key === false ? undefined : key,
-    signal: signal !== undefined || isBare ? signal : input?.signal,
-    ...{
-      fresh,
-      resume,
-      budgetMs,
-      reconcile,
-      cancel,
-      stream,
-      idleTimeoutMs,
-      maxBodyBytes,
-      classifyResult,
-    },
-  };
+  if (key === false) options.key = undefined;
+  if (options.fresh === undefined) options.fresh = adapter?.fresh;
+  if (options.signal === undefined && !isBare) options.signal = input?.signal;
   checkOptions(options, FETCH_OPTIONS);
 
   // A custom fetch may have a Request and bodies of its own, which the platform would turn into text.
@@ -84,13 +62,17 @@ export function prepare(
   const isPlain = isBare && !(given instanceof Request);
   const referrer = !isBare && { referrer: input.referrer, referrerPolicy: input.referrerPolicy };
   // Libraries differ on whether an empty body has a type.
-  const leavesBody = ownBody || (lane.options.fetch && given.body === "");
+  const isUntyped = lane.options.fetch && given.body === "";
+  // Text needs no check, and a Request would make a stream of it. A GET's body must still throw.
+  const isText = isPlain && typeof given.body === "string" && !BODILESS.test(given.method ?? "GET");
+  const leavesBody = ownBody || isUntyped || isText;
   const fields = { ...referrer, ...rest, ...(leavesBody && { body: null }), signal: null };
   // This throws where `fetch` would. The signal is left out, or the request would listen to it.
   const request = ownRequest
     ? standInFor(ownRequest, fields)
     : new Request(input, given instanceof Request ? given : fields);
   const { method, headers, url, redirect } = request;
+  if (isText && !isUntyped && !headers.has("content-type")) headers.set("content-type", TEXT_TYPE);
 
   const isSentOnce = ownBody || (ownRequest && !given.body && ownRequest.body);
   const body = isSentOnce ? undefined : replayableBody(request, given.body, isPlain);
@@ -114,7 +96,7 @@ export function prepare(
     if (wantsHeader && flags & Flag.NeedsKey && !headers.has(header)) {
       throw new TypeError(`key: the destination needs ${header}, and this request cannot carry it`);
     }
-    const limit = maxBodyBytes ?? lane.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
+    const limit = options.maxBodyBytes ?? lane.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
     setup.flags |= flags | (body === undefined ? Flag.SentOnce : 0);
     if (!lane.options.fetch && !("dispatcher" in rest)) setup.flags |= Flag.OwnsConnection;
     const { credentials } = request;
@@ -129,10 +111,10 @@ export function prepare(
       body,
       isRead,
       adapter,
-      stream: stream ?? lane.options.stream,
-      idleTimeoutMs: idleTimeoutMs ?? lane.options.idleTimeoutMs,
+      stream: options.stream ?? lane.options.stream,
+      idleTimeoutMs: options.idleTimeoutMs ?? lane.options.idleTimeoutMs,
       maxBodyBytes: limit,
-      classifyResult: classifyResult ?? lane.options.classifyResult,
+      classifyResult: options.classifyResult ?? lane.options.classifyResult,
     };
   }
 
@@ -160,11 +142,19 @@ async function keyInBody(body: Prepared["body"], field: string): Promise<string>
   return key as string;
 }
 
-/** The platform reads getters and prototypes too, as in another library's `Request`. */
-function copyInherited(given: FetchInit, copy: RequestInit): void {
-  for (const name of REQUEST_FIELDS) {
-    if (given[name] !== undefined) copy[name] = given[name] as never;
+/** Our options, and the platform's. Both can be getters, as in another library's `Request`. */
+function split(given: FetchInit): [options: Options, rest: RequestInit] {
+  const options: Options = {};
+  const rest = { ...given } as RequestInit;
+  for (const name of FETCH_OPTIONS.keys() as Iterable<keyof Options>) {
+    if (!(name in given)) continue;
+    options[name] = given[name] as never;
+    delete rest[name as never];
   }
+  for (const name of given instanceof Request ? [] : REQUEST_FIELDS) {
+    if (given[name] !== undefined) rest[name] = given[name] as never;
+  }
+  return [options, rest];
 }
 
 /** Copies what could change between attempts, such as a buffer or a form's boundary. */
@@ -174,7 +164,7 @@ function replayableBody(request: Request, given: unknown, isPlain: boolean): Pre
     const isStream = given instanceof ReadableStream || Symbol.asyncIterator in Object(given);
     return isStream ? undefined : request.arrayBuffer();
   }
-  if (isPlain || request.body === null || /^(GET|HEAD)$/.test(request.method)) return null;
+  if (isPlain || request.body === null || BODILESS.test(request.method)) return null;
   try {
     // The Fetch standard refuses this mode to a body made from a stream, which nothing else shows.
     return new Request(request, { method: "POST", mode: "no-cors" }).arrayBuffer();

@@ -80,6 +80,22 @@ async function inPlainTransaction(pool, request) {
   return response;
 }
 
+/** The least that a service could write by hand, with no fingerprint, lock or retention. */
+async function withTableOfKeys(pool, request) {
+  const key = request.headers.get("idempotency-key");
+  const payload = await request.clone().text();
+  const tx = await pool.connect();
+  await tx.query("BEGIN");
+  await tx.query({ name: "find", text: "SELECT * FROM jobs WHERE key = $1" }, [key]);
+  const response = await handler(request, { tx });
+  const result = await response.text();
+  const keep = { name: "keep", text: "INSERT INTO jobs VALUES ($1, $2, $3)" };
+  await tx.query(keep, [key, payload, result]);
+  await tx.query("COMMIT");
+  tx.release();
+  return new Response(result, { status: response.status, headers: response.headers });
+}
+
 const piped = connect(url, { pipeline: true });
 // A sync here can be quicker than a round trip, which is not so on a networked disk.
 const slow = connect(url, { pipeline: true, options: "-c commit_delay=1000 -c commit_siblings=0" });
@@ -91,6 +107,7 @@ for (const [name, on] of [
   const endpoint = (await openLedger(on)).endpoint(handler, { tenant: "acme" });
   const app = new Hono()
     .post("/ours", ({ req }) => endpoint(req.raw))
+    .post("/keys", ({ req }) => withTableOfKeys(on, req.raw))
     .post("/plain", ({ req }) => inPlainTransaction(on, req.raw));
   const { port } = await new Promise((resolve) =>
     serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0 }, resolve),
@@ -107,7 +124,11 @@ for (const [name, on] of [
     if ((await body.text()) && statusCode !== 201)
       throw new Error(`${path} answered ${statusCode}`);
   };
-  await compare({ [name]: post("/ours"), "a plain transaction": post("/plain") });
+  await compare({
+    [name]: post("/ours"),
+    "a plain transaction": post("/plain"),
+    "a table of keys": post("/keys"),
+  });
 }
 
 await Promise.all([pool, piped, slow].map((it) => it.end()));

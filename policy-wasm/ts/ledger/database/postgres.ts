@@ -34,7 +34,7 @@ export class Postgres implements Database {
     prepare: boolean,
   ) {
     this.#rowsOf = (on: Connection, text: string, values: readonly unknown[] = []) =>
-      rowsOf(on, { text, values, name: prepare ? nameOf(text) : undefined });
+      rowsOf(on, { text, values, name: prepare ? nameOf(text) : undefined, rowMode: "array" });
     this.#connectWaitMs = Math.max(waitMs, SHORTEST_CONNECT_WAIT_MS);
   }
 
@@ -149,7 +149,7 @@ function nameOf(text: string): string {
 }
 
 async function rowsOf(on: Connection, query: object): Promise<Row[]> {
-  const { rows, fields } = await on.query({ ...query, rowMode: "array" }).catch(rethrow);
+  const { rows, fields } = await on.query(query).catch(rethrow);
   // pg gives a BIGINT as text, unless the application has told it otherwise.
   const read = (cell: unknown, column: number): unknown =>
     cell !== null && fields[column]?.dataTypeID === BIGINT ? Number(cell) : cell;

@@ -25,9 +25,8 @@ export function fetchEndpoints(store: Store): Record<keyof Endpoints<unknown>, u
       refuseAsync(store.database, "a handler", handler);
       return async (...asked: Asked): Promise<Response> => {
         const [request, ...rest] = asked;
-        function* run(served: Served<unknown>): Steps<Handled> {
-          return handledOf(store, yield* step(handler(request, served, ...rest)));
-        }
+        const run = (served: Served<unknown>): Steps<Handled> =>
+          handling(store, handler(request, served, ...rest));
         const incoming = incomingOf(store, options, asked);
         return responseOf(await guard(store, incoming, options.keyHeader, run));
       };
@@ -51,7 +50,10 @@ function incomingOf(store: Store, options: RouteOptions<Asked>, asked: Asked): I
     method: request.method,
     path: pathname,
     query: search.slice(1),
-    header: (name: string) => [request.headers.get(name) ?? []].flat(),
+    header(name: string): string[] {
+      const value = request.headers.get(name);
+      return value === null ? [] : [value];
+    },
     tenant: () => tenantOf(options, ...asked),
     async body(maxBytes: number): Promise<Uint8Array> {
       if (request.bodyUsed) {
@@ -70,7 +72,8 @@ function incomingOf(store: Store, options: RouteOptions<Asked>, asked: Asked): I
   };
 }
 
-function handledOf({ bounds }: Store, response: unknown): Handled {
+function* handling({ bounds }: Store, returned: unknown): Steps<Handled> {
+  const response = yield* step(returned);
   if (isPlain(response)) return plain(response);
   if (!Object(response).headers?.get) throw notAResponse();
   const { status, headers, body: chunks } = response as Response;

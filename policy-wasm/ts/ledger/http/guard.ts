@@ -54,7 +54,11 @@ export async function guard(
     const key_header = keyHeader?.toLowerCase() ?? store.bounds.key_header;
     const { method, path } = incoming;
     const [id, budgetMs] = store.rules.identify({
-      ...{ tenant, method, path, key_header, keys: incoming.header(key_header) },
+      tenant,
+      method,
+      path,
+      key_header,
+      keys: incoming.header(key_header),
       spare_key: crypto.randomUUID(),
       budget: incoming.header("request-budget-ms")[0],
     });
