@@ -4,6 +4,7 @@ import type {
   Client,
   ClientMetrics,
   ClientOptions,
+  CreatedClient,
   FetchInit,
   Outcome,
   RunOptions,
@@ -37,12 +38,12 @@ const MAX_CLASS_NAME_LENGTH = 256;
 export function createClient<Found = never>(
   policy: PolicyDocument = {},
   options: ClientOptions<Found> = {},
-): Client<Found> {
+): CreatedClient<Found> {
   checkOptions(options, CLIENT_OPTIONS);
-  return clientOf(new Lane(Machine.of(policy), { ...options })) as Client<Found>;
+  return clientOf(new Lane(Machine.of(policy), { ...options })) as CreatedClient<Found>;
 }
 
-function clientOf(lane: Lane): Client {
+function clientOf(lane: Lane): CreatedClient {
   const { machine, options: defaults, classes } = lane;
   const { dependency } = machine;
 
@@ -68,7 +69,7 @@ function clientOf(lane: Lane): Client {
       new Call(lane, setUp(lane, options), attempts, resolve).start();
     });
 
-  const client: Client = {
+  const client: CreatedClient = {
     async fetch(input: string | URL | Request, init?: FetchInit): Promise<Outcome> {
       if (init) checkFetchInit(init);
       return call(defaults.fetch ?? fetch, input, init);
@@ -87,7 +88,7 @@ function clientOf(lane: Lane): Client {
         return responseOf(outcome, adapter);
       };
     },
-    forClass(given: string): Client {
+    forClass(given: string): CreatedClient {
       const name = dependency.class_name(String(given).slice(0, MAX_CLASS_NAME_LENGTH));
       const client =
         classes.get(name) ??

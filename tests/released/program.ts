@@ -78,6 +78,13 @@ const options: api.ClientOptions<never> = {
   stream: false,
 };
 const client: api.Client<never> = createClient(document, options);
+export const double: api.Client<never> = {
+  fetch: client.fetch,
+  run: client.run,
+  asFetch: client.asFetch,
+  metrics: client.metrics,
+  forClass: () => double,
+};
 
 replies.push(new Response(null, { status: 503 }), new Response("made", { status: 201 }));
 const init: api.FetchInit<never> = {

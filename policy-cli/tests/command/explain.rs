@@ -117,6 +117,23 @@ fn the_summary_says_until_when_the_key_protects_a_retry() {
 }
 
 #[test]
+fn the_time_that_the_call_took_counts_toward_a_wait_that_outlasts_the_key() {
+    // The key protects a retry until 41.7 s, and the server's hint arrives at 3 s.
+    for (hint, advice) in [("38s", "Retry the same request"), ("39s", "Check at the destination")] {
+        let scenario = format!(
+            "format = 1
+            steps = [{{ do = ['call', 'reset request 1', 'wait 3s', 'overload request 2 for {hint}', 'deliver reply 2'] }}]
+            policy = {{ destination = 'idempotency_key', key_retention = '1m', deadline = '10s' }}"
+        );
+        let folder = Folder::new();
+        folder.indoubt("run - --trace call.json", scenario).exits(0);
+        let summary = &folder.indoubt("explain call.json --json", "").json()["summary"];
+        assert!(summary["safe_until"].as_str().unwrap().starts_with("Until 41.6"), "{summary}");
+        assert!(summary["next"].as_str().unwrap().starts_with(advice), "{summary}");
+    }
+}
+
+#[test]
 fn a_trace_from_other_rules_is_told_to_its_end_with_a_note() {
     let trace = include_str!("../../../tests/fixtures/trace-v1-in-progress.json");
     indoubt("explain -", trace)

@@ -96,11 +96,8 @@ fn next(trace: &Trace, call: &Call) -> String {
     let Some(wait) = wait.filter(|_| assessment.terminal_class.is_none()) else {
         return action(call);
     };
-    let leans_on_key = assessment.verdict == Verdict::Indeterminate
-        && assessment.retry_advice == RetryAdvice::RecoverSameOperation;
-    let outlasts_key = call.key_protects_for(trace.policy()).is_some_and(|left| wait >= left);
     let wait = rounded(wait);
-    if leans_on_key && outlasts_key {
+    if call.hint_outlasts_key(trace.policy()) {
         return format!(
             "Check at the destination. The server asked for a wait of {wait}, and by then the key would no longer protect a retry."
         );
