@@ -26,7 +26,7 @@ pub struct Dependency {
     pub origin: Instant,
     clock: fn() -> Instant,
     pub unread_key_warning: Once,
-    /// Present if the policy lets a quick call go without the lock.
+    /// Present if a quick call can go without the lock. With a listener, no call is quick.
     pub(crate) tallies: Option<Box<Tallies>>,
     state: Mutex<State>,
 }
@@ -150,7 +150,8 @@ impl<Client> ClientBuilder<Client> {
         let seed = getrandom::fill(&mut secret).and_then(|()| getrandom::u64());
         let mut seeds = Rng::new(seed.expect("keys and jitter need randomness"));
         let (shared, tallied) = (Shared::new(&policy, seeds.next_u64()), Tally::default());
-        let tallies = Shared::only_counts(&policy).then(|| Tallies::new(seeds.next_u64()).into());
+        let may_be_quick = on_event.is_none() && Shared::only_counts(&policy);
+        let tallies = may_be_quick.then(|| Tallies::new(seeds.next_u64()).into());
         let state = Mutex::new(State { shared, queue: BTreeMap::new(), tickets: 0, tallied });
         let (origin, unread_key_warning) = (clock(), Once::new());
         Ok(wrap(Arc::new(Dependency {
