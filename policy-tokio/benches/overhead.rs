@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder, Retryable};
 use bytes::Bytes;
-use http::{Request, Response};
+use http::{HeaderName, Request, Response};
 use http_body_util::Empty;
 use policy_core::evidence::{Evidence, Fact, FactKind, Observer};
+use policy_core::protocol::Key;
+use policy_core::protocol::http::{Buffered, Reply, judge};
 use policy_core::{Backoff, Time};
 use policy_tokio::http::PolicyLayer;
 use policy_tokio::{Client, Destination, Policy};
@@ -22,6 +24,7 @@ use tower::{BoxError, Layer, Service, ServiceBuilder, ServiceExt};
 /// Many short rounds, so that a change in the machine's speed falls on both sides.
 const ROUNDS: usize = 101;
 const CALLS: u32 = 20_000;
+const KEY_HEADER: HeaderName = HeaderName::from_static("idempotency-key");
 const DEADLINE: Duration = Duration::from_secs(30);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -110,8 +113,23 @@ fn keyed_write() -> Message {
     let request = Request::post("https://payments.example/charges")
         .header("authorization", "Bearer token")
         .header("content-type", "application/json")
-        .header("idempotency-key", "4f0c7a52-9a1e-4c0b-8d55-2f6b1f3f4821");
+        .header(KEY_HEADER, "4f0c7a52-9a1e-4c0b-8d55-2f6b1f3f4821");
     request.body(Empty::new()).unwrap()
+}
+
+/// What the layer must do besides retrying, and nothing else: check the key, and judge the reply.
+async fn with_checks(
+    service: &mut impl Service<Message, Response = Response<Empty<Bytes>>, Error = BoxError>,
+    policy: &Policy,
+    request: Message,
+) {
+    let key = request.headers().get(KEY_HEADER);
+    black_box(key.map(|key| Key::from_header(key.to_str().unwrap()).unwrap()));
+    let method = request.method().clone();
+    let response = service.ready().await.unwrap().call(request).await.unwrap();
+    let header = |name: &str| response.headers().get(name)?.to_str().ok();
+    let reply = Reply::new(method.as_str(), response.status().as_u16());
+    black_box(judge(policy, &reply, &Buffered::new(header, Some(&[]), || 0)));
 }
 
 fn on_two_threads(calls: impl Fn() -> f64 + Sync) -> f64 {
@@ -147,10 +165,17 @@ fn main() {
         .retry(Budgeted(Arc::default()))
         .timeout(ATTEMPT_TIMEOUT);
     let (ours, theirs) = (layer.layer(tower::service_fn(respond)), stack.service_fn(respond));
-    let peer = ("tower", || through(theirs.clone(), Request::default));
-    compare("tower layer", || through(ours.clone(), Request::default), peer);
-    let peer = ("tower", || through(theirs.clone(), keyed_write));
-    compare("tower layer, keyed write", || through(ours.clone(), keyed_write), peer);
+    for (name, request) in
+        [("GET", Request::default as fn() -> Message), ("keyed POST", keyed_write)]
+    {
+        let peer = ("tower", || through(theirs.clone(), request));
+        compare(&format!("tower layer, {name}"), || through(ours.clone(), request), peer);
+        let checking = || {
+            let (mut service, policy) = (theirs.clone(), Policy::default());
+            time(async || with_checks(&mut service, black_box(&policy), request()).await)
+        };
+        compare(&format!("its checks alone, {name}"), checking, peer);
+    }
 
     let jittered = ExponentialBuilder::default().with_jitter().without_max_times();
     let ours = || per_delay(|| black_box(Backoff::DEFAULT).delays(black_box(7)));
