@@ -1,5 +1,13 @@
 # The long tests. Sourced by ./dev soak.
 
+part_features() {
+  local pair
+  for pair in policy-core/{alloc,serde,std,files,store} policy-tokio/{,tower,hyper,reqwest,sqlx,tonic} \
+    policy-blocking/{,ureq} policy-ledger/{,durable}; do
+    cargo clippy --locked -p "${pair%/*}" --features "${pair#*/}" -- -D warnings
+  done
+}
+
 part_mutants() {
   provide cargo-mutants
   # Its own baseline skips these tests, and one that already failed would kill every mutant.
@@ -57,4 +65,4 @@ part_fuzz() {
   SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
-run_parts "runtimes load endings calls released starved install fuzz mutants" "$@"
+run_parts "features runtimes load endings calls released starved install fuzz mutants" "$@"

@@ -20,6 +20,8 @@ ALL_TOOLS=(rust trunk wasm-opt wasm-bindgen wasm-pack node firefox geckodriver p
 pins=$(echo "$RUST $TRUNK $WASM_PACK $BINARYEN $NODE $FIREFOX $GECKODRIVER $WASM_BINDGEN" | cksum | cut -d' ' -f1)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/indoubt/tools-$pins
 export PATH="$cache/conda/bin:$cache/cargo/bin:$cache/rust/bin:$PATH"
+# Any value turns colour off, but Trunk refuses to start unless it is "true" or "false".
+if [ -n "${NO_COLOR:-}" ]; then export NO_COLOR=true; else unset NO_COLOR; fi
 
 say() { echo "dev: $*" >&2; }
 fail() { say "$*"; exit 1; }
@@ -127,8 +129,8 @@ require_node() { have node || fail "this needs Node.js 20 or newer: install it, 
 require_browsers() {
   require_node
   have firefox || fail "the tests need Firefox on PATH: install it, or install micromamba"
-  CHROMIUM=${CHROMIUM:-$(type -P chromium chromium-browser google-chrome | head -n1)} || true
-  [ -n "$CHROMIUM" ] || fail "the tests need Chromium: install it (Debian: chromium), or set CHROMIUM to its path"
+  [ -n "${CHROMIUM:-}" ] || have chromium || CHROMIUM=$(type -P chromium-browser || type -P google-chrome) ||
+    fail "the tests need Chromium: install it (Debian: chromium), or set CHROMIUM to its path"
   have chromedriver || fail "the tests need chromedriver on PATH (Debian: chromium-driver)"
   export CHROMIUM
 }

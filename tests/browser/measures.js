@@ -50,3 +50,16 @@ export function clippedLabels() {
     .filter(isClipped)
     .map((text) => text.textContent);
 }
+
+/** What the panels say at this step of a scenario. */
+export function shownFrame() {
+  const texts = (selector) =>
+    [...document.querySelectorAll(selector)].map((node) => node.textContent.trim());
+  return {
+    advice: texts("[data-testid=retry-advice]"),
+    trueEffects: texts("[data-testid=true-effects]"),
+    outcome: texts("[data-testid=outcome] code"),
+    broken: texts("[data-testid=violation] code"),
+    messages: texts(".message").length,
+  };
+}

@@ -1,6 +1,7 @@
 // The page as the specs see it. A test that uses it fails on a console error or an outside request.
 
 import { test as base, expect } from "@playwright/test";
+import { shownFrame } from "./measures.js";
 
 export const ENDINGS = ["A", "B", "C", "D"];
 
@@ -114,15 +115,17 @@ class Playground {
     let step = 0;
     const seen = await this.walk(ending, async () => {
       const frame = run.frames[step++];
-      const texts = (id) => this.page.getByTestId(id);
-      await expect(this.advice).toHaveText(frame.assessment.retry_advice);
-      await expect(this.trueEffects).toHaveText(frame.effects.map(({ count }) => `${count}`));
       const outcome = frame.outcome?.verdict ?? frame.assessment.terminal_class;
-      await expect(texts("outcome").locator("code")).toHaveText(outcome ? [outcome] : []);
       const broken = run.violations.filter((violation) => violation.step <= step);
-      await expect(texts("violation").locator("code")).toHaveText(broken.map((v) => v.property));
-      const sent = run.messages.filter((message) => message.sent.step < step);
-      await expect(this.page.locator(".message")).toHaveCount(sent.length);
+      await expect
+        .poll(() => this.page.evaluate(shownFrame))
+        .toEqual({
+          advice: [frame.assessment.retry_advice],
+          trueEffects: frame.effects.map(({ count }) => `${count}`),
+          outcome: outcome ? [outcome] : [],
+          broken: broken.map(({ property }) => property),
+          messages: run.messages.filter((message) => message.sent.step < step).length,
+        });
       await alsoCheck();
     });
     expect(seen).toHaveLength(run.frames.length);

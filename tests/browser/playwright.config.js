@@ -4,7 +4,8 @@ import { defineConfig } from "@playwright/test";
 
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const onPath = ["chromium", "chromium-browser", "google-chrome"]
+  // The headless shell draws no window for each test, so it is quicker.
+  const onPath = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => folders.map((folder) => join(folder, name)))
     .find((path) => existsSync(path));
   const chromium = process.env.CHROMIUM || onPath;

@@ -6,7 +6,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
-import { buildCommand } from "./command.js";
+import { artifacts, built } from "../client/support/cargo.js";
 
 const SUB_PATH = "/some/folder/";
 const CONTENT_TYPES = {
@@ -29,8 +29,9 @@ function build() {
 }
 
 export default async function serveSite() {
-  const { command, core } = buildCommand();
-  Object.assign(process.env, { INDOUBT: command, INDOUBT_CORE: core });
+  process.env.INDOUBT = built("--bin indoubt");
+  const core = artifacts("--bin indoubt").find(({ target }) => target?.name === "policy_core");
+  process.env.INDOUBT_CORE = core.filenames.find((name) => name.endsWith(".rlib"));
   const files = build();
   const server = createServer(({ url }, response) => {
     const name = url.slice(SUB_PATH.length) || "index.html";

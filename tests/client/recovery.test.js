@@ -3,8 +3,11 @@ import { execFile } from "node:child_process";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { createClient } from "indoubt";
+import { built } from "./support/cargo.js";
 import { LOST, OK, RESET } from "./support/faults.js";
 import { deadUrl, KEYED, never, POST, serve, until } from "./support/setup.js";
+
+const COMMAND = built("--bin indoubt");
 
 async function resumeElsewhere(policy, url, token) {
   const script = `
@@ -114,8 +117,7 @@ test("an abort in flight is doubt, and an explicit cancel", async (t) => {
 test("the command explains a trace from this client", async (t) => {
   const { client, url } = await serve(t, [RESET, OK], KEYED);
   const { trace } = await client.fetch(url, POST);
-  const flags = ["run", "--quiet", "--package=policy-cli", "--", "explain", "-"];
-  const explaining = promisify(execFile)("cargo", flags);
+  const explaining = promisify(execFile)(COMMAND, ["explain", "-"]);
   explaining.child.stdin.end(JSON.stringify(trace));
   assert.match((await explaining).stdout, /connection_lost.*Verdict: +succeeded/s);
 });
