@@ -1,10 +1,12 @@
-# Every check and test, cheapest first. Sourced by ./dev test.
+# The checks, then the tests. Sourced by ./dev test.
 wasm=(--target wasm32-unknown-unknown)
-node_test=(--test --test-concurrency=2 --test-reporter=spec)
+# Most tests wait on timers and sockets, so even two cores can run several at once.
+export RUST_TEST_THREADS=4
+node_test=(--test --test-concurrency=3 --test-reporter=spec)
 step() { printf '\n== %s (%d s in)\n' "$1" "$SECONDS"; }
 
 # Builds what a later step needs, with the processor time that the steps before it leave idle.
-# That step builds it again, at no cost, and shows any error.
+# That step finishes the build if it must, and shows any error.
 build_ahead() { nice -n 19 cargo build --locked "${wasm[@]}" "$@" >/dev/null 2>&1 & }
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
 
