@@ -77,12 +77,14 @@ function judge(
   // Another call's outcome. It may be about only a part of this work, so its failure proves nothing.
   if ("retry_advice" in result && /^(failed|indeterminate)$/.test(`${result.kind}`)) throw result;
   const { error, data, headers, response } = result;
-  if (error && isResponse(response)) return judgeParts(machine, response, error);
+  if (error && isResponse(response))
+    return judgeContent(machine, response, new Content(response.headers, error));
   const status = isObject(headers) ? (result.statusCode ?? result.status) : undefined;
   if (isStatus(status)) {
     const body = data ?? result.body;
     const isStream = isObject(body) && Symbol.asyncIterator in body;
-    return judgeParts(machine, { status, headers } as Head, isStream ? undefined : body);
+    const content = new Content(headers as HeaderSource, isStream ? undefined : body);
+    return machine.observeReply(A_WRITE, status, content, arrivalOf(result));
   }
   // A row can have `data` and `error` columns, but its error is text and its data is there.
   const isEnvelope = "data" in result && (!data || isObject(error));
@@ -94,23 +96,34 @@ function judge(
   return seen;
 }
 
-interface Head {
-  status: number;
-  headers: HeaderSource;
+/** Where each library says whether it followed a redirect. */
+interface Redirects {
   redirected?: boolean;
+  /** got, which empties the list when it retries. */
+  redirectUrls?: unknown[];
+  retryCount?: number;
+  /** superagent */
+  redirects?: unknown[];
+  /** axios, in Node */
+  request?: { _redirectable?: { _redirectCount?: number } };
+  /** undici's `request` follows none, unless an interceptor gives it a `context`. */
+  opaque?: unknown;
+  context?: unknown;
 }
 
-function judgeParts(machine: Machine, head: Head, body: unknown): Observation {
-  return judgeContent(machine, head, new Content(head.headers, body));
+function arrivalOf(reply: Redirects): number {
+  const followed =
+    reply.redirected ??
+    (reply.redirectUrls ?? reply.redirects)?.length ??
+    reply.request?._redirectable?._redirectCount ??
+    ("opaque" in reply && !reply.context ? 0 : undefined);
+  if (followed) return Arrival.Redirected;
+  return followed === undefined || reply.retryCount ? Arrival.PerhapsRedirected : 0;
 }
 
-function judgeContent(machine: Machine, head: Head, content: Content): Observation {
-  return machine.observeReply(
-    A_WRITE,
-    head.status,
-    content,
-    head.redirected ? Arrival.Redirected : 0,
-  );
+function judgeContent(machine: Machine, response: Response, content: Content): Observation {
+  const arrival = response.redirected ? Arrival.Redirected : 0;
+  return machine.observeReply(A_WRITE, response.status, content, arrival);
 }
 
 /** The body is the caller's to read, so a copy is read, and only if the engine asks for it. */
@@ -124,7 +137,8 @@ async function judgeResponse(
   if (!content.wasBodyNeeded || !response.body?.getReader) return seen;
   try {
     const copy = response.clone().body as ReadableStream<Uint8Array>;
-    return judgeParts(machine, response, await readUpTo(copy, maxBodyBytes));
+    const body = await readUpTo(copy, maxBodyBytes);
+    return judgeContent(machine, response, new Content(response.headers, body));
   } catch {
     // The body was cut, or the work has already read it.
     return seen;

@@ -3,7 +3,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createClient } from "indoubt";
+import { axios, got, superagent } from "../tools/http-clients.js";
 import { undici } from "../tools/undici.js";
+import { serveWith } from "./support/server.js";
 import { KEYED, POST, serve } from "./support/setup.js";
 
 const QUICK = { backoff: { base: "1ms" } };
@@ -16,7 +18,8 @@ test("an error or another library's response in a result is judged as one", asyn
     [{ ok: false, error: "fatal" }, "indeterminate"],
     [new Error("returned, not thrown"), "indeterminate"],
     [{ status: 503, headers: {}, data: "" }, "indeterminate"],
-    [{ statusCode: 400, headers: {}, body: "" }, "failed"],
+    [{ statusCode: 400, headers: {}, body: "" }, "indeterminate"],
+    [{ statusCode: 400, headers: {}, body: "", redirected: false }, "failed"],
     [{ status: 201, headers: {}, data: {} }, "succeeded"],
     [{ data: [1], error: null }, "succeeded"],
   ]) {
@@ -35,6 +38,40 @@ test("a real undici response is judged by its status", async (t) => {
   const { kind, returned } = await client.run(() => undici.request(url, POST));
   await returned.body.dump();
   assert.deepEqual([kind, returned.statusCode], ["indeterminate", 503]);
+});
+
+const viaAxios = (adapter) => (url) =>
+  axios.post(url, "a", { adapter, validateStatus: null, proxy: false });
+const viaUndici = (dispatcher) => (url) => undici.request(url, { method: "POST", dispatcher });
+const following = new undici.Agent().compose(undici.interceptors.redirect({ maxRedirections: 1 }));
+
+for (const [library, post, tellsOfRedirects] of [
+  ["axios", viaAxios("http"), true],
+  ["axios over fetch", viaAxios("fetch"), false],
+  ["got", (url) => got.post(url, { throwHttpErrors: false, retry: { backoffLimit: 1 } }), true],
+  ["superagent", (url) => superagent.post(url).ok(() => true), true],
+  ["undici", viaUndici(), true],
+  ["undici with its interceptor", viaUndici(following), false],
+]) {
+  test(`${library}: a refusal is proof only if no redirect came before it`, async (t) => {
+    let commits = 0;
+    const url = await serveWith(t, (request, response) => {
+      const [, status, saves] = request.url.split("/");
+      if (saves) commits++;
+      response.writeHead(saves ? 303 : Number(status), saves && { location: `/${status}` }).end();
+    });
+    const kindAt = async (path) => (await createClient(QUICK).run(() => post(url + path))).kind;
+    assert.deepEqual([await kindAt("/404/saves"), commits], ["indeterminate", 1]);
+    assert.deepEqual([await kindAt("/429/saves"), commits], ["indeterminate", 2]);
+    assert.equal(await kindAt("/400"), tellsOfRedirects ? "failed" : "indeterminate");
+    assert.equal(await kindAt("/201"), "succeeded");
+    if (tellsOfRedirects) assert.equal(await kindAt("/200/saves"), "indeterminate");
+  });
+}
+
+test("classifyResult can vouch that a returned response was not redirected", async () => {
+  const classifyResult = ({ status, headers, data: body }) => ({ status, headers, body });
+  assert.equal(await kindOf({ status: 400, headers: {} }, QUICK, { classifyResult }), "failed");
 });
 
 test("a profile's rules read what an SDK returns", async () => {

@@ -69,6 +69,14 @@ impl<'a> Reply<'a> {
         }
     }
 
+    /// For a client that does not say whether it followed a redirect. A success still counts, but
+    /// a refusal may be the answer of a second URL, after the first one committed.
+    #[must_use]
+    pub const fn perhaps_redirected(mut self) -> Self {
+        self.moved = !matches!(self.status, 200..300);
+        self
+    }
+
     /// Fills in what the response's headers say. `header` is given a name in lower case.
     #[must_use]
     pub fn with_headers<Value: AsRef<str>>(
