@@ -136,6 +136,16 @@ fn with_no_reconciler_nothing_waits_for_a_lookup() {
 }
 
 #[test]
+fn a_review_stored_with_no_reconciler_is_still_one_to_an_operators_tool() {
+    let mut record = sent(Lookup);
+    record.maintain(&upkeep(false), at(DAY));
+    assert_eq!((reason(&record), due(&record)), (Reason::ReconciliationClosed, None));
+    record.change(&Upkeep::visiting(), at(DAY), |_| ());
+    assert_eq!(record.operation.duty(), Duty::Review);
+    assert_eq!(change(&mut record, DAY, |it| it.reopen("on call", at(DAY))), Ok(()));
+}
+
+#[test]
 fn a_returning_caller_reopens_only_what_can_be_sent_again() {
     for (destination, claimed) in [(ConditionalWrite, Ok(2)), (Lookup, Err(Refusal::NeedsReview))] {
         let mut record = sent(destination);

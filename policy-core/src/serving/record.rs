@@ -163,7 +163,7 @@ impl Record {
         let outline = |record: &Self| (record.steps.len(), record.result.is_some());
         let (mut before, outline_before) = (self.operation.clone(), outline(self));
         self.operation.advance(now);
-        self.await_a_first_lookup(upkeep);
+        self.await_a_first_lookup(upkeep, &before);
         self.forgo_lookups(upkeep);
         let advanced = self.note_states(before.evidence.states());
         let output = change(self);
@@ -396,9 +396,13 @@ impl Record {
     }
 
     /// A window that closed while the service was down or busy is no reason to call a person.
-    fn await_a_first_lookup(&mut self, upkeep: &Upkeep) {
+    /// One that was stored as closed stays so, since no maintenance is scheduled for it.
+    fn await_a_first_lookup(&mut self, upkeep: &Upkeep, stored: &Operation) {
+        let is_closed =
+            |it: &Operation| it.evidence.assess().reason == Reason::ReconciliationClosed;
         let is_unasked = upkeep.can_look
-            && self.operation.evidence.assess().reason == Reason::ReconciliationClosed
+            && is_closed(&self.operation)
+            && !is_closed(stored)
             && self.steps.len() < MAX_STEPS
             && self.steps.iter().all(|milestone| milestone.step != "lookup");
         if is_unasked {

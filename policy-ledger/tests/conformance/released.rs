@@ -1,5 +1,6 @@
 //! Ledgers that the first release wrote. Every later version must open them, so never edit a fixture.
 
+use policy_ledger::durable::Stage;
 use policy_ledger::operations::Filter;
 use policy_ledger::{OperationId, Settings};
 use serde_json::{Map, Value, json};
@@ -71,6 +72,11 @@ async fn a_record_in_each_state_opens_whole_and_ends<DB: Db>(store: Store<DB>) {
     clock.maintain_for(&ledger, HOUR.times(100)).await;
     assert_eq!(ledger.backlog().await.unwrap().pending, 0);
     let in_review = ledger.list(&Filter::default(), 100).await.unwrap();
+    let visitor = policy_ledger::Ledger::visit(ledger.pool().clone()).await.unwrap();
+    for listed in &in_review {
+        let stage = visitor.overview(listed.kind, &listed.id).await.unwrap().stage;
+        assert_eq!(stage, Stage::Review, "{}", listed.id.key());
+    }
     assert!(partial.len() > 2);
     for key in partial {
         assert!(in_review.iter().any(|listed| listed.id.key() == key), "{key} was swept");
