@@ -143,6 +143,14 @@ fn a_trace_from_other_rules_is_told_to_its_end_with_a_note() {
 }
 
 #[test]
+fn a_408_that_the_first_release_took_for_a_refusal_is_not_called_safe_to_retry() {
+    let trace = include_str!("../../../tests/fixtures/trace-v1-408.json");
+    let summary = &indoubt("explain - --json", trace).exits(0).json()["summary"];
+    assert!(summary["happened"].as_str().unwrap().contains("check the statuses"), "{summary}");
+    assert!(summary["safe_until"].as_str().unwrap().starts_with("Only if"), "{summary}");
+}
+
+#[test]
 fn the_status_and_the_rule_that_judged_it_are_named() {
     let output =
         indoubt("explain -", include_str!("../../../tests/fixtures/trace-v1-profile.json"));

@@ -87,7 +87,16 @@ fn effect(trace: &Trace, call: &Call) -> String {
     };
     let is_late = call.outcome().is_some_and(|outcome| outcome.verdict != assessment.verdict);
     let late = if is_late { " The call did not know that when it returned." } else { "" };
-    format!("{answer}{late}")
+    let caveat = if rests_on_other_rules(trace, call) { OTHER_RULES } else { "" };
+    format!("{answer}{late}{caveat}")
+}
+
+const OTHER_RULES: &str = " That is how another release read the replies. The first release misread some, such as a 408 or a 207, so check the statuses in your own logs.";
+
+/// A trace holds what each reply was taken to mean, so a replay cannot correct that.
+fn rests_on_other_rules(trace: &Trace, call: &Call) -> bool {
+    let is_settled = call.evidence().assess().verdict != Verdict::Indeterminate;
+    trace.has_other_rules() && is_settled && !is_read(call)
 }
 
 fn next(trace: &Trace, call: &Call) -> String {
@@ -146,6 +155,9 @@ fn window(trace: &Trace, call: &Call) -> String {
         RetryAdvice::DoNotRepeat if assessment.verdict == Verdict::Failed => {}
         RetryAdvice::DoNotRepeat => return "Never: the matter is settled.".to_owned(),
         _ => return "Not on this evidence.".to_owned(),
+    }
+    if rests_on_other_rules(trace, call) {
+        return "Only if that release read the replies correctly.".to_owned();
     }
     let is_in_doubt = assessment.verdict == Verdict::Indeterminate;
     let Some(left) = call.key_protects_for(trace.policy()).filter(|_| is_in_doubt) else {
