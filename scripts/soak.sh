@@ -2,8 +2,9 @@
 
 part_features() {
   local pair
-  for pair in policy-core/{alloc,serde,std,files,store} policy-tokio/{,tower,hyper,reqwest,sqlx,tonic} \
-    policy-blocking/{,ureq} policy-ledger/{,durable}; do
+  for pair in policy-core/{alloc,serde,std,files,store} policy-caller/{,http,hyper,reqwest,sqlx,tonic,ureq,tracing,metrics} \
+    policy-tokio/{,tower,hyper,reqwest,sqlx,tonic,tracing,metrics} policy-blocking/{,ureq,tracing,metrics} \
+    policy-ledger/{,postgres,axum,durable,reqwest}; do
     cargo clippy --locked -p "${pair%/*}" --features "${pair#*/}" -- -D warnings
   done
 }
