@@ -1,10 +1,12 @@
-//! A program of its own, because setting the global subscriber races with other tests' spans.
+//! What the client logs. It is a program of its own, because when a thread with no subscriber is
+//! the first to reach a log statement, `tracing` can turn that statement off for every thread.
 
 use std::future::ready;
 use std::io;
 use std::sync::{Arc, Mutex};
 
-use policy_tokio::{Client, Document, Signal};
+use policy_tokio::{Attempt, Client, Document, Policy, Signal};
+use tracing::subscriber::DefaultGuard;
 
 const POLICY: &str = "
 format = 1
@@ -15,8 +17,30 @@ cleanup_reserve = '100ms'
 backoff.jitter = 'none'
 ";
 
+fn policy(settings: &str) -> Policy {
+    Document::from_bytes(format!("{POLICY}{settings}").as_bytes()).unwrap().policy().clone()
+}
+
 #[derive(Clone, Default)]
 struct Log(Arc<Mutex<Vec<u8>>>);
+
+impl Log {
+    fn of_this_thread() -> (Self, DefaultGuard) {
+        let log = Self::default();
+        let writer = log.clone();
+        let subscriber = tracing_subscriber::fmt()
+            .with_ansi(false)
+            .with_max_level(tracing::Level::DEBUG)
+            .with_span_events(tracing_subscriber::fmt::format::FmtSpan::NEW)
+            .with_writer(move || writer.clone())
+            .finish();
+        (log, tracing::subscriber::set_default(subscriber))
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8(self.0.lock().unwrap().clone()).unwrap()
+    }
+}
 
 impl io::Write for Log {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -30,18 +54,10 @@ impl io::Write for Log {
 
 #[tokio::test(start_paused = true)]
 async fn spans_say_what_was_tried_and_why_it_stopped() {
-    let log = Log::default();
-    let writer = log.clone();
-    tracing_subscriber::fmt()
-        .with_ansi(false)
-        .with_max_level(tracing::Level::DEBUG)
-        .with_span_events(tracing_subscriber::fmt::format::FmtSpan::NEW)
-        .with_writer(move || writer.clone())
-        .init();
-    let policy = Document::from_bytes(POLICY.as_bytes()).unwrap().policy().clone();
-    let client = Client::builder(policy).name("payments").build().unwrap();
+    let (log, _guard) = Log::of_this_thread();
+    let client = Client::builder(policy("")).name("payments").build().unwrap();
     let _ = client.run(|_| ready(Err::<(), _>(Signal::Refused))).await;
-    let text = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
+    let text = log.text();
     for expected in [
         r#"indoubt.call{client="payments" policy_version="v7"}"#,
         r#"indoubt.attempt{attempt=2 kind="retry" budget_ms=850}"#,
@@ -52,4 +68,18 @@ async fn spans_say_what_was_tried_and_why_it_stopped() {
     ] {
         assert!(text.contains(expected), "{expected} is not in {text}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn keyed_work_that_never_reads_its_key_is_warned_of_once() {
+    let (log, _guard) = Log::of_this_thread();
+    let warnings = || log.text().matches("never read").count();
+    let client =
+        Client::new(policy("destination = 'idempotency_key'\nretry_budget = false")).unwrap();
+    let careless = async |_| Err::<(), _>(Signal::TimedOut);
+    drop(client.run(async |it: Attempt| Err::<(), _>(it.key().to_string())).await);
+    drop(client.run(careless).key("its own".parse().unwrap()).await);
+    assert_eq!(warnings(), 0);
+    drop((client.run(careless).await, client.run(careless).await));
+    assert_eq!(warnings(), 1);
 }

@@ -1,16 +1,14 @@
 //! What people write first.
 
 use std::error::Error;
-use std::sync::{Arc, Mutex};
 
 use axum::http::StatusCode;
 use axum::routing::post;
 use policy_tokio::http::PolicyLayer;
 use policy_tokio::reqwest::{ClientWithMiddleware, wrap};
-use policy_tokio::{Attempt, Outcome, RetryAdvice, Signal, Verdict};
-use tracing_subscriber::fmt::writer::BoxMakeWriter;
+use policy_tokio::{Outcome, RetryAdvice, Verdict};
 
-use crate::{KEYED, client};
+use crate::client;
 
 /// Answers with the status that is posted to it as JSON.
 async fn serve() -> String {
@@ -58,20 +56,4 @@ fn a_test_can_make_each_outcome() {
     assert!(matches!(Outcome::<(), _>::failed(7), Outcome::Failed { error: Some(7), .. }));
     let unknown = Outcome::<(), _>::indeterminate(7);
     assert_eq!(unknown.report().retry_advice(), RetryAdvice::RecoverSameOperation);
-}
-
-#[tokio::test]
-async fn keyed_work_that_never_reads_its_key_is_warned_of_once() {
-    let log = Arc::new(tempfile::NamedTempFile::new().unwrap());
-    let writer = BoxMakeWriter::new(Mutex::new(log.reopen().unwrap()));
-    let _guard =
-        tracing::subscriber::set_default(tracing_subscriber::fmt().with_writer(writer).finish());
-    let warnings = || std::fs::read_to_string(log.path()).unwrap().matches("never read").count();
-    let client = client(&[KEYED, "retry_budget = false"]);
-    let careless = async |_| Err::<(), _>(Signal::TimedOut);
-    drop(client.run(async |it: Attempt| Err::<(), _>(it.key().to_string())).await);
-    drop(client.run(careless).key("its own".parse().unwrap()).await);
-    assert_eq!(warnings(), 0);
-    drop((client.run(careless).await, client.run(careless).await));
-    assert_eq!(warnings(), 1);
 }
