@@ -119,8 +119,8 @@ pub fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
 
 /// Judges a response that a plain client got: as a write's, and perhaps from after a redirect.
 pub fn observe_head(policy: &Policy, status: StatusCode, headers: &HeaderMap) -> Observation {
-    let mut reply = Reply::new("POST", status.as_u16()).perhaps_redirected();
-    reply.streamed = true;
+    let mut reply = Reply::new("POST", status.as_u16());
+    (reply.moved, reply.streamed) = (true, true);
     judge(policy, &reply, &Buffered::new(|name| text(headers, name), None, unix_ms))
 }
 

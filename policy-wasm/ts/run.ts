@@ -118,7 +118,7 @@ function arrivalOf(reply: Redirects): number {
     reply.request?._redirectable?._redirectCount ??
     ("opaque" in reply && !reply.context ? 0 : undefined);
   if (followed) return Arrival.Redirected;
-  return followed === undefined || reply.retryCount ? Arrival.PerhapsRedirected : 0;
+  return followed === undefined || reply.retryCount ? Arrival.Moved : 0;
 }
 
 function judgeContent(machine: Machine, response: Response, content: Content): Observation {

@@ -67,6 +67,28 @@ for (const [library, post, tellsOfRedirects] of [
     assert.equal(await kindAt("/201"), "succeeded");
     if (tellsOfRedirects) assert.equal(await kindAt("/200/saves"), "indeterminate");
   });
+
+  test(`${library}: a 200 from a second URL is neither a success nor a rejection`, async (t) => {
+    const url = await serveWith(t, (request, response) => {
+      const html = { "content-type": "text/html" };
+      const [status, headers, body] = {
+        "/signed-out": [302, { location: "/login" }],
+        "/login": [200, html, "Sign in"],
+        "/saves": [303, { location: "/refuses" }],
+        "/refuses": [200, { "content-type": "application/json" }, '{"ok":false}'],
+        "/creates": [201, html, "Saved"],
+      }[request.url];
+      response.writeHead(status, headers).end(body);
+    });
+    const kindAt = async (path, policy) =>
+      (await createClient(policy).run(() => post(url + path))).kind;
+    const ruled = { replies: [{ status: 200, field: "/ok", equals: false, means: "rejected" }] };
+    assert.equal(await kindAt("/signed-out"), "indeterminate");
+    assert.equal(await kindAt("/saves", ruled), "indeterminate");
+    assert.equal(await kindAt("/creates"), "succeeded");
+    assert.equal(await kindAt("/login", { destination: "read_only" }), "succeeded");
+    assert.equal(await kindAt("/login"), tellsOfRedirects ? "succeeded" : "indeterminate");
+  });
 }
 
 test("classifyResult can vouch that a returned response was not redirected", async () => {

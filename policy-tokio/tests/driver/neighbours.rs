@@ -24,6 +24,13 @@ fn plain() -> reqwest::ClientBuilder {
     reqwest::Client::builder().no_proxy()
 }
 
+async fn serve(routes: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    url
+}
+
 fn kind_of<B>(answered: Result<Response<B>, BoxError>) -> &'static str {
     match answered {
         Ok(response) if response.extensions().get::<policy_tokio::Report>().is_some() => "failed",
@@ -43,9 +50,7 @@ async fn tower_https_timeout_answers_408_for_work_that_goes_on_to_commit() {
     };
     let timeout = TimeoutLayer::with_status_code(StatusCode::REQUEST_TIMEOUT, ms(20));
     let routes = axum::Router::new().route("/", axum::routing::post(charge)).layer(timeout);
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, routes).into_future());
+    let url = serve(routes).await;
 
     let http = wrap(plain(), PolicyLayer::new(client(&[]))).unwrap().build();
     let outcome = http.post(url).send_for_outcome().await.unwrap();
@@ -113,6 +118,27 @@ async fn an_unredirected_409_is_read_under_the_clients_policy() {
     let server = Destination::start(false, &[Answer(409)]).await;
     let error = http.post(&server.url).send().await.unwrap().error_for_status().unwrap_err();
     assert_eq!(Unredirected(error).classify().signal(), Signal::InProgress);
+}
+
+#[tokio::test]
+async fn a_plain_clients_html_page_may_be_a_login_page() {
+    use axum::response::{Html, Redirect};
+    use axum::routing::any;
+    let routes = axum::Router::new()
+        .route("/signed-out", any(Redirect::to("/login")))
+        .route("/login", any(Html("Sign in")))
+        .route("/creates", any((StatusCode::CREATED, Html("Saved"))))
+        .route("/saves", any("Saved"));
+    let (url, http) = (serve(routes).await, plain().build().unwrap());
+    for (settings, path, expected) in [
+        ("", "signed-out", "indeterminate"),
+        ("", "creates", "succeeded"),
+        ("", "saves", "succeeded"),
+        ("destination = 'read_only'", "login", "succeeded"),
+    ] {
+        let outcome = client(&[settings]).run(|_| http.post(format!("{url}{path}")).send()).await;
+        assert_eq!(kind(&outcome), expected, "{path}");
+    }
 }
 
 #[tokio::test]

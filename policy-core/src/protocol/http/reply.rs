@@ -32,7 +32,8 @@ pub struct Reply<'a> {
     /// `Stripe-Should-Retry` or `X-Should-Retry`. It overrides the status, but never safety or the
     /// attempt cap.
     pub should_retry: Option<bool>,
-    /// The driver followed a 307 or 308, which the first hop may have sent after a commit.
+    /// This may be a second URL's answer, and the first may have committed: the driver followed a
+    /// 307 or 308, or the client does not say whether it followed a redirect.
     pub moved: bool,
     /// The caller will pass the body on as it arrives, so it is not in hand.
     pub streamed: bool,
@@ -67,14 +68,6 @@ impl<'a> Reply<'a> {
             took_effect: None,
             quota_reset: None,
         }
-    }
-
-    /// For a client that does not say whether it followed a redirect. A success still counts, but
-    /// a refusal may be the answer of a second URL, after the first one committed.
-    #[must_use]
-    pub const fn perhaps_redirected(mut self) -> Self {
-        self.moved = !matches!(self.status, 200..300);
-        self
     }
 
     /// Fills in what the response's headers say. `header` is given a name in lower case.

@@ -53,12 +53,15 @@ fn classify(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Obser
         by_status(policy, destination, reply, content).into()
     };
     let is_keyed = destination == Destination::IdempotencyKey;
+    let is_moved_write = reply.moved && is_write;
     seen.signal = match (seen.signal, reply.should_retry) {
         // A login page answers 200 to whatever is sent on to it.
-        (Signal::Success, _) if reply.moved && is_write && media_type_has("text/html") => {
+        (Signal::Success, _)
+            if is_moved_write && reply.status == 200 && media_type_has("text/html") =>
+        {
             Signal::Redirected
         }
-        (signal, _) if reply.moved && is_write && signal.effect() == AttemptEffect::Absent => {
+        (signal, _) if is_moved_write && signal.effect() == AttemptEffect::Absent => {
             Signal::Redirected
         }
         (Signal::Success, _) if reply.body_too_large => Signal::ResultUnavailable,
