@@ -4,11 +4,10 @@ use axum::Router;
 use axum::routing::post as route;
 use policy_tokio::http::{DeadlineLayer, PolicyLayer};
 use policy_tokio::policy_core::protocol::AttemptMetadata;
-use tokio::net::TcpListener;
 
 use crate::destination::{Destination, Step};
 use crate::over_hyper::{post, send};
-use crate::{client, policy};
+use crate::{client, policy, serve};
 
 async fn middle_hop(cap: &str) -> (String, Destination) {
     let last = Destination::start(false, &[Step::Commit(0)]).await;
@@ -18,10 +17,7 @@ async fn middle_hop(cap: &str) -> (String, Destination) {
         format!("{:?}", attempt.map(|attempt| attempt.ordinal))
     };
     let app = Router::new().route("/", route(handler)).layer(DeadlineLayer::new(policy(&[cap])));
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, app).into_future());
-    (url, last)
+    (serve(app).await, last)
 }
 
 #[tokio::test]

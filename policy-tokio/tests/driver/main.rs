@@ -39,6 +39,13 @@ fn kind<T, E>(outcome: &Outcome<T, E>) -> &'static str {
     outcome.verdict().name()
 }
 
+async fn serve(routes: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    url
+}
+
 async fn until(holds: impl Fn() -> bool) {
     for _ in 0..4_000 {
         if holds() {

@@ -13,10 +13,7 @@ use crate::client;
 /// Answers with the status that is posted to it as JSON.
 async fn serve() -> String {
     let answer = async |axum::Json(status): axum::Json<u16>| StatusCode::from_u16(status).unwrap();
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, axum::Router::new().route("/", post(answer))).into_future());
-    url
+    crate::serve(axum::Router::new().route("/", post(answer))).await
 }
 
 #[tokio::test]

@@ -18,17 +18,10 @@ use tower_http::timeout::TimeoutLayer;
 use crate::destination::Step::*;
 use crate::destination::{Destination, dead_url};
 use crate::over_hyper::post;
-use crate::{KEYED, client, kind, ms, policy, until};
+use crate::{KEYED, client, kind, ms, policy, serve, until};
 
 fn plain() -> reqwest::ClientBuilder {
     reqwest::Client::builder().no_proxy()
-}
-
-async fn serve(routes: axum::Router) -> String {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, routes).into_future());
-    url
 }
 
 fn kind_of<B>(answered: Result<Response<B>, BoxError>) -> &'static str {
