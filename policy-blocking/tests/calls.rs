@@ -123,6 +123,16 @@ fn a_plain_request_that_gets_a_500_has_not_succeeded() {
 }
 
 #[test]
+fn a_rule_does_not_fail_a_plain_request_on_a_second_urls_answer() {
+    let ((url, committed), agent) = (serve(&["+303", "200"]), agent());
+    let client = client("[[replies]]\nstatus = 200\nheader = 'location'\nmeans = 'rejected'");
+    let verdict = client.run(|_| agent.post(&url).send("")).call().verdict();
+    assert_eq!((verdict, committed.lock().unwrap().len()), (Verdict::Indeterminate, 1));
+    let direct = send(&client, &agent, Request::post(&url).body("").unwrap()).unwrap();
+    assert_eq!(direct.call().verdict(), Verdict::Failed);
+}
+
+#[test]
 fn the_hooks_run_and_the_report_serialises() -> anyhow::Result<()> {
     let (store, mut asked_to_stop) = (client("destination = 'lookup'"), false);
     let lost = |_| anyhow::Result::<&str>::Err(anyhow::anyhow!("lost"));
