@@ -2,7 +2,7 @@
 
 use policy_core::protocol::Key;
 use policy_core::serving::fingerprint::wire_key;
-use policy_core::serving::store;
+use policy_core::serving::{Operation, store};
 
 use crate::Error;
 use crate::store::Value;
@@ -32,8 +32,11 @@ impl OperationId {
     }
 
     /// The key that [`Worker::send`](crate::Worker) gives the effect at this position.
-    pub(crate) fn effect_key(&self, effect: usize) -> Key {
-        wire_key(&[&self.tenant, &self.operation, &self.key, &effect.to_string()])
+    pub(crate) fn effect_key(&self, operation: &Operation, effect: usize) -> Key {
+        let position = effect.to_string();
+        let scope = operation.key_scope(effect).map(|scope| scope.to_string());
+        let parts = [&self.tenant, &self.operation, &self.key, &position];
+        wire_key(&parts.into_iter().chain(&scope).map(String::as_str).collect::<Vec<_>>())
     }
 
     /// Whose it is.

@@ -23,12 +23,13 @@ pub struct Lookup {
     pub identity: String,
     /// The latest attempt. A destination that can fence bars it, and those before it, first.
     pub generation: u32,
+    key: Key,
 }
 
 impl Lookup {
     /// The idempotency key that the effect carried, if `Worker::send` sent it.
     pub fn key(&self) -> Key {
-        self.id.effect_key(self.effect)
+        self.key.clone()
     }
 }
 
@@ -93,8 +94,9 @@ impl<DB: Backend> Ledger<DB> {
         let Some(reconciler) = &self.0.settings.reconciler else { return Finding::Unknown.into() };
         let identity = record.effects().get(effect).cloned().unwrap_or_default();
         let generation = record.kept.operation.evidence().generation();
+        let key = record.id.effect_key(&record.kept.operation, effect);
         let looking = async {
-            reconciler(Lookup { id: record.id.clone(), effect, identity, generation }).await
+            reconciler(Lookup { id: record.id.clone(), effect, identity, generation, key }).await
         };
         let (asked_at, patience) = (Instant::now(), self.0.settings.rules.lease.into());
         let answer = tokio::time::timeout(patience, AssertUnwindSafe(looking).catch_unwind()).await;

@@ -207,6 +207,10 @@ impl EffectView<'_> {
         self.open_attempts() > u32::from(is_open)
     }
 
+    pub(crate) fn was_ever_sent(&self) -> bool {
+        !self.facet.sent.is_empty()
+    }
+
     pub(crate) fn was_sent_by(&self, generation: u32) -> bool {
         self.facet.sent.contains(generation)
     }

@@ -4,8 +4,25 @@ use super::{Operation, Refusal};
 use crate::Time;
 use crate::call::{History, Recap, Terms};
 use crate::evidence::{Fact, FactKind, Observer};
+use crate::support::version::Version;
 
 impl Operation {
+    /// Has an effect's key depend on `database`, unless the effect has been sent already.
+    pub fn scope_key(&mut self, effect: usize, database: u64) {
+        let is_unsent = self.evidence.effect(effect).is_some_and(|it| !it.was_ever_sent());
+        if self.format == Version::FIRST && is_unsent {
+            (self.format, self.key_scope.database) = (Version::LATEST, database);
+        }
+        if let Some(applies) = self.key_scope.applies.get_mut(effect) {
+            *applies |= is_unsent;
+        }
+    }
+
+    /// What [`scope_key`](Self::scope_key) gave the effect's key to depend on.
+    pub fn key_scope(&self, effect: usize) -> Option<u64> {
+        self.key_scope.applies.get(effect)?.then_some(self.key_scope.database)
+    }
+
     /// As [`dispatch`](Self::dispatch), and gives the terms for the call that is to send the effect.
     ///
     /// # Errors

@@ -2,8 +2,8 @@
 
 use super::{Intent, Request, Rules};
 use crate::evidence::{
-    CancelCause, CancelStep, Evidence, Fact, FactKind, Observer, Reason, RetryAdvice, Status,
-    TerminalClass,
+    CancelCause, CancelStep, Evidence, Fact, FactKind, MAX_EFFECTS, Observer, Reason, RetryAdvice,
+    Status, TerminalClass,
 };
 use crate::support::version::Version;
 use crate::{Contract, Deadline, Span, Time};
@@ -75,7 +75,7 @@ pub enum Duty {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Operation {
-    format: Version<1>,
+    pub(super) format: Version<2>,
     pub(super) rules: Rules,
     intent: Intent,
     pub(super) evidence: Evidence,
@@ -94,6 +94,17 @@ pub struct Operation {
     /// A person knows that only some of the effects committed.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
     pub(super) is_acknowledged: bool,
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(super) key_scope: KeyScope,
+}
+
+/// What keeps the effects' keys apart from those of another database.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct KeyScope {
+    pub(super) database: u64,
+    /// An effect that was first sent without the scope keeps its key.
+    pub(super) applies: [bool; MAX_EFFECTS],
 }
 
 /// The attempts that do not count toward [`Rules::max_attempts`]: those that a live worker ended,
@@ -121,7 +132,7 @@ impl Operation {
     /// The record to insert after [`Admission::Create`](super::Admission::Create).
     pub fn new(rules: Rules, effects: Evidence, request: &Request, now: Time) -> Self {
         let mut operation = Self {
-            format: Version,
+            format: Version::FIRST,
             rules,
             intent: request.intent,
             evidence: effects,
@@ -135,6 +146,7 @@ impl Operation {
             result: None,
             spared: Spared::default(),
             is_acknowledged: false,
+            key_scope: KeyScope::default(),
         };
         operation.deadline = operation.deadline_for(request);
         operation.note(FactKind::IntentAdmitted);

@@ -5,7 +5,7 @@ use policy_core::{Time, serving};
 use policy_tokio::{Options, Outcome};
 
 use super::clock::Stopwatch;
-use crate::{Backend, Error, Refusal, Worker};
+use crate::{Backend, Error, Refusal, Worker, fingerprint};
 
 /// What a call gives: an [`Outcome`], or one in a `Result`, as from `send_for_outcome`.
 pub trait Reported {
@@ -44,17 +44,21 @@ impl<DB: Backend> Worker<DB> {
     where
         Call: IntoFuture<Output: Reported>,
     {
-        let (generation, asked) = (self.generation(), Stopwatch::start());
+        let digest = fingerprint::raw(self.ledger.migrate_calls().await?.as_bytes());
+        let database = digest.fingerprint().first_chunk().map_or(0, |it| u64::from_be_bytes(*it));
+        let generation = self.generation();
         let dispatch = |record: &mut serving::Record, now: Time| {
+            record.operation.scope_key(effect, database);
             Ok((record.operation.dispatch_call(generation, effect, now)?, now))
         };
-        let (terms, now) = match self.change(dispatch).await {
+        let asked = Stopwatch::start();
+        let ((terms, now), record) = match self.change(dispatch).await {
             Err(Error::Refused(Refusal::AlreadyCommitted)) => return Ok(None),
-            dispatched => dispatched?.0,
+            dispatched => dispatched?,
         };
+        let key = self.id().effect_key(&record.kept.operation, effect);
         let budget = terms.budget(self.ledger.0.settings.time(now + asked.elapsed())).into();
-        let output =
-            call(Options::of_generation(self.id().effect_key(effect), terms, budget)).await;
+        let output = call(Options::of_generation(key, terms, budget)).await;
         let recap = output.recap();
         self.change(|record, now| record.report_call(generation, effect, &recap, now)).await?;
         Ok(Some(output))

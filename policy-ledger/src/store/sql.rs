@@ -178,12 +178,10 @@ macro_rules! plain_ending {
     };
 }
 
-/// Marks a Postgres transaction as the ledger's, and makes any other's `COMMIT` of it fail: a commit
-/// runs a cursor that is still open `WITH HOLD`, and this one raises an error.
+/// Marks a Postgres transaction as the ledger's, and makes any other's `COMMIT` of it fail.
 macro_rules! guard {
     () => {
-        "SET LOCAL indoubt.is_guarded = 1; DECLARE indoubt CURSOR WITH HOLD FOR SELECT \
-         (CASE WHEN random() >= 0 THEN 'the ledger commits this transaction, so a handler must not' END)::int"
+        concat!("SET LOCAL indoubt.is_guarded = 1; ", policy_core::postgres_refuse_commit!())
     };
 }
 

@@ -4,4 +4,4 @@ mod reporting;
 mod transaction;
 
 pub use policy_caller::errors::Atomic;
-pub use transaction::transaction;
+pub use transaction::{Isolation, transaction, transaction_at};

@@ -8,9 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use policy_core::call::CallOptions;
 use policy_core::evidence::Finding;
 use policy_core::protocol::postgres::{self, Phase};
-use policy_core::{Destination, Observation, Signal};
+use policy_core::{Destination, Observation, Signal, postgres_refuse_commit};
 use sqlx::pool::PoolConnection;
-use sqlx::{Connection, Executor, PgConnection, PgPool, Postgres, Row};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, Postgres, Row};
 
 use super::reporting::{Reporter, Reporting};
 use crate::driver::Driver;
@@ -18,6 +18,33 @@ use crate::hooks::Hooks;
 use crate::{Answer, Classify, Client, Options, Outcome};
 
 type Ending<T, E> = (Observation, Result<T, E>);
+
+/// An isolation level, for [`transaction_at`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    /// The database's own default.
+    Default,
+    /// `READ COMMITTED`.
+    ReadCommitted,
+    /// `REPEATABLE READ`.
+    RepeatableRead,
+    /// `SERIALIZABLE`.
+    Serializable,
+}
+
+impl Isolation {
+    /// sqlx hides the work's SQL, so Postgres itself has to refuse a `COMMIT` in it. That takes a
+    /// query, after which the level is fixed.
+    fn begin(self) -> AssertSqlSafe<String> {
+        let set_level = match self {
+            Self::Default => "",
+            Self::ReadCommitted => "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;",
+            Self::RepeatableRead => "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;",
+            Self::Serializable => "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE;",
+        };
+        AssertSqlSafe(format!("{}; {set_level} {}", postgres::BEGIN, postgres_refuse_commit!()))
+    }
+}
 
 /// Runs `work` in a Postgres transaction, and commits it if `work` returns `Ok`.
 ///
@@ -33,8 +60,24 @@ where
     T: Send + 'a,
     E: From<sqlx::Error> + Classify + 'a,
 {
+    transaction_at(client, pool, Isolation::Default, work)
+}
+
+/// As [`transaction`], at an isolation level of your choice.
+pub fn transaction_at<'a, T, E, F>(
+    client: &'a Client,
+    pool: &'a PgPool,
+    isolation: Isolation,
+    work: F,
+) -> impl Future<Output = Outcome<T, E>> + 'a
+where
+    F: AsyncFn(&mut PgConnection) -> Result<T, E> + 'a,
+    T: Send + 'a,
+    E: From<sqlx::Error> + Classify + 'a,
+{
     Box::pin(async move {
-        let (attempts, work) = (&Attempts { pool, committing: Mutex::default() }, &work);
+        let attempts = &Attempts { pool, isolation, committing: Mutex::default() };
+        let work = &work;
         let mut hooks = Box::<Hooks<'_, T>>::default();
         hooks.reconcile = Some(Box::new(move |_| Box::pin(attempts.look())));
         let mut options = CallOptions::default();
@@ -48,6 +91,7 @@ where
 
 struct Attempts<'a, T> {
     pool: &'a PgPool,
+    isolation: Isolation,
     /// Each transaction whose `COMMIT` was sent. It has no name if the work ended it by itself.
     committing: Mutex<Vec<(Option<String>, Option<T>)>>,
 }
@@ -87,7 +131,7 @@ impl<T> Attempts<'_, T> {
         work: &impl AsyncFn(&mut PgConnection) -> Result<T, E>,
         reporter: Reporter,
     ) -> Ending<T, E> {
-        let mut open = match connection.begin_with(postgres::BEGIN).await {
+        let mut open = match connection.begin_with(self.isolation.begin()).await {
             Ok(open) => open,
             // As when other code left a transaction open, which sqlx has now rolled back.
             Err(error) => return (postgres::observe(None, Phase::BeforeCommit), Err(error.into())),
@@ -145,7 +189,8 @@ impl<T> Attempts<'_, T> {
 
 /// `None` if the work ended the transaction by itself, so that some of its writes may stand.
 async fn name_of(open: &mut PgConnection) -> sqlx::Result<Option<String>> {
-    let error = match open.fetch_one(postgres::NAME_OWN_TRANSACTION).await {
+    let allow_commit = format!("CLOSE indoubt; {}", postgres::NAME_OWN_TRANSACTION);
+    let error = match open.fetch_one(AssertSqlSafe(allow_commit)).await {
         Err(error @ sqlx::Error::Database(_)) => error,
         named => return named?.try_get(0),
     };

@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
-use policy_tokio::sqlx::transaction;
+use policy_tokio::sqlx::{Isolation, transaction, transaction_at};
 use policy_tokio::{Outcome, Verdict};
 use rig::{Fault, Postgres, Toward};
 use sqlx::postgres::PgPoolOptions;
-use sqlx::{Executor, PgPool};
+use sqlx::{AssertSqlSafe, Executor, PgPool};
 
 use crate::client;
 
@@ -67,15 +67,18 @@ async fn work_chooses_its_level_and_commits_nothing_that_other_code_left_open() 
     let direct = orders(&url).await;
     let pool = PgPoolOptions::new().max_connections(1).connect_lazy(&url).unwrap();
     let client = client(&[]);
-    for first in ["SELECT 1", "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE"] {
+    for (isolation, level) in
+        [(Isolation::Default, "read committed"), (Isolation::Serializable, "serializable")]
+    {
         direct.execute("DELETE FROM orders").await.unwrap();
         pool.execute("BEGIN; INSERT INTO orders (item) VALUES (2)").await.unwrap();
-        let outcome = transaction(&client, &pool, async |tx| {
-            tx.execute(first).await?;
-            sqlx::query_scalar::<_, i32>(INSERT).fetch_one(tx).await
+        let outcome = transaction_at(&client, &pool, isolation, async |tx| {
+            let insert =
+                AssertSqlSafe(format!("{INSERT}, current_setting('transaction_isolation')"));
+            sqlx::query_as::<_, (i32, String)>(insert).fetch_one(tx).await
         });
-        let id = outcome.await.into_result().unwrap();
-        assert_eq!(ids(&direct).await, [id]);
+        let (id, ran_at) = outcome.await.into_result().unwrap();
+        assert_eq!((ids(&direct).await, ran_at.as_str()), (vec![id], level));
     }
 }
 
@@ -90,9 +93,15 @@ async fn whatever_goes_wrong_before_the_commit_is_retried_or_failed() {
         ("SELECT pg_terminate_backend(pg_backend_pid())", Verdict::Failed, 3, 0),
         ("SELECT 'swallowed', 1 / 0", Verdict::Failed, 3, 0),
         (INSERT, Verdict::Failed, 1, 0),
-        ("COMMIT; SELECT 'gives up'", Verdict::Indeterminate, 1, 1),
-        ("DELETE FROM orders; ROLLBACK; BEGIN", Verdict::Indeterminate, 1, 1),
-        ("UPDATE orders SET item = -id; COMMIT; BEGIN; SELECT 1 / 0", Verdict::Indeterminate, 1, 2),
+        ("COMMIT; SELECT pg_terminate_backend(pg_backend_pid())", Verdict::Indeterminate, 1, 0),
+        ("COMMIT; SELECT 'gives up'", Verdict::Indeterminate, 1, 0),
+        ("ROLLBACK; BEGIN", Verdict::Indeterminate, 1, 0),
+        (
+            "ROLLBACK; INSERT INTO orders VALUES (0); COMMIT; BEGIN; SELECT 1 / 0",
+            Verdict::Indeterminate,
+            1,
+            1,
+        ),
     ] {
         // What the policy says of its API is not true of this database.
         let client = client(&["destination = 'idempotent'"]);

@@ -78,7 +78,7 @@ impl DurableCall {
             payload: Some(payload),
             result: None,
             steps: Vec::new(),
-            format: Version,
+            format: Version::FIRST,
             operation: Operation::new(rules, evidence, &Request::new(intent), now),
             wire_key: wire_key.as_str().into(),
             key_place: definition.key_place.clone(),

@@ -2,6 +2,7 @@
 
 use std::future::ready;
 
+use policy_ledger::policy_core::serving::fingerprint::wire_key;
 use policy_ledger::{Effect, Error, Finding, Ledger, Refusal, Settings, Signal, Worker};
 use policy_tokio::Client;
 
@@ -11,7 +12,12 @@ use crate::clock::{Clock, MINUTE};
 use crate::store::{EFFECT, effects};
 use crate::{Db, Store, id, replayed, running, tea, unfinished};
 
-on_both!(a_call_reports_for_its_effect, a_worker_finishes_with_the_transaction_or_not_at_all);
+on_both!(
+    a_call_reports_for_its_effect,
+    two_databases_send_two_keys,
+    an_effect_that_an_earlier_release_sent_keeps_its_key,
+    a_worker_finishes_with_the_transaction_or_not_at_all
+);
 
 async fn claim<DB: Db>(ledger: &Ledger<DB>, key: &str, clients: &[&Client]) -> Worker<DB> {
     let effect = |client: &&Client| {
@@ -59,6 +65,32 @@ async fn a_call_reports_for_its_effect<DB: Db>(store: Store<DB>) {
     assert_eq!(third.finish(b"done").await.unwrap().verdict.name(), "succeeded");
     assert_eq!(bank.counts(), (4, 2));
     assert_eq!(ledger.metrics().lookups, 1);
+}
+
+async fn two_databases_send_two_keys<DB: Db>(store: Store<DB>) {
+    let (bank, cards) = (Bank::default(), client(KEYED));
+    for store in [store, Store::new()] {
+        let worker = claim(&store.open(Settings::new()).await, "k", &[&cards]).await;
+        assert_eq!(send(&worker, 0, &cards, &bank).await, Some("committed"));
+    }
+    assert_eq!(bank.counts(), (2, 2));
+}
+
+async fn an_effect_that_an_earlier_release_sent_keeps_its_key<DB: Db>(store: Store<DB>) {
+    const UNREADABLE_THEN: &str =
+        r#"SELECT COUNT(*) FROM indoubt_operations WHERE machine LIKE '{"format":2,%'"#;
+    let (bank, cards) = (Bank::default(), client(KEYED));
+    let ledger = store.open(Settings::new()).await;
+    let first = claim(&ledger, "k", &[&cards, &cards]).await;
+    first.dispatch(0).await.unwrap();
+    bank.take(true, wire_key(&["acme", "order", "k", "0"]).as_str(), 1).unwrap();
+    first.release().await.unwrap_err();
+
+    let second = claim(&ledger, "k", &[&cards, &cards]).await;
+    send(&second, 0, &cards, &bank).await.unwrap();
+    assert_eq!((bank.counts(), DB::count(ledger.pool(), UNREADABLE_THEN).await), ((2, 1), 0));
+    send(&second, 1, &cards, &bank).await.unwrap();
+    assert_eq!(DB::count(ledger.pool(), UNREADABLE_THEN).await, 1);
 }
 
 async fn a_worker_finishes_with_the_transaction_or_not_at_all<DB: Db>(store: Store<DB>) {
