@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-const TERMS: [(&str, &str); 9] = [
+const TERMS: [(&str, &str); 10] = [
     (
         "key",
         "An idempotency key: an ID that you send with a request, so that the server can tell a retry from a new request.",
@@ -13,6 +13,7 @@ const TERMS: [(&str, &str); 9] = [
         "destination",
         "The system in which the write takes effect, such as a database or a payment API.",
     ),
+    ("hook", "Your code that runs when a durable call ends, in one transaction with its record."),
     ("intent", "What a request asks for: its body and query."),
     ("lease", "A worker's permission to act, which runs out by itself."),
     ("fence", "To refuse whatever an old attempt sends from now on."),

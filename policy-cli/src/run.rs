@@ -119,6 +119,7 @@ fn describe(mark: &Mark) -> String {
         Party::Service => format!("service: {label}"),
         Party::Worker(number) => format!("worker {number}: {label}"),
         Party::Destination => format!("destination: {label}"),
+        Party::Record => format!("record: {label}"),
     }
 }
 

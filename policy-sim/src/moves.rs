@@ -171,6 +171,8 @@ phrases! {
         JitterHigh = "jitter high",
         StoreGoesDown = "store goes down",
         StoreRecovers = "store recovers",
+        /// The service gives a waiting caller the result that it has stored.
+        ServiceReplies = "service replies",
         RetireRecord = "retire record",
         Compensate = "compensate",
         /// A person establishes the truth about every effect that is open.

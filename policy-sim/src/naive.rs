@@ -1,9 +1,9 @@
-//! The loop that most code has, run through a scenario's faults.
+//! The loop that most code has, run beside a scenario's own client.
 //!
-//! It is the real engine under a policy that repeats at once after any error or timeout, and it
-//! sends no key or condition. Its nth request meets whatever befell the scenario's nth write. The
-//! first meets it when the scenario's did, and a retry meets it as long after being sent. A retry
-//! that met no fault in the scenario, or was never sent there, gets through.
+//! It is the real engine under a policy that repeats at once after any error or timeout, sends no
+//! key or condition, and starts again after a crash. The two clients share a clock, and each fault
+//! hits both: the first write, its reply, the caller. An attempt that the scenario's client has not
+//! made gets through. Nothing here looks ahead, so a later move cannot change an earlier count.
 
 use policy_core::evidence::Verdict;
 use policy_core::policy::{Delivery, PolicyBuilder};
@@ -11,8 +11,10 @@ use policy_core::{Destination, Policy, Span, Time};
 
 use crate::storm::Baseline;
 use crate::world::World;
+use crate::world::direct::Direct;
 use crate::{
-    EffectSetup, Fault, MessageId, MessageKind, Move, Plain, Run, Scenario, ScenarioError, Step,
+    EffectSetup, Fault, MessageId, MessageKind, Move, Plain, Scenario, ScenarioError, Step,
+    WorkerMove,
 };
 
 /// The loop has no deadline of its own, so it gets the longest that there is.
@@ -27,6 +29,8 @@ pub struct NaiveTally {
     pub effects: u32,
     /// Whether it reports success, once it has stopped. It calls anything else a failure.
     pub reports_success: Option<bool>,
+    /// Its process has died, and has not started again.
+    pub has_crashed: bool,
 }
 
 /// `policy` with immediate retries after any doubt, and nothing to mark them as repeats.
@@ -40,56 +44,38 @@ pub fn blind_retries(policy: &Policy) -> Policy {
 }
 
 impl Scenario {
-    /// For each step of `run`, which is of a scenario with no endings, a tally for each effect.
-    pub fn naive_loop(&self, run: &Run) -> Result<Vec<Vec<NaiveTally>>, ScenarioError> {
+    /// For each step of a scenario with no endings, a tally for each effect.
+    pub fn naive_loop(&self) -> Result<Vec<Vec<NaiveTally>>, ScenarioError> {
+        let tally = |effect| {
+            let mut naive = Loop::new(self, effect)?;
+            Ok(self.steps.iter().map(|step| naive.play(step)).collect())
+        };
         let effects = 0..self.effects.len().max(1);
-        let mut loops: Vec<_> =
-            effects.map(|effect| Loop::new(self, run, effect)).collect::<Result<_, _>>()?;
-        let tallies =
-            self.steps.iter().map(|step| loops.iter_mut().map(|it| it.play(step)).collect());
-        Ok(tallies.collect())
+        let tallies: Vec<Vec<_>> = effects.map(tally).collect::<Result<_, ScenarioError>>()?;
+        let at = |step: usize| tallies.iter().map(|effect| effect[step]).collect();
+        Ok((0..self.steps.len()).map(at).collect())
     }
 }
 
 struct Loop {
-    world: World,
+    /// The world with the scenario's own client in it.
+    real: World,
+    /// The same world, with the loop as its client and only one effect.
+    naive: World,
     effect: usize,
-    /// The scenario's faults, on the loop's own messages. Each waits until it is due and possible.
-    waiting: Vec<Waiting>,
-    /// How many of the loop's requests have a counterpart in the scenario.
-    scripted: usize,
-    /// When each of the loop's requests was sent.
-    sent_at: Vec<Time>,
-    /// How many of the scenario's moves have been followed.
-    followed: usize,
-    has_called: bool,
-}
-
-struct Waiting {
-    id: MessageId,
-    fault: Fault,
-    due: Due,
-}
-
-enum Due {
-    /// Once this many of the scenario's moves have been followed.
-    Moves(usize),
-    /// This long after the request was sent.
-    After(Span),
+    /// Faults on the loop's attempts. One waits here if its attempt has yet to be made.
+    faults: Vec<Move>,
+    /// Time has passed since it returned, so its result is saved and a crash cannot repeat it.
+    is_done: bool,
 }
 
 impl Loop {
-    fn new(scenario: &Scenario, run: &Run, effect: usize) -> Result<Self, ScenarioError> {
-        let (timeout, attempts, carriers) = match (scenario.direct_policy(), scenario.service) {
-            (Some(policy), _) => (
-                policy.timing().attempt_timeout,
-                policy.max_attempts(),
-                [MessageKind::Request, MessageKind::Reply],
-            ),
-            (None, rules) => (
-                scenario.caller.deadline.unwrap_or(rules.unwrap_or_default().lease),
+    fn new(scenario: &Scenario, effect: usize) -> Result<Self, ScenarioError> {
+        let (timeout, attempts) = match &scenario.policy {
+            Some(policy) => (policy.timing().attempt_timeout, policy.max_attempts()),
+            None => (
+                scenario.caller.deadline.unwrap_or(scenario.service.unwrap_or_default().lease),
                 Policy::default().max_attempts(),
-                [MessageKind::Write, MessageKind::Ack],
             ),
         };
         let setup = scenario.effects.get(effect);
@@ -107,20 +93,18 @@ impl Loop {
             effects: vec![EffectSetup::default()],
             ..Scenario::default()
         };
-        let sent = run.messages.iter().filter(|message| message.effect == effect);
-        let writes: Vec<_> = sent
-            .filter_map(|it| it.id.filter(|id| id.kind == carriers[0]).map(|id| (id, it.sent.at)))
-            .collect();
         Ok(Self {
-            world: World::new(&alone)?,
+            real: World::new(scenario)?,
+            naive: World::new(&alone)?,
             effect,
-            waiting: counterparts(scenario, carriers, &writes, paced.timing().attempt_timeout),
-            // The first attempt takes as long as the scenario's does, even if that never writes.
-            scripted: writes.len().max(1),
-            sent_at: Vec::new(),
-            followed: 0,
-            has_called: false,
+            faults: Vec::new(),
+            is_done: false,
         })
+    }
+
+    fn own(&self) -> &Direct {
+        let World::Direct(world) = &self.naive else { unreachable!("the loop has a policy") };
+        world
     }
 
     fn play(&mut self, step: &Step) -> NaiveTally {
@@ -128,120 +112,124 @@ impl Loop {
             self.pass_time(at);
         }
         for &chosen in &step.moves {
-            self.follow(chosen);
-            self.followed += 1;
-            self.catch_up();
+            match chosen {
+                Move::Wait(span) => self.pass_time(self.real.now() + span),
+                _ => self.follow(chosen),
+            }
         }
-        let World::Direct(world) = &self.world else { unreachable!("the loop has a policy") };
+        self.deliver_extra_attempts();
+        let Direct { network, store, caller, .. } = self.own();
         NaiveTally {
-            attempts: world.network.issued(MessageKind::Request).into(),
-            effects: world.store.applied,
-            reports_success: world.caller.verdict.map(|verdict| verdict == Verdict::Succeeded),
+            attempts: network.issued(MessageKind::Request).into(),
+            effects: store.applied,
+            reports_success: caller.verdict.map(|verdict| verdict == Verdict::Succeeded),
+            has_crashed: caller.has_crashed(),
         }
     }
 
+    /// Makes a move in the real world, and hits the same thing in the loop's.
     fn follow(&mut self, chosen: Move) {
         use Plain::*;
+        let before = self.real.clone();
+        self.real.try_move(chosen);
+        let is_durable = self.real.durable().is_some();
         match chosen {
-            Move::Wait(span) => self.pass_time(self.world.now() + span),
-            // A later call is the scenario's way of retrying, and the loop has its own.
-            Move::Plain(Call | CallDurably | CallWithAnotherIntent | CallWithoutKey)
-                if !self.has_called =>
-            {
-                self.has_called = self.world.try_move(Move::Plain(Call));
+            Move::Message { fault, id, .. } => self.hit_attempt(fault, id, &before),
+            Move::Plain(Call | CallDurably | CallWithAnotherIntent | CallWithoutKey | Resume) => {
+                self.start();
             }
-            Move::Plain(Cancel | CallerPauses | CallerWakes | CallerCrashes) => {
-                self.world.try_move(chosen);
+            Move::Plain(Cancel | CallerPauses | CallerWakes) => _ = self.naive.try_move(chosen),
+            Move::Plain(CallerCrashes) => self.crash(),
+            // A durable call's workers are the caller's own processes.
+            Move::Worker { does: WorkerMove::Crashes, .. } if is_durable => self.crash(),
+            Move::Worker { does: WorkerMove::Claims, .. } if is_durable => self.start(),
+            Move::Worker { .. } if self.real.attempts_begun() > before.attempts_begun() => {
+                self.start();
             }
             Move::Destination { change, effect } if effect == self.effect => {
-                self.world.try_move(Move::Destination { change, effect: 0 });
+                self.naive.try_move(Move::Destination { change, effect: 0 });
             }
             _ => {}
         }
+        self.meet_faults();
     }
 
-    fn time_of(&self, waiting: &Waiting) -> Option<Time> {
-        match waiting.due {
-            Due::Moves(count) => (self.followed >= count).then_some(Time::ZERO),
-            Due::After(delay) => {
-                Some(*self.sent_at.get(usize::from(waiting.id.number) - 1)? + delay)
-            }
+    /// The loop has its own retries, so it takes up the job only at first and after a crash.
+    fn start(&mut self) {
+        let caller = &self.own().caller;
+        if caller.calls == 0 || caller.has_crashed() {
+            self.naive.try_move(Move::Plain(Plain::Call));
         }
     }
 
+    fn crash(&mut self) {
+        if !self.is_done {
+            self.naive.try_move(Move::Plain(Plain::CallerCrashes));
+        }
+    }
+
+    /// The loop's request stands for the whole way to the destination, and its reply for the way back.
+    fn hit_attempt(&mut self, fault: Fault, id: MessageId, before: &World) {
+        use MessageKind::{Ack, Reply, Request, Write};
+        let Some(target) = before.target_of(id) else { return };
+        let on = |kind, fault| Move::on(MessageId { kind, number: target.attempt }, fault);
+        let has_ledger = matches!(before, World::Direct(world) if world.service.is_some());
+        let hits: &[Move] = match (before, target.kind) {
+            (World::Served(world), Request) if world.operation.is_none() => match fault {
+                Fault::Drop => &[Move::on(MessageId { kind: Request, number: 1 }, fault)],
+                _ => &[],
+            },
+            _ if target.effect != self.effect => &[],
+            (World::Served(world), Ack) if !world.is_at_work(target.attempt.into()) => {
+                &[on(Reply, Fault::Drop)]
+            }
+            (World::Served(_), Ack) => &[on(Reply, fault)],
+            (_, Write) => &[on(Request, fault)],
+            (World::Served(_), _) => &[],
+            (_, Request) if has_ledger && fault == Fault::Deliver => &[],
+            (_, Request) => &[on(Request, fault)],
+            (_, Ack) if fault == Fault::Drop => &[on(Reply, fault)],
+            // A request that a key or a ledger turned away would have been carried out.
+            (_, Reply) => &[on(Request, Fault::Deliver), on(Reply, fault)],
+            _ => &[],
+        };
+        self.faults.extend(hits);
+    }
+
+    /// Advances both worlds from one timer to the next, so that each sees the other's attempts.
     fn pass_time(&mut self, until: Time) {
-        loop {
-            let now = self.world.now();
-            let faults = self.waiting.iter().filter_map(|waiting| self.time_of(waiting));
-            let next = faults.chain(self.world.next_timer()).filter(|at| *at > now).min();
-            let next = next.map_or(until, |next| next.min(until));
-            if next <= now || !self.world.try_move(Move::Wait(next.since(now))) {
-                return;
-            }
-            self.catch_up();
+        self.real.try_move(Move::Wait(Span::ZERO));
+        let mut now = self.real.now();
+        while now < until {
+            self.deliver_extra_attempts();
+            self.is_done |= self.own().caller.verdict.is_some();
+            let timers = self.real.next_timer().into_iter().chain(self.naive.next_timer());
+            let next = timers.filter(|at| *at > now).fold(until, Time::min);
+            self.real.try_move(Move::Wait(next.since(now)));
+            self.naive.try_move(Move::Wait(next.since(now)));
+            self.meet_faults();
+            now = next;
         }
     }
 
-    /// Makes every move that has become possible, including a retry that is due at once.
-    fn catch_up(&mut self) {
+    /// Makes each fault that has become possible, and any retry that follows from it.
+    fn meet_faults(&mut self) {
         loop {
-            self.world.try_move(Move::Wait(Span::ZERO));
-            let (now, World::Direct(world)) = (self.world.now(), &self.world) else { return };
-            self.sent_at.resize(world.network.issued(MessageKind::Request).into(), now);
-            let made = (0..self.waiting.len()).find(|&index| {
-                let waiting @ &Waiting { id, fault, .. } = &self.waiting[index];
-                self.time_of(waiting).is_some_and(|due| due <= now)
-                    && self.world.try_move(Move::on(id, fault))
-            });
-            if let Some(made) = made {
-                self.waiting.remove(made);
-                continue;
-            }
-            let in_flight = self.world.in_flight().into_iter();
-            let mut unscripted = in_flight.filter(|id| usize::from(id.number) > self.scripted);
-            if !unscripted.any(|id| self.world.try_move(Move::on(id, Fault::Deliver))) {
-                return;
+            self.naive.try_move(Move::Wait(Span::ZERO));
+            match self.faults.iter().position(|fault| self.naive.try_move(*fault)) {
+                Some(met) => _ = self.faults.remove(met),
+                None => return,
             }
         }
     }
-}
 
-/// What befell `writes` and their answers, which are messages of the kinds in `carriers`.
-fn counterparts(
-    scenario: &Scenario,
-    carriers: [MessageKind; 2],
-    writes: &[(MessageId, Time)],
-    timeout: Span,
-) -> Vec<Waiting> {
-    const OWN: [MessageKind; 2] = [MessageKind::Request, MessageKind::Reply];
-    let (mut waiting, mut now, mut count) = (Vec::new(), Time::ZERO, 0);
-    for step in &scenario.steps {
-        now = step.at.unwrap_or(now);
-        for chosen in &step.moves {
-            count += 1;
-            if let Move::Wait(span) = *chosen {
-                now = now + span;
-            } else if let Move::Message { fault, id, .. } = *chosen
-                && let Some(direction) = carriers.iter().position(|kind| *kind == id.kind)
-                && let Some(nth) = writes.iter().position(|(write, _)| write.number == id.number)
-            {
-                let id = MessageId { kind: OWN[direction], number: nth as u16 + 1 };
-                let due =
-                    if nth == 0 { Due::Moves(count) } else { Due::After(now.since(writes[nth].1)) };
-                waiting.push(Waiting { id, fault, due });
-            }
+    fn deliver_extra_attempts(&mut self) {
+        let shared = self.real.attempts_begun();
+        let is_extra = |id: &MessageId| id.number > shared;
+        while (self.naive.in_flight().into_iter().filter(is_extra))
+            .any(|id| self.naive.try_move(Move::on(id, Fault::Deliver)))
+        {
+            self.meet_faults();
         }
     }
-    // The loop retries sooner, so it must not time out on a write that has only just left.
-    for (number, (_, sent)) in (1..).zip(writes).skip(1) {
-        let is_sound = |it: &Waiting| it.id.number != number || it.fault == Fault::Deliver;
-        if now.since(*sent) < timeout && waiting.iter().all(is_sound) {
-            waiting.extend(OWN.map(|kind| Waiting {
-                id: MessageId { kind, number },
-                fault: Fault::Deliver,
-                due: Due::After(now.since(*sent)),
-            }));
-        }
-    }
-    waiting
 }

@@ -1,6 +1,8 @@
-//! Plain sentences for steps that no author has narrated.
+//! Plain sentences for steps that no author has narrated. A move's sentence says only what was
+//! tried, because what came of it depends on the world.
 
-use policy_core::evidence::Change;
+use policy_core::call::Suppression;
+use policy_core::evidence::{Change, Reason};
 
 use crate::{Fault, Frame, Lane, Mark, Moment, Move, Plain, Run, Step, WorkerMove};
 
@@ -14,13 +16,12 @@ impl Move {
                 format!("{id} {} that asks for {hint}", fault_words(fault))
             }
             Self::Message { fault, id, .. } => format!("{id} {}", fault_words(fault)),
-            Self::Worker { worker, does: WorkerMove::Claims, .. } => {
-                format!("worker {worker} asks for the work")
+            Self::Worker { worker, does, effect: 0 } => {
+                format!("worker {worker} {}", worker_words(does))
             }
-            Self::Worker { worker, does: WorkerMove::Dispatches, effect: 0 } => {
-                format!("worker {worker} asks to write")
+            Self::Worker { worker, does, effect } => {
+                format!("worker {worker} {} (effect {})", worker_words(does), effect + 1)
             }
-            Self::Worker { .. } => self.to_string(),
             Self::Look { .. } => "the service queries the destination".to_owned(),
             Self::Destination { .. } | Self::ClockJumps { .. } => format!("the {self}"),
         };
@@ -34,16 +35,31 @@ fn plain_words(plain: Plain) -> String {
         Plain::Call => "the caller presents the operation",
         Plain::CallWithAnotherIntent => "the caller reuses the key for another intent",
         Plain::CallWithoutKey => "the caller presents the operation without a key",
-        Plain::CallDurably => "the caller records the call, and then sends it",
+        Plain::CallDurably => "the caller presents the call to its record",
         Plain::Resume => "the caller resumes from its token",
         Plain::Cancel => "the caller cancels",
         Plain::JitterLow => "every backoff is now its shortest",
         Plain::JitterHigh => "every backoff is now its longest",
         Plain::RetireRecord => "the record is retired",
         Plain::Compensate => "someone asks to undo it",
+        Plain::PersonResolves => "a person checks what happened",
+        Plain::PersonReopens => "a person reopens it",
         _ => return format!("the {}", plain.phrase()),
     };
     words.to_owned()
+}
+
+const fn worker_words(does: WorkerMove) -> &'static str {
+    match does {
+        WorkerMove::Claims => "asks for the work",
+        WorkerMove::Dispatches => "asks to write",
+        WorkerMove::Prepares => "asks to write, but does not send yet",
+        WorkerMove::Renews => "asks to renew its lease",
+        WorkerMove::EntersRegion => "asks to enter a region",
+        WorkerMove::Begins => "takes up the call",
+        WorkerMove::Steps => "takes its next action",
+        _ => does.phrase(),
+    }
 }
 
 const fn fault_words(fault: Fault) -> &'static str {
@@ -82,6 +98,19 @@ impl Step {
 }
 
 impl Frame {
+    /// Why the advice is what it is.
+    pub fn why(&self) -> String {
+        use Suppression::{ClockWentBack, KeyExpired};
+        // The rule calls a repeat harmless, but this call could not be sure of its key.
+        match (self.assessment.reason, self.outcome.and_then(|outcome| outcome.stopped_by)) {
+            (Reason::RepeatHarmless, Some(stop @ (ClockWentBack | KeyExpired))) => format!(
+                "The effect may have happened. {} Resuming is safe, because it sends only while the key is sure to be remembered.",
+                stop.sentence()
+            ),
+            (reason, _) => reason.sentence().to_owned(),
+        }
+    }
+
     /// What would have to be learnt, and of which effect if there are several.
     pub fn change_in_words(&self, change: &Change) -> String {
         let scope = match change.effect {

@@ -73,7 +73,16 @@ fn caller_moves(world: &Direct) -> Vec<Move> {
         None if may_call => &[Call, Resume],
         None => &[Resume],
     };
-    moves.iter().copied().map(Move::Plain).collect()
+    let mut moves: Vec<_> = moves.iter().copied().map(Move::Plain).collect();
+    if let Some(durable) = world.durable.as_ref().filter(|_| caller.wake.is_none()) {
+        let worker = durable.running;
+        let duties: &[WorkerMove] = match durable.workers[usize::from(worker) - 1].machine {
+            Some(_) => &[WorkerMove::Steps, WorkerMove::Crashes],
+            None => &[WorkerMove::Claims],
+        };
+        moves.extend(duties.iter().map(|&does| Move::Worker { worker, does, effect: 0 }));
+    }
+    moves
 }
 
 pub(crate) fn service_moves(world: &Served) -> Vec<Move> {

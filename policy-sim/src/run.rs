@@ -2,6 +2,7 @@
 
 use policy_core::call::{Outcome, Trace};
 use policy_core::evidence::{Assessment, Change, Evidence, State, Status};
+use policy_core::serving::durable::Stage;
 use policy_core::{Span, Time};
 use serde::Serialize;
 
@@ -45,6 +46,9 @@ pub struct Frame {
     /// The latest call's use of its deadline, if it has one.
     #[serde(skip)]
     pub spending: Option<Spending>,
+    /// Who a durable call's stored row is waiting for, once there is one.
+    #[serde(skip)]
+    pub stage: Option<Stage>,
 }
 
 impl Frame {
@@ -61,6 +65,7 @@ impl Frame {
             would_change: evidence.what_would_change().collect(),
             effects: Vec::new(),
             spending: None,
+            stage: None,
         }
     }
 }
@@ -93,6 +98,8 @@ pub enum Party {
     /// Counted from 1.
     Worker(u8),
     Destination,
+    /// A durable call's stored row. Its marks are the writes that landed.
+    Record,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -4,7 +4,7 @@ use policy_core::Destination;
 use policy_core::policy::PolicyBuilder;
 
 use crate::sequel::{arrives, has_ended, sequel};
-use crate::world::{Log, World};
+use crate::world::{Log, Target, World};
 use crate::{Fault, Move, Scenario, ScenarioError, Step};
 
 /// A lookup can prompt another as soon as it is answered, so prompt delivery has to stop somewhere.
@@ -13,6 +13,36 @@ const MOST_UNSCRIPTED_DELIVERIES: usize = 16;
 /// These destinations are of no use without a reconcile hook. A key needs none.
 pub(crate) fn needs_reconcile_hook(destination: Destination) -> bool {
     destination.can_prove_absence() && destination != Destination::IdempotencyKey
+}
+
+/// A scenario's moves, with what each one hit.
+struct Script {
+    steps: Vec<Vec<(Move, Option<Target>)>>,
+    /// Every message that was ever in flight.
+    sent: Vec<Target>,
+}
+
+impl Script {
+    fn of(scenario: &Scenario) -> Result<Self, ScenarioError> {
+        let mut world = World::new(scenario)?;
+        let mut script = Self { steps: Vec::new(), sent: Vec::new() };
+        for Step { at, moves, .. } in &scenario.steps {
+            if let Some(at) = at {
+                script.make(Move::Wait(at.since(world.now())), &mut world);
+            }
+            let aimed = moves.iter().map(|&chosen| (chosen, script.make(chosen, &mut world)));
+            let aimed = aimed.collect();
+            script.steps.push(aimed);
+        }
+        Ok(script)
+    }
+
+    fn make(&mut self, chosen: Move, world: &mut World) -> Option<Target> {
+        let hit = if let Move::Message { id, .. } = chosen { world.target_of(id) } else { None };
+        world.try_move(chosen);
+        self.sent.extend(world.targets().into_iter().map(|(_, target)| target));
+        hit
+    }
 }
 
 impl Scenario {
@@ -24,11 +54,11 @@ impl Scenario {
 
     /// The same faults against another kind of destination, in a scenario with no endings.
     ///
-    /// The engine then sends other messages. A move on one that it no longer sends is left out,
-    /// and one that the script never knew arrives within its step. If that leaves the call open,
-    /// more steps carry it to an outcome.
+    /// The engine then sends other messages. A fault hits the same attempt as before, or is left
+    /// out if that is no longer made. A message that the script never knew arrives within its step.
+    /// If that leaves the call open, more steps carry it to an outcome.
     pub fn with_destination(&self, destination: Destination) -> Result<Self, ScenarioError> {
-        let scripted = self.run(None)?.messages;
+        let script = Script::of(self)?;
         let mut varied = Self { steps: Vec::new(), ..self.clone() };
         for effect in &mut varied.effects {
             (effect.destination, effect.behaves_as) = (Some(destination), None);
@@ -39,15 +69,22 @@ impl Scenario {
             varied.caller.reconciles |= needs_reconcile_hook(destination);
         }
         let mut world = World::new(&varied)?;
-        for Step { at, moves, .. } in &self.steps {
+        for (Step { at, .. }, moves) in self.steps.iter().zip(script.steps) {
             if let Some(at) = at {
                 world.try_move(Move::Wait(at.since(world.now())));
             }
-            let mut made: Vec<_> = moves.iter().copied().filter(|m| world.try_move(*m)).collect();
+            let mut made = Vec::new();
+            for (mut chosen, target) in moves {
+                if let Move::Message { id, .. } = &mut chosen {
+                    let Some(same) = target.and_then(|it| world.message_at(it)) else { continue };
+                    *id = same;
+                }
+                made.extend(world.try_move(chosen).then_some(chosen));
+            }
             for _ in 0..MOST_UNSCRIPTED_DELIVERIES {
-                let unscripted = (world.in_flight().into_iter())
-                    .filter(|id| scripted.iter().all(|message| message.id != Some(*id)));
-                let mut deliveries = unscripted.map(|id| Move::on(id, Fault::Deliver));
+                let unscripted =
+                    world.targets().into_iter().filter(|(_, it)| !script.sent.contains(it));
+                let mut deliveries = unscripted.map(|(id, _)| Move::on(id, Fault::Deliver));
                 let Some(delivery) = deliveries.find(|m| world.try_move(*m)) else { break };
                 made.push(delivery);
             }

@@ -9,9 +9,11 @@ use policy_core::evidence::{
     DeadlineState, EffectState, Reason, RetryAdvice, State, TerminalClass, Verdict,
 };
 use policy_core::policy::Document;
+use policy_core::serving::durable::Stage;
 use policy_core::{Destination, Rng, Span};
 use policy_sim::{
-    Frame, Lane, MessageKind, Move, Party, Plain, Run, Scenario, built_in, catalogue,
+    Frame, Lane, Mark, MarkKind, MessageKind, Move, Party, Plain, Run, Scenario, built_in,
+    catalogue,
 };
 
 /// Each ending as written, and under each destination.
@@ -149,6 +151,55 @@ fn the_deadline_has_expired_only_if_its_bar_is_spent() {
         has_expired == frame.states.contains(&State::CallerBudgetExpired)
             && (!has_expired || is_spent.unwrap_or(frame.outcome.is_none()))
     });
+}
+
+#[test]
+fn a_repeat_is_not_called_harmless_by_a_call_that_doubts_its_key() {
+    let doubts_its_key = |frame: &Frame| {
+        frame.outcome.is_some_and(|it| it.stopped_by == Some(Suppression::ClockWentBack))
+    };
+    whenever(doubts_its_key, |run, step| {
+        !run.frames[step].why().contains(Reason::RepeatHarmless.sentence())
+    });
+}
+
+#[test]
+fn a_move_is_narrated_as_a_send_only_if_something_was_sent() {
+    let claims = Cell::new(0);
+    at_every_step(|scenario, run, step| {
+        let says_so = scenario.steps[step].moves_in_words().contains(" sends");
+        claims.set(claims.get() + u32::from(says_so));
+        !says_so || run.messages.iter().any(|message| message.sent.step == step)
+    });
+    assert!(claims.get() > 0);
+}
+
+#[test]
+fn a_crash_at_any_point_leaves_one_effect_and_one_run_of_the_hook() {
+    for name in ["crash-keyed", "crash-lookup", "crash-opaque"] {
+        let scenario = built_in(name).unwrap();
+        let runs = ["A", "B", "C"].map(|id| scenario.run(Some(id)).unwrap());
+        // Before the send and after it, the record is the same and the truth is not.
+        let [unsent, sent] = [0, 1].map(|ending| &runs[ending].frames[1]);
+        assert_eq!((&unsent.status, unsent.stage), (&sent.status, sent.stage), "{name}");
+        assert_ne!(unsent.effects, sent.effects, "{name}");
+        // The ending is stored, and the hook is still owed.
+        let owed = &runs[2].frames[1];
+        assert_eq!(
+            (owed.assessment.verdict, owed.stage),
+            (Verdict::Succeeded, Some(Stage::Pending))
+        );
+        for run in &runs {
+            let last = run.frames.last().unwrap();
+            assert_eq!((last.effects[0].count, last.stage), (1, Some(Stage::Ended)), "{name}");
+            let commits = |it: &&Mark| (it.party, it.kind) == (Party::Record, MarkKind::Commit);
+            assert_eq!(
+                run.marks.iter().filter(commits).count(),
+                2,
+                "{name}: the success and its hook"
+            );
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use policy_core::evidence::RetryAdvice;
 use policy_core::{Destination, Rng, Span};
-use policy_sim::{Activity, Move, NaiveTally, Party, Scenario, built_in, catalogue};
+use policy_sim::{
+    Activity, Move, NaiveTally, Party, Plain, Scenario, Step, blind_retries, built_in, catalogue,
+};
 
 fn ending(name: &str, id: Option<&str>) -> Scenario {
     built_in(name).unwrap().along(id).unwrap()
@@ -16,7 +18,16 @@ fn every_ending() -> impl Iterator<Item = (&'static str, Scenario)> {
 }
 
 fn naive(scenario: &Scenario) -> Vec<Vec<NaiveTally>> {
-    scenario.naive_loop(&scenario.run(None).unwrap()).unwrap()
+    scenario.naive_loop().unwrap()
+}
+
+/// Of the last effect, at each step.
+fn naive_counts(scenario: &Scenario) -> Vec<u32> {
+    naive(scenario).iter().map(|step| step.last().unwrap().effects).collect()
+}
+
+fn true_counts(scenario: &Scenario) -> Vec<u32> {
+    scenario.run(None).unwrap().frames.iter().map(|frame| frame.effects[0].count).collect()
 }
 
 fn duplicates_on_purpose(scenario: &Scenario) -> bool {
@@ -87,10 +98,16 @@ fn another_destination_changes_the_ending() {
 }
 
 #[test]
+fn a_fault_follows_its_write_when_another_destination_renumbers_it() {
+    // With no replacement, the frozen worker's write is the first to be sent, and not the second.
+    let opaque = ending("stale-worker", None).with_destination(Destination::Opaque).unwrap();
+    assert_eq!(true_counts(&opaque), [0, 0, 0, 0, 1]);
+    assert_eq!(naive_counts(&opaque), [0, 0, 1, 1, 2]);
+}
+
+#[test]
 fn the_naive_loop_duplicates_only_where_a_write_had_landed() {
-    let counts = |name, id| -> Vec<u32> {
-        naive(&ending(name, id)).iter().map(|step| step.last().unwrap().effects).collect()
-    };
+    let counts = |name, id| naive_counts(&ending(name, id));
     assert_eq!(counts("lost-response", Some("A")), [0, 1, 2, 2, 2]);
     assert_eq!(counts("lost-response", Some("B")), [0, 0, 1, 1, 1, 1, 1]);
     for (name, expected) in [
@@ -104,6 +121,72 @@ fn the_naive_loop_duplicates_only_where_a_write_had_landed() {
     ] {
         assert_eq!(counts(name, None).pop(), Some(expected), "{name}");
     }
+}
+
+#[test]
+fn the_naive_loop_starts_again_after_a_crash() {
+    assert_eq!(naive_counts(&ending("caller-dies", Some("A"))), [0, 1, 2]);
+    assert_eq!(naive_counts(&ending("caller-dies", Some("B"))), [0, 1, 2, 2]);
+    for name in ["crash-keyed", "crash-lookup", "crash-opaque"] {
+        let last = |id| naive_counts(&ending(name, Some(id))).pop().unwrap();
+        assert_eq!(["A", "B", "C"].map(last), [1, 2, 2], "{name}");
+    }
+}
+
+/// Adds `count` seeded moves, as a reader who takes over would.
+fn taken_over(scenario: &Scenario, step: usize, count: usize, rng: &mut Rng) -> Scenario {
+    (step..step + count).fold(scenario.forked(step, &[]).unwrap(), |fork, last| {
+        let mut openings = fork.openings(last).unwrap();
+        openings.moves.push(Move::Wait(openings.next_timer.unwrap_or(Span::from_secs(1))));
+        let chosen = openings.moves[rng.between(0, openings.moves.len() as u64 - 1) as usize];
+        fork.forked(last, &[chosen]).unwrap()
+    })
+}
+
+#[test]
+fn a_later_move_changes_no_earlier_step() {
+    let mut rng = Rng::new(27);
+    for (_, scenario) in every_ending() {
+        for step in 0..scenario.steps.len() {
+            let whole = taken_over(&scenario, step, 8, &mut rng);
+            let (run, tallies) = (whole.run(None).unwrap(), naive(&whole));
+            for shown in 0..whole.steps.len() {
+                let earlier = whole.forked(shown, &[]).unwrap();
+                let early = earlier.run(None).unwrap();
+                assert!(run.frames.starts_with(&early.frames), "{}", whole.to_toml());
+                assert!(run.marks.starts_with(&early.marks), "{}", whole.to_toml());
+                assert_eq!(naive(&earlier), tallies[..=shown], "{}", whole.to_toml());
+            }
+        }
+    }
+}
+
+/// If the two meet the same world, a client that is itself naive must get the same count.
+#[test]
+fn a_naive_client_is_counted_as_the_naive_loop_is() {
+    let file = r#"
+        format = 1
+        steps = [{ do = ["call"] }]
+        [policy]
+        deadline = "1h"
+        attempt_timeout = "1s"
+        destination = "opaque""#;
+    let mut scenario = Scenario::from_bytes(file.as_bytes()).unwrap();
+    scenario.policy = scenario.policy.as_ref().map(blind_retries);
+    let mut rng = Rng::new(4);
+    let mut duplicates = 0;
+    for _ in 0..200 {
+        let mut fork = taken_over(&scenario, 0, 10, &mut rng);
+        // The loop holds no token, and its retries leave at once.
+        let resumes = |step: &Step| step.moves.contains(&Move::Plain(Plain::Resume));
+        fork.steps.truncate(fork.steps.iter().position(resumes).unwrap_or(usize::MAX));
+        fork.steps.iter_mut().for_each(|step| step.moves.push(Move::Wait(Span::ZERO)));
+        if fork.run(None).is_ok() {
+            assert_eq!(naive_counts(&fork), true_counts(&fork), "{}", fork.to_toml());
+            duplicates += u32::from(true_counts(&fork).contains(&2));
+        }
+    }
+    assert!(duplicates > 0);
 }
 
 #[test]

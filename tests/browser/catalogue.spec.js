@@ -84,6 +84,22 @@ test("each of several effects has its own state and commit", async ({ page, play
   expect((await email.boundingBox()).y).toBeGreaterThan((await row.boundingBox()).y + 20);
 });
 
+test("a durable call's record has a lane, which outlives its process", async ({
+  page,
+  playground,
+}) => {
+  const lane = page.getByTestId("record-lane");
+  await expect(lane).toHaveCount(0);
+  await playground.pick(entry("crash-opaque"));
+  const stage = () => lane.locator(".spell").last().textContent();
+  expect(await playground.walk("B", stage)).toEqual(["pending", "pending", "review", "ended"]);
+  await expect(playground.trueEffects).toHaveText("1");
+  await expect(page.getByTestId("naive-effects")).toHaveText("2");
+  // The success is stored before the crash, and its hook commits after it.
+  const commits = () => lane.locator(".mark.commit").count();
+  expect(await playground.walk("C", commits)).toEqual([0, 1, 2]);
+});
+
 test("an effect that is lost stops being drawn as standing", async ({ page, playground }) => {
   await playground.pick(entry("contradictory-state"));
   await playground.walk(undefined, async () => {});

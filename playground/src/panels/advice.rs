@@ -17,13 +17,12 @@ pub fn advice(frame: &Frame, on_try: Option<&Callback<Change>>) -> Html {
         });
         html! { <li><span>{ words }</span>{ " " }{ badge(change.retry_advice) }{ for button }</li> }
     };
-    let (advice, reason) = (frame.assessment.retry_advice, frame.assessment.reason);
     html! {
         <section class="panel advice">
-            { advice_now(advice) }
+            { advice_now(frame.assessment.retry_advice) }
             <div class="advice-grounds" tabindex="-1">
                 <h3 class="eyebrow">{ "Why" }</h3>
-                <p>{ explained(reason.sentence()) }</p>
+                <p>{ explained(&frame.why()) }</p>
                 <h3 class="eyebrow">{ "What would change it" }</h3>
                 if frame.would_change.is_empty() {
                     <p>{ "No report would change it, for as long as this evidence is kept." }</p>

@@ -42,6 +42,7 @@ fn standing(naive: &NaiveTally) -> String {
     let report = match naive.reports_success {
         Some(true) => "says “done”",
         Some(false) => "says “failed”",
+        None if naive.has_crashed => "crashed",
         None => "waiting",
     };
     format!(" from {}, {report}", counted(naive.attempts.into(), "send"))

@@ -154,7 +154,7 @@ impl PlayedEnding {
             id,
             title: title.to_owned(),
             fork: None,
-            naive: scenario.naive_loop(&run).map_err(in_file)?,
+            naive: scenario.naive_loop().map_err(in_file)?,
             mismatches: scenario.mismatches(None, &run),
             run,
             scenario,

@@ -122,6 +122,7 @@ fn caller_label(plain: Plain, player: &Player) -> String {
         Plain::Call if is_first => "Call",
         Plain::Call => "Retry, same intent",
         Plain::CallWithAnotherIntent => "Retry, changed intent",
+        Plain::CallDurably => "Repeat the call",
         Plain::Resume => "Retry, from the token",
         Plain::CallerPauses => "Pause",
         Plain::CallerWakes => "Wake",
@@ -134,6 +135,7 @@ fn caller_label(plain: Plain, player: &Player) -> String {
 fn worker_label(does: WorkerMove) -> &'static str {
     match does {
         WorkerMove::Checks => "Check in",
+        WorkerMove::Steps => "Next action",
         WorkerMove::Sends => "Send",
         WorkerMove::LeavesRegion => "Leave the region",
         WorkerMove::Stops => "Stop",

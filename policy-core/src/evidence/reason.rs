@@ -60,7 +60,7 @@ explained_enum! {
         AttemptRunning = "attempt_running" => "An attempt is running and the caller still has time.",
         NotStartedYet = "not_started_yet" => "No attempt has started and the caller still has time.",
         NothingApplied = "nothing_applied" => "Nothing has taken effect, so the same request can safely be sent again.",
-        IdentityProtects = "identity_protects" => "The caller stopped waiting, which proves nothing about the work. A retry with the same key finds that work instead of repeating it.",
+        IdentityProtects = "identity_protects" => "Silence proves nothing about the work. A retry with the same key continues that work, and cannot apply it twice.",
         RepeatHarmless = "repeat_harmless" => "The effect may have happened, but a repeat of the same request cannot apply it twice.",
         NoStableKey = "no_stable_key" => "The effect may have happened, and without a stable key a second request would be a new operation.",
         KeyExpired = "key_expired" => "The effect may have happened, and the destination may have forgotten the key.",

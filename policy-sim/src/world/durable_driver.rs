@@ -35,7 +35,7 @@ impl Direct {
             Plain::Call | Plain::Resume => {
                 Err("the call is on record, so `call durably` again".to_owned())
             }
-            Plain::Cancel => self.ask(Command::Cancel),
+            Plain::Cancel => self.ask(Command::Cancel, log),
             Plain::PersonResolves => self.resolve(log),
             Plain::CallerWakes if self.caller.call.is_none() => {
                 self.caller.paused = false;
@@ -88,7 +88,7 @@ impl Direct {
 
     pub(super) fn broken_by(&self, durable: &Durable) -> Properties {
         let assessment = self.evidence().assess();
-        let standing = durable.record().map(DurableCall::standing);
+        let standing = self.standing();
         let is_false = |verdict: Verdict| match verdict {
             Verdict::Succeeded => !self.store.holds_effect(),
             Verdict::Failed => self.store.applied > 0,
@@ -191,6 +191,10 @@ impl Direct {
             Action::Look(lookup) => {
                 let finding = self.store.look(lookup.generation(), now);
                 let (kind, label) = describe(finding);
+                let is_down = self.store.is_down();
+                let asked = if is_down { Party::Gateway } else { Party::Destination };
+                log.delivered_at_once(now, "lookup", Party::Caller, asked);
+                log.delivered_at_once(now, "answer", asked, Party::Caller);
                 log.known(now, Party::Caller, kind, label);
                 Event::Found(finding, None)
             }
@@ -212,8 +216,10 @@ impl Direct {
         durable.setbacks = durable.setbacks.saturating_add((fate != WorkerMove::Steps).into());
         if fate != WorkerMove::Steps {
             log.truth(now, Party::Caller, Fault, fate.phrase());
-        } else if answer == Some(Event::Landed) {
-            self.note_write(action, log);
+        }
+        self.note_write(log);
+        if action == Action::ReplaceAndRunHook && answer == Some(Event::Landed) {
+            log.known(now, Party::Record, Commit, "hook commits");
         }
         match answer {
             Some(answer) if fate == WorkerMove::Steps => answer,
@@ -270,9 +276,11 @@ impl Direct {
         self.start(terms.generation(), options, log)
     }
 
-    fn ask(&mut self, command: Command) -> Result<(), Impossible> {
+    fn ask(&mut self, command: Command, log: &mut Log) -> Result<(), Impossible> {
         let now = self.network.now;
-        match self.durable().table.take(Machine::command(command), now, &|_| None) {
+        let last = self.durable().table.take(Machine::command(command), now, &|_| None);
+        self.note_write(log);
+        match last {
             Action::Fail(Obstacle::Refused(refusal)) => Err(refusal.sentence().to_owned()),
             Action::Fail(_) => Err("the call is not on record".to_owned()),
             _ => Ok(()),
@@ -287,29 +295,9 @@ impl Direct {
         }
         let resolution =
             if self.store.applied > 0 { Resolution::Committed } else { Resolution::Retry };
-        self.ask(Command::Resolve { resolution, result: None, by: "a person".into() })?;
         let now = self.network.now;
         log.known(now, Party::Caller, Step, format_args!("a person resolves it: {resolution}"));
-        Ok(())
-    }
-
-    fn note_write(&mut self, action: Action, log: &mut Log) {
-        let now = self.network.now;
-        let Some(standing) = self.durable().record().map(DurableCall::standing) else { return };
-        match action {
-            Action::Insert => log.known(now, Party::Caller, Step, "call recorded"),
-            Action::ReplaceAndRunHook => log.known(now, Party::Caller, Step, "hook runs"),
-            _ if standing.is_running => {}
-            _ => {
-                let kind = if standing.verdict == Verdict::Succeeded { Commit } else { Step };
-                log.known(
-                    now,
-                    Party::Caller,
-                    kind,
-                    format_args!("record says {}", standing.retry_advice),
-                );
-            }
-        }
+        self.ask(Command::Resolve { resolution, result: None, by: "a person".into() }, log)
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use policy_core::Time;
 use policy_core::call::Trace;
+use policy_core::serving::durable::Standing;
 
 use crate::{
     Fate, Frame, Lane, Mark, MarkKind, Message, MessageId, Moment, Party, Run, Spending, Violation,
@@ -22,6 +23,8 @@ pub(crate) struct Log {
     messages: Vec<Message>,
     pub(super) trace: Option<Trace>,
     pub(super) spending: Option<Spending>,
+    /// A durable call's row, as of its last write.
+    pub(super) standing: Option<Standing>,
 }
 
 impl Log {

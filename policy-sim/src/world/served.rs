@@ -166,6 +166,11 @@ impl Served {
         sent.chain(self.workers.iter().filter_map(|worker| worker.prepared))
     }
 
+    /// Whether the worker of this attempt is still there to hear an answer.
+    pub(crate) fn is_at_work(&self, generation: u32) -> bool {
+        self.workers.iter().any(|worker| worker.generation == Some(generation))
+    }
+
     pub(super) fn end_grant(&mut self, at: Time) {
         self.ended_at.extend(self.granted.take().map(|_| at));
     }
@@ -231,6 +236,10 @@ impl Served {
                     if self.store_is_down { Trouble } else { Step },
                     plain.phrase(),
                 );
+            }
+            Plain::ServiceReplies => {
+                self.record()?.result().ok_or("the operation has no result yet")?;
+                log.delivered_at_once(now, "reply", Service, Caller);
             }
             Plain::RetireRecord => {
                 self.record()?;

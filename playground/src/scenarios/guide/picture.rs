@@ -58,7 +58,7 @@ fn label(kind: MessageKind) -> Option<&'static str> {
 
 fn place(party: Party) -> u8 {
     match party {
-        Party::Caller => 0,
+        Party::Caller | Party::Record => 0,
         Party::Gateway | Party::Service | Party::Worker(_) => 1,
         Party::Destination => 2,
     }

@@ -1,7 +1,9 @@
-//! The upper lane: the evidence that reached the engine at each step, and the advice it gave.
+//! A lane of what the engine knows: what arrived at each step, above a band for what follows from it.
+//! One holds the evidence and the advice, and another a durable call's record and its stage.
 
 use policy_core::evidence::RetryAdvice;
-use policy_sim::{Lane, Run};
+use policy_core::serving::durable::Stage;
+use policy_sim::{Lane, Party, Run};
 use yew::prelude::*;
 
 use super::axis::Axis;
@@ -14,22 +16,40 @@ const PADDING: f32 = 5.0;
 const TEXT_INDENT: f32 = PADDING + 2.0 * GLYPH_RADIUS + 5.0;
 const FACT_GAP: f32 = 5.0;
 const SHORTEST_EVIDENCE: f32 = 52.0;
-const ADVICE_HEIGHT: f32 = 47.0;
+const BAND_HEIGHT: f32 = 47.0;
+
+/// What a lane is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Evidence,
+    Record,
+}
+
+/// A word in the band, with the colour and sign of some advice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Spell {
+    name: &'static str,
+    look: RetryAdvice,
+}
 
 #[derive(Debug, PartialEq)]
 pub struct KnownLane {
     pub area: Rect,
+    subject: Subject,
     facts: Vec<PlacedMark>,
-    advice: Vec<RetryAdvice>,
+    /// For each step.
+    band: Vec<Option<Spell>>,
 }
 
 impl KnownLane {
-    pub fn new(run: &Run, axis: &Axis, top: f32) -> Self {
+    pub fn new(subject: Subject, run: &Run, axis: &Axis, top: f32) -> Self {
+        let is_record = subject == Subject::Record;
         let mut facts = Vec::new();
-        let mut bottom = top + LANE_HEADING + SHORTEST_EVIDENCE;
+        let mut bottom = top + LANE_HEADING + if is_record { 0.0 } else { SHORTEST_EVIDENCE };
         for (step, column) in axis.columns.iter().enumerate() {
             let mut y = top + LANE_HEADING + FACT_GAP;
-            for mark in run.marks_at(step, Lane::Known) {
+            let marks = run.marks_at(step, Lane::Known);
+            for mark in marks.filter(|mark| (mark.party == Party::Record) == is_record) {
                 let label = Label::wrapped(&caption(run, mark), column.width - TEXT_INDENT)
                     .at(column.left + TEXT_INDENT, y);
                 let centre =
@@ -39,50 +59,72 @@ impl KnownLane {
             }
             bottom = bottom.max(y);
         }
-        let height = bottom + ADVICE_HEIGHT + 2.0 * PADDING - top;
-        let advice = run.frames.iter().map(|frame| frame.assessment.retry_advice).collect();
-        Self { area: Rect { left: 0.0, top, width: axis.width(), height }, facts, advice }
+        let height = bottom + BAND_HEIGHT + 2.0 * PADDING - top;
+        let band = run.frames.iter().map(|frame| {
+            let advice = frame.assessment.retry_advice;
+            match subject {
+                Subject::Evidence => Some(Spell { name: advice.name(), look: advice }),
+                Subject::Record => frame.stage.map(stage_spell),
+            }
+        });
+        let area = Rect { left: 0.0, top, width: axis.width(), height };
+        Self { area, subject, facts, band: band.collect() }
     }
 
     /// Each row's name and the height of its middle.
     pub fn rows(&self) -> Vec<(String, f32)> {
-        let first_fact = self.area.top + LANE_HEADING + FACT_GAP + LINE_HEIGHT / 2.0;
-        let advice = self.advice_top() + ADVICE_HEIGHT / 2.0;
-        vec![("Evidence".to_owned(), first_fact), ("Advice".to_owned(), advice)]
+        let [facts, band] = match self.subject {
+            Subject::Evidence => ["Evidence", "Advice"],
+            Subject::Record => ["Writes", "Stage"],
+        };
+        vec![
+            (facts.to_owned(), self.area.top + LANE_HEADING + FACT_GAP + LINE_HEIGHT / 2.0),
+            (band.to_owned(), self.band_top() + BAND_HEIGHT / 2.0),
+        ]
     }
 
     pub fn draw(&self, axis: &Axis, step: usize) -> Html {
         let facts = shapes::marks(&self.facts, step);
         let mut next = 0;
-        let spells = self.advice[..=step].chunk_by(PartialEq::eq).map(|spell| {
+        let spells = self.band[..=step].chunk_by(PartialEq::eq).filter_map(|steps| {
             let left = axis.columns[next].left;
-            next += spell.len();
+            next += steps.len();
             let last = &axis.columns[next - 1];
             // A spell that began out of view is named where it comes into view.
             let name_left = axis.view_left(step).clamp(left, last.left);
-            self.draw_advice(spell[0], left, name_left, last.right())
+            Some(self.draw_spell(steps[0]?, left, name_left, last.right()))
         });
-        html! { <g data-testid="known-lane">{ facts }<g>{ for spells }</g></g> }
+        let id = if self.subject == Subject::Record { "record-lane" } else { "known-lane" };
+        html! { <g data-testid={id}>{ facts }<g>{ for spells }</g></g> }
     }
 
-    fn advice_top(&self) -> f32 {
-        self.area.bottom() - PADDING - ADVICE_HEIGHT
+    fn band_top(&self) -> f32 {
+        self.area.bottom() - PADDING - BAND_HEIGHT
     }
 
-    fn draw_advice(&self, advice: RetryAdvice, left: f32, name_left: f32, right: f32) -> Html {
-        let top = self.advice_top();
-        let area = Rect { left, top, width: right - left, height: ADVICE_HEIGHT }.grown(-1.5);
-        let label = Label::wrapped(advice.name(), area.right() - name_left - TEXT_INDENT - PADDING);
-        let middle = top + ADVICE_HEIGHT / 2.0;
+    fn draw_spell(&self, spell: Spell, left: f32, name_left: f32, right: f32) -> Html {
+        let top = self.band_top();
+        let area = Rect { left, top, width: right - left, height: BAND_HEIGHT }.grown(-1.5);
+        let label = Label::wrapped(spell.name, area.right() - name_left - TEXT_INDENT - PADDING);
+        let middle = top + BAND_HEIGHT / 2.0;
         let label_top = middle - label.area.height / 2.0;
         let icon_corner = Point { x: name_left + PADDING, y: middle - 7.0 };
         html! {
-            <g class="spell" data-advice={advice.name()}>
+            <g class="spell" data-advice={spell.look.name()}>
                 { shapes::rect(area, "spell-box") }
-                <path class="spell-icon" d={icon_path(advice)}
+                <path class="spell-icon" d={icon_path(spell.look)}
                     transform={format!("{} scale(.875)", shapes::translate(icon_corner))} />
                 { shapes::label(&label.at(name_left + TEXT_INDENT, label_top)) }
             </g>
         }
     }
+}
+
+fn stage_spell(stage: Stage) -> Spell {
+    let look = match stage {
+        Stage::Review => RetryAdvice::ManualReview,
+        Stage::Ended => RetryAdvice::DoNotRepeat,
+        _ => RetryAdvice::Wait,
+    };
+    Spell { name: stage.name(), look }
 }

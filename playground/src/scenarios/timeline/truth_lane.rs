@@ -182,7 +182,7 @@ impl<'a> Grid<'a> {
 /// A gateway that answers the caller stands `in_front` of the service, and any other behind it.
 fn distance_from_caller(Row(party, effect): Row, in_front: bool) -> (u8, usize) {
     match party {
-        Party::Caller => (0, 0),
+        Party::Caller | Party::Record => (0, 0),
         Party::Gateway => (if in_front { 1 } else { 4 }, 0),
         Party::Service => (2, 0),
         Party::Worker(number) => (3, number.into()),
@@ -194,6 +194,7 @@ fn row_name(run: &Run, Row(party, effect): Row) -> String {
     let effects = &run.frames[0].effects;
     match party {
         Party::Caller => "Caller".to_owned(),
+        Party::Record => "Record".to_owned(),
         Party::Gateway => "Gateway".to_owned(),
         Party::Service => "Service".to_owned(),
         Party::Worker(number) => format!("Worker {number}"),
