@@ -12,7 +12,7 @@ use crate::widgets::icon;
 use crate::words::clock;
 
 /// Long enough to read a step's sentence.
-const PLAY_INTERVAL_MS: u32 = 4_000;
+pub const READING_PACE_MS: u32 = 4_000;
 
 #[derive(PartialEq, Properties)]
 pub struct PlaybackProps {
@@ -23,12 +23,17 @@ pub struct PlaybackProps {
     /// How many steps remain would say which ending this is.
     #[prop_or_default]
     pub hides_length: bool,
+    /// How long Play stays on this step.
+    #[prop_or(READING_PACE_MS)]
+    pub pace_ms: u32,
+    /// The step asks a question, which Play cannot answer.
+    #[prop_or_default]
+    pub awaits_reader: bool,
 }
 
 #[component]
-pub fn Playback(
-    PlaybackProps { cursor, at, say, on_motion, hides_length }: &PlaybackProps,
-) -> Html {
+pub fn Playback(props: &PlaybackProps) -> Html {
+    let PlaybackProps { cursor, at, say, on_motion, hides_length, pace_ms, awaits_reader } = props;
     // The timer must outlive a change of callback, or any redraw would restart it.
     let latest = use_mut_ref(Callback::noop);
     latest.replace(on_motion.clone());
@@ -37,14 +42,14 @@ pub fn Playback(
         on_motion.emit(motion);
     });
     use_arrow_keys(steady.clone());
-    use_effect_with(cursor.is_playing(), move |playing| {
+    use_effect_with((cursor.is_playing(), *pace_ms), move |&(playing, pace_ms)| {
         let tick = move || steady.emit(Motion::Tick);
-        let timer = playing.then(|| Interval::new(PLAY_INTERVAL_MS, tick));
+        let timer = playing.then(|| Interval::new(pace_ms, tick));
         move || drop(timer)
     });
     let group = use_node_ref();
     let (at_start, at_end) = (cursor.step() == 0, cursor.is_at_end());
-    use_effect_with((at_start, at_end), {
+    use_effect_with((at_start, at_end, *awaits_reader), {
         let group = group.clone();
         move |_| rescue_focus(&group)
     });
@@ -84,7 +89,7 @@ pub fn Playback(
                     onclick={send(Motion::Step)}>
                     { "Step" }{ icon("M3 8h10M9 4l4 4-4 4") }
                 </button>
-                <button type="button" class="play" onclick={send(Motion::PlayOrPause)}>
+                <button type="button" class="play" disabled={*awaits_reader} onclick={send(Motion::PlayOrPause)}>
                     { icon(play_icon) }{ play_label }
                 </button>
                 <button type="button" onclick={send(Motion::Reset)}>

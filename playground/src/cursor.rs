@@ -42,10 +42,16 @@ impl Cursor {
         self.step == self.last
     }
 
+    /// Playing from here, unless this is the end.
+    #[must_use]
+    pub fn resumed(self) -> Self {
+        Self { playing: !self.is_at_end(), ..self }
+    }
+
     #[must_use]
     pub fn after(self, motion: Motion) -> Self {
         let paused_at = |step| Self::new(step, self.count());
-        let playing_from = |step| Self { playing: step < self.last, ..paused_at(step) };
+        let playing_from = |step| paused_at(step).resumed();
         match motion {
             Motion::Step => paused_at(self.step + 1),
             Motion::Back => paused_at(self.step.saturating_sub(1)),

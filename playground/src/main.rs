@@ -32,6 +32,7 @@ use wasm_bindgen::UnwrapThrowExt;
 fn main() {
     console_error_panic_hook::set_once();
     shell::second_click::guard();
+    terms::close_on_escape();
     let root = web_sys::window()
         .and_then(|window| window.document()?.get_element_by_id("app"))
         .expect_throw("index.html has no #app element");

@@ -1,5 +1,7 @@
 //! The field's terms, each of which explains itself on hover, focus or tap.
 
+use gloo_events::EventListener;
+use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
 const TERMS: [(&str, &str); 10] = [
@@ -20,6 +22,21 @@ const TERMS: [(&str, &str); 10] = [
     ("lookup", "Asking the destination whether it has the write."),
     ("reconcil", "Finding out what happened, by asking the destination."),
 ];
+
+/// Escape closes an explanation and leaves the focus where it is, until the reader moves on.
+pub fn close_on_escape() {
+    let Some(root) = web_sys::window().and_then(|it| it.document()?.document_element()) else {
+        return;
+    };
+    for name in ["keydown", "focusin", "pointerover", "pointerdown"] {
+        let page = root.clone();
+        let on_event = move |event: &Event| {
+            let is_escape = event.dyn_ref::<KeyboardEvent>().is_some_and(|it| it.key() == "Escape");
+            page.toggle_attribute_with_force("data-escaped", is_escape).ok();
+        };
+        EventListener::new(&root, name, on_event).forget();
+    }
+}
 
 /// `text`, with the first use of each term marked.
 pub fn explained(text: &str) -> Html {

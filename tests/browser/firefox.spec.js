@@ -32,10 +32,12 @@ test.afterAll(() => driver?.quit());
 
 test("Firefox steps through the lost response", async () => {
   await press("Scenarios");
-  for (const advice of ["wait", "recover_same_operation", "poll_after", "do_not_repeat"]) {
+  for (const advice of ["wait", "recover_same_operation"]) {
     await press("Step");
     await textOf("[data-testid=retry-advice]").toBe(advice);
   }
+  await press("Retry with the same key");
+  await textOf("[data-testid=retry-advice]").toBe("do_not_repeat");
 });
 
 test("Firefox weighs evidence", async () => {

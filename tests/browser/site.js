@@ -13,6 +13,7 @@ const CONTENT_TYPES = {
   ".css": "text/css",
   ".html": "text/html",
   ".js": "text/javascript",
+  ".md": "text/plain",
   ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };

@@ -34,7 +34,7 @@ pub fn advice(frame: &Frame, on_try: Option<&Callback<Change>>) -> Html {
     }
 }
 
-pub fn advice_now(advice: RetryAdvice) -> Html {
+fn advice_now(advice: RetryAdvice) -> Html {
     html! {
         <div class="advice-now" data-advice={advice.name()} aria-live="polite" aria-atomic="true">
             <h2 class="eyebrow">{ "Indoubt's " }<code>{ "retry_advice" }</code></h2>

@@ -55,7 +55,12 @@ struct Bookmark {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     takes_over: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    guide: Option<Guide>,
+    guide: Option<GuideMark>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct GuideMark {
+    choice: Option<Choice>,
 }
 
 impl Player {
@@ -68,8 +73,11 @@ impl Player {
         let ending = story.endings.iter().position(is_meant).ok_or("it names no known ending")?;
         let Bookmark { hides_truth, takes_over, .. } = mark;
         let guide = mark.guide.filter(|_| ending == 0 && story == Self::guided().story);
-        let mut player = Self { hides_truth, takes_over, guide, ..Self::new(story) };
-        player.go_to(ending, mark.step);
+        let mut player = Self { hides_truth, takes_over, ..Self::new(story) };
+        match guide {
+            Some(GuideMark { choice }) => player.follow(Guide::at(mark.step, choice)),
+            None => player.go_to(ending, mark.step),
+        }
         Ok(player)
     }
 
@@ -79,10 +87,10 @@ impl Player {
             scenario: self.story.script.clone(),
             ending: if fork.is_some() { String::new() } else { id.clone() },
             fork: *fork,
-            step: self.step(),
+            step: self.guide.map_or(self.cursor, |guide| guide.cursor).step(),
             hides_truth: self.hides_truth,
             takes_over: self.takes_over,
-            guide: self.guide,
+            guide: self.guide.map(|guide| GuideMark { choice: guide.choice }),
         })
     }
 
@@ -93,7 +101,7 @@ impl Player {
 
     pub fn guided() -> Self {
         let story = Story::built_in(guide::SCENARIO).expect("it is built in");
-        Self { guide: Some(Guide::default()), ..Self::new(story) }
+        Self { guide: Some(Guide::at(0, None)), ..Self::new(story) }
     }
 
     pub fn guide(&self) -> Option<Guide> {
@@ -148,7 +156,10 @@ impl Player {
     /// A command that fails changes nothing.
     pub fn obey(&mut self, command: Command) -> Result<(), String> {
         match command {
-            Command::Go(motion) => self.cursor = self.cursor.after(motion),
+            Command::Go(motion) => match self.guide {
+                Some(guide) => self.follow(guide.after(motion)),
+                None => self.cursor = self.cursor.after(motion),
+            },
             Command::ChooseEnding(ending) if ending == self.ending => {}
             Command::ChooseEnding(ending) => {
                 // Staying put shows the same evidence over another truth, which is the point.
@@ -168,10 +179,8 @@ impl Player {
                 self.go_to(self.ending, self.step());
             }
             Command::StartGuide => *self = Self::guided(),
-            Command::Choose(choice) => {
-                self.guide = self.guide.map(|_| Guide { choice: Some(choice) })
-            }
-            Command::LeaveGuide => {}
+            Command::Choose(choice) if self.guide.is_some() => self.follow(Guide::playing(choice)),
+            Command::Choose(_) | Command::LeaveGuide => {}
         }
         if !matches!(command, Command::Go(_) | Command::StartGuide | Command::Choose(_)) {
             self.guide = None;
@@ -223,6 +232,12 @@ impl Player {
     fn replay(&mut self, script: Script) -> Result<(), String> {
         self.story = Story::play(script).map_err(|why| format!("That was not done: {why}"))?;
         Ok(())
+    }
+
+    /// The guide has steps of its own after its question, so the full view waits there.
+    fn follow(&mut self, guide: Guide) {
+        self.guide = Some(guide);
+        self.go_to(0, guide.cursor.step().min(guide::QUESTION));
     }
 
     fn go_to(&mut self, ending: usize, step: usize) {

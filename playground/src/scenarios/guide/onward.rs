@@ -1,10 +1,10 @@
-//! Where to go after the guide: the other endings, a path through the catalogue, and the code.
+//! Where to go after the guide: the code, the other endings, and a path through the catalogue.
 
 use yew::prelude::*;
 
 use super::SCENARIO;
 use crate::copy_button::CopyButton;
-use crate::scenarios::{Command, Player};
+use crate::scenarios::{Command, Player, Story};
 use crate::widgets::button;
 
 /// Each builds on the one before.
@@ -16,19 +16,20 @@ const PATH: [(&str, &str); 5] = [
     ("caller-dies", "A crash in mid-call"),
 ];
 
-const CODE: &str = r#"import { createClient } from "indoubt";
-
-const client = createClient({ deadline: "5s", destination: "idempotency_key", key_retention: "24h" });
-const outcome = await client.fetch("https://api.example/exports", { method: "POST", key: "42" });
-console.log(outcome.kind); // "succeeded", "failed", or "indeterminate" for unknown
-"#;
+const TYPESCRIPT: &str = include_str!("sample.ts");
+const RUST: &str = include_str!("../../../../policy-tokio/examples/export.rs");
+const NPM: &str = "./dev run npm pack   # in a clone of Indoubt
+npm install CLONE/indoubt-0.1.0.tgz";
+const CARGO: &str = "cargo add --path CLONE/policy-tokio --features reqwest
+cargo add reqwest@0.13 tokio --features tokio/macros,tokio/rt-multi-thread";
 
 pub fn onward(
-    player: &Player,
+    story: &Story,
     on_command: &Callback<Command>,
     on_open: &Callback<&'static str>,
 ) -> Html {
-    let endings = player.story().endings.iter().enumerate().skip(1).map(|(index, ending)| {
+    let rust = RUST.find("use ").map_or(RUST, |start| &RUST[start..]);
+    let endings = story.endings.iter().enumerate().skip(2).map(|(index, ending)| {
         button(&ending.title, "", on_command.reform(move |()| Command::ChooseEnding(index)))
     });
     let path = PATH.map(
@@ -40,17 +41,29 @@ pub fn onward(
                 <strong>{ "A timeout proves nothing, because a lost write and a lost answer look the same." }</strong>
                 { " Retry with the same key. If the server cannot recognise one, ask it what happened, or say that you do not know." }
             </p>
+            <h2>{ "Do this in your own code" }</h2>
+            { sample("TypeScript", "tutorial-typescript.md", NPM, TYPESCRIPT) }
+            { sample("Rust", "tutorial-rust.md", CARGO, rust) }
             <h2>{ "See how else it could end" }</h2>
             <div class="offers">{ for endings }</div>
             <h2>{ "Go on, through five scenarios" }</h2>
             <ol class="offers">{ for path }</ol>
-            <h2>{ "Get this in your own service" }</h2>
-            <pre>{ CODE }</pre>
-            <p>
-                <CopyButton label="Copy the code" text={Callback::from(|()| Some(CODE.to_owned()))} />
-                { " The repository's docs folder has a tutorial for TypeScript, and one for Rust." }
-            </p>
         </section>
+    }
+}
+
+fn sample(language: &str, tutorial: &'static str, install: &str, code: &'static str) -> Html {
+    let text = Callback::from(move |()| Some(code.to_owned()));
+    html! {
+        <div class="sample">
+            <header>
+                <h3>{ language }</h3>
+                <a href={tutorial} target="_blank">{ format!("{language} tutorial") }</a>
+                <CopyButton label={format!("Copy the {language}")} {text} />
+            </header>
+            <pre>{ install }</pre>
+            <pre>{ code }</pre>
+        </div>
     }
 }
 
