@@ -60,9 +60,11 @@ async function stepThrough(playground, choice, look) {
   return seen;
 }
 
+// Before the page loads, because this clock cannot cancel a timer that the real one has started.
+test.beforeEach(({ page }) => page.clock.install());
+
 async function pauseClock(page) {
-  await page.clock.install({ time: 0 });
-  await page.clock.pauseAt(A_MINUTE);
+  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + A_MINUTE);
 }
 
 const withoutRepeats = (list) => list.filter((item, nth) => item !== list[nth - 1]);

@@ -89,6 +89,7 @@ test("another destination reruns the same faults", async ({ page, playground }) 
   await expect(playground.trueEffects).toHaveText("1");
   await expect(page.getByTestId("violation")).toHaveCount(0);
   await expect(page.locator(".say")).not.toContainText("two records");
+  await expect(page.locator(".intro")).not.toContainText(entry("evt-4821").question);
   await playground.field("Destination").selectOption("");
   await expect(page.getByTestId("violation")).toBeVisible();
 });

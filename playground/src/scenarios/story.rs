@@ -113,7 +113,14 @@ impl Story {
             endings.push(PlayedEnding { fork: Some(index), ..played });
         }
         let title = if scenario.title.is_empty() { script.name.clone() } else { scenario.title };
-        Ok(Rc::new(Self { script, title, question: scenario.question, endings }))
+        // The author's question can rest on the destination that was replaced.
+        let question = match script.destination {
+            Some(destination) => {
+                format!("What do the same faults do if the destination is {destination}?")
+            }
+            None => scenario.question,
+        };
+        Ok(Rc::new(Self { script, title, question, endings }))
     }
 
     pub fn built_in_name(&self) -> Option<&str> {
