@@ -7,14 +7,16 @@ use policy_core::evidence::Assessment;
 use policy_core::files::FileError;
 use policy_core::{Policy, Span, Time};
 use policy_sim::Frame;
-use policy_sim::incident::{Summary, find_trace, is_echo_of_giving_up, meaning};
-use serde::{Deserialize, Serialize};
+use policy_sim::incident::{
+    Summary, find_incident, is_echo_of_giving_up, is_stored_operation, meaning, read_trace,
+};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::answer::{Answer, Failure, Status};
 use crate::files::Source;
 use crate::text::{count, hanging, paragraph};
-use crate::timeline::{Timeline, conclusion};
+use crate::timeline::{Timeline, grounds, verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,8 +40,7 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
         steps.push(Step { entry: entry.clone(), assessment: after.evidence().assess() });
         call = Some(after.clone());
     });
-    let call =
-        call.ok_or_else(|| source.failure(FileError::new("the trace has no steps", None)))?;
+    let call = call.expect("a trace has a step");
     let last = Frame::of(call.evidence(), Time::ZERO, Span::ZERO);
     let summary = Summary::of(&trace, &call);
     let changed = replayed.as_ref().ok().and_then(|(_, changed)| *changed);
@@ -50,7 +51,7 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
     text += &(heading(&trace, &call) + &timeline(&trace, &steps));
     text += &match divergence {
         Some(divergence) => hanging("Diverged: ", &divergence.to_string()),
-        None => conclusion(&last) + &ending(&call),
+        None => verdict(&last) + &grounds(&last) + &ending(&call),
     };
     text.extend(
         changed.map(|changed| hanging("Note:     ", &changed.under_other_rules().to_string())),
@@ -71,16 +72,17 @@ pub fn explain(arguments: &Arguments) -> Result<Answer, Failure> {
 }
 
 fn parse(source: &Source) -> Result<Trace, Failure> {
-    let document = find_trace(&source.file).map_err(|error| source.failure(error))?;
+    let document = find_incident(&source.file).map_err(|error| source.failure(error))?;
+    if is_stored_operation(&document) {
+        let cause = "this is an operation's story, which has no trace; `indoubt operations show KEY` prints it as text, and the playground opens it";
+        return Err(source.failure(FileError::new(cause, None)));
+    }
     // A file that is only a trace can have its fault located.
     let is_whole_file = source.file.parse().is_ok_and(|whole: Value| whole == document);
-    let invalid = |error| FileError::new(format!("the trace is not valid: {error}"), None);
-    let trace = if is_whole_file {
-        source.file.parse()
-    } else {
-        Trace::deserialize(document).map_err(invalid)
-    };
-    trace.map_err(|error| source.failure(error))
+    read_trace(document).map_err(|cause| {
+        let located = source.file.parse::<Trace>().err().filter(|_| is_whole_file);
+        source.failure(FileError::new(cause, located.and_then(|error| error.position)))
+    })
 }
 
 fn opening(summary: &Summary) -> String {

@@ -91,5 +91,10 @@ fn amplification(policy: &Policy) -> String {
         requests => count(requests, "request"),
     };
     let attempts = count(policy.max_attempts(), "attempt");
-    format!("One operation can become {requests}: {attempts}{layers}.")
+    let sends = match policy.most_polls() {
+        0 => attempts,
+        polls if layers.is_empty() => format!("{attempts} + {}", count(polls, "poll")),
+        polls => format!("({attempts} + {})", count(polls, "poll")),
+    };
+    format!("One operation can become {requests}: {sends}{layers}.")
 }

@@ -1,6 +1,5 @@
 //! Two lanes of text against one time axis.
 
-use policy_core::evidence::Assessment;
 use policy_sim::Frame;
 
 use crate::text::{self, hanging, padding, wrap};
@@ -43,10 +42,18 @@ impl Timeline {
 
 /// The answer at a timeline's end: what is proven, what to do, why, and what would change it.
 pub fn conclusion(frame: &Frame) -> String {
-    let Assessment { verdict, retry_advice, reason, .. } = frame.assessment;
-    let mut text = hanging("Verdict:  ", verdict.name());
-    text += &hanging("Advice:   ", &format!("{retry_advice}. {}", retry_advice.sentence()));
-    text += &hanging("Reason:   ", &format!("{reason}. {}", reason.sentence()));
+    let advice = frame.assessment.retry_advice;
+    let advice = hanging("Advice:   ", &format!("{advice}. {}", advice.sentence()));
+    verdict(frame) + &advice + &grounds(frame)
+}
+
+pub fn verdict(frame: &Frame) -> String {
+    hanging("Verdict:  ", frame.assessment.verdict.name())
+}
+
+pub fn grounds(frame: &Frame) -> String {
+    let reason = frame.assessment.reason;
+    let mut text = hanging("Reason:   ", &format!("{reason}. {}", reason.sentence()));
     for (index, change) in frame.would_change.iter().enumerate() {
         let lead = if index == 0 { "What if:  " } else { "          " };
         text +=

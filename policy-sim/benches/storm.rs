@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use peak_alloc::PeakAlloc;
-use policy_core::{Policy, Span};
+use policy_core::{Destination, Policy, Span};
 use policy_sim::storm::{Baseline, Setup, Storm};
 
 #[global_allocator]
@@ -38,15 +38,19 @@ fn measure(case: &Case) -> Measurement {
 }
 
 /// One request in twenty fails, so that retries are part of the cost.
+fn keyed_defaults() -> Policy {
+    Policy::builder().destination(Destination::IdempotencyKey).build().unwrap()
+}
+
 fn steady(name: &'static str, seconds: u64, rate: f64) -> Case {
     let duration = Span::from_secs(seconds);
     let slowdown = Span::from_micros((500_000.0 / rate) as u64);
     let setup = Setup { duration, rate, slowdown, failure_rate: 0.05, ..Setup::steady() };
-    Case { name, policy: Policy::default(), setup }
+    Case { name, policy: keyed_defaults(), setup }
 }
 
 fn main() {
-    let defaults = Policy::default();
+    let defaults = keyed_defaults();
     let cases = [
         steady("steady", 100, 1_000.0),
         steady("ten times as long", 1_000, 1_000.0),

@@ -12,6 +12,7 @@ mod openings;
 mod ordeals;
 mod play;
 mod property;
+mod reading;
 mod run;
 mod scenario;
 mod sequel;
@@ -26,6 +27,7 @@ pub use naive::{NaiveTally, blind_retries};
 pub use openings::Openings;
 pub use play::Mismatch;
 pub use property::{Property, Violation};
+pub use reading::read_reply;
 pub use run::{EffectCount, Fate, Frame, Lane, Mark, MarkKind, Message, Moment, Party, Run};
 pub use scenario::{
     CallerSetup, EffectSetup, Ending, Expectation, Guard, MAX_SCENARIO_BYTES, Scenario,

@@ -23,12 +23,14 @@ impl Scenario {
         let reconciles = needs_reconcile_hook(destination);
         let hook = if reconciles { ", and has a reconcile hook" } else { "" };
         let layers = match policy.has_unseen_resends() {
-            true => " Another layer resends, so a refusal speaks only for the last copy.",
+            true => {
+                " Another layer can resend, so a refusal proves less. Its copies are not drawn."
+            }
             false => "",
         };
         let opening = Step {
             say: format!(
-                "The caller sends its request to a destination of kind {destination}{hook}.{layers}"
+                "The caller sends a POST to a destination of kind {destination}{hook}.{layers}"
             ),
             moves: vec![Move::Plain(Plain::Call)],
             ..Step::default()

@@ -4,7 +4,7 @@ use std::fmt;
 
 use policy_core::call::Suppression;
 use policy_core::evidence::{Reason, RetryAdvice, State, TerminalClass, Verdict};
-use policy_core::files::{File, FileError};
+use policy_core::files::{File, FileError, in_plain_words};
 use policy_core::policy::{Document, Node};
 use policy_core::serving::Rules;
 use policy_core::{Contract, Destination, Policy, Span, Time};
@@ -246,7 +246,7 @@ impl Scenario {
         }
         serde_path_to_error::deserialize(value).map_err(|error| {
             let path = error.path().to_string().replace('[', ".").replace(']', "");
-            ScenarioError::new(path.trim_matches('.'), error.inner())
+            ScenarioError::new(path.trim_matches('.'), in_plain_words(error.inner()))
         })
     }
 }

@@ -21,7 +21,10 @@ fn short_stall() -> Setup {
 }
 
 fn hasty() -> PolicyBuilder {
-    Policy::builder().deadline(secs(3)).attempt_timeout(Span::from_millis(500))
+    Policy::builder()
+        .destination(Destination::IdempotencyKey)
+        .deadline(secs(3))
+        .attempt_timeout(Span::from_millis(500))
 }
 
 fn run(policy: PolicyBuilder, setup: Setup) -> Report {

@@ -1,10 +1,15 @@
 //! What the defaults do for a fleet. Run with `--nocapture` to see the figures.
 
+use policy_core::policy::PolicyBuilder;
 use policy_core::{Destination, Policy, Span};
 use policy_sim::storm::{Baseline, Outage, OutageKind, Report, Setup, Storm};
 
 const fn secs(seconds: u64) -> Span {
     Span::from_secs(seconds)
+}
+
+fn keyed_defaults() -> Policy {
+    Policy::builder().destination(Destination::IdempotencyKey).build().unwrap()
 }
 
 #[test]
@@ -13,7 +18,7 @@ fn the_defaults_add_at_most_a_fifth_to_the_load_in_the_second_half_of_an_outage(
         // By then every client has saved up as many retries as it can hold.
         let outage = Outage { at: secs(110), length: secs(60), kind };
         let setup = Setup { duration: outage.ends(), outage: Some(outage), ..Setup::steady() };
-        let report = Storm::run(&Policy::default(), setup).unwrap();
+        let report = Storm::run(&keyed_defaults(), setup).unwrap();
         let load = report.during(secs(140)..secs(170)).attempts_per_operation().unwrap();
         println!("{kind:?}: {load:.3} times the offered load");
         assert!(load > 1.05 && load <= 1.2, "{kind:?}: {load}");
@@ -22,7 +27,7 @@ fn the_defaults_add_at_most_a_fifth_to_the_load_in_the_second_half_of_an_outage(
 
 #[test]
 fn only_the_defaults_recover_from_a_stall() {
-    let defaults = Policy::default();
+    let defaults = keyed_defaults();
     let ours = Storm::run(&defaults, Setup::outage()).unwrap();
     // The server has a minute's requests to work off, and spare capacity for about as many again.
     let recovered_after = ours.recovered_after.expect("the fleet recovers");
@@ -50,12 +55,12 @@ fn recoveries(name: &str, policy: &Policy, clients: u32) -> usize {
 
 /// The default timeout of 10 s outlasts the spike's latency. The model's own 3 s is the real test.
 fn impatient() -> Policy {
-    Policy::builder().attempt_timeout(secs(3)).build().unwrap()
+    PolicyBuilder::from(keyed_defaults()).attempt_timeout(secs(3)).build().unwrap()
 }
 
 #[test]
 fn the_defaults_recover_from_the_spike() {
-    assert_eq!(recoveries("defaults", &Policy::default(), 100), 100);
+    assert_eq!(recoveries("defaults", &keyed_defaults(), 100), 100);
     assert_eq!(recoveries("3 s timeout", &impatient(), 10), 100);
     assert_eq!(recoveries("3 s timeout", &impatient(), 100), 100);
 }
@@ -99,4 +104,19 @@ fn a_client_with_no_key_gains_nothing_from_a_server_that_honours_keys() {
     let slow = Setup { service_time: Span::from_secs(2), rate: 5.0, ..Setup::steady() };
     let keyed = Setup { actual_destination: Some(Destination::IdempotencyKey), ..slow.clone() };
     assert_eq!(totals_under(blind, keyed), totals_under(blind, slow));
+}
+
+#[test]
+fn a_storm_sends_what_the_client_would_send_after_a_503() {
+    let failing = Setup { failure_rate: 1.0, rate: 5.0, ..Setup::steady() };
+    for (policy, sends, is_in_doubt) in [
+        ("", 1, true),
+        ("destination = 'idempotency_key'", 3, true),
+        ("refusal_statuses = [503]", 3, false),
+        ("replies = [{ status = 503, means = 'rejected' }]", 1, false),
+    ] {
+        let totals = totals_under(&format!("retry_budget = false\n{policy}"), failing.clone());
+        assert_eq!(totals.attempts, totals.operations * sends, "{policy}");
+        assert_eq!(totals.indeterminate, totals.operations * u64::from(is_in_doubt), "{policy}");
+    }
 }

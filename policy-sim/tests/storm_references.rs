@@ -1,7 +1,7 @@
 //! The simulator against results that come from elsewhere: two of Marc Brooker's public
 //! simulators, and a closed form. Run with `--nocapture` to see the figures.
 
-use policy_core::{Backoff, Jitter, Policy, Rng, Span};
+use policy_core::{Backoff, Destination, Jitter, Policy, Rng, Span};
 use policy_sim::storm::contention::contend;
 use policy_sim::storm::{Setup, Storm};
 
@@ -74,6 +74,7 @@ fn collapses(name: &str, policy: &Policy) -> usize {
 /// The reference has no overall deadline, so this one is too long to matter.
 fn reference_client(backoff: Backoff) -> Policy {
     Policy::builder()
+        .destination(Destination::IdempotencyKey)
         .deadline(Span::from_secs(600))
         .attempt_timeout(Span::from_secs(3))
         .max_attempts(3)
@@ -98,7 +99,12 @@ fn a_long_backoff_never_collapses_as_in_the_reference() {
 
 #[test]
 fn independent_failures_match_the_closed_form() {
-    let policy = Policy::builder().max_attempts(4).retry_budget_enabled(false).build().unwrap();
+    let policy = Policy::builder()
+        .destination(Destination::IdempotencyKey)
+        .max_attempts(4)
+        .retry_budget_enabled(false)
+        .build()
+        .unwrap();
     for f in [0.1, 0.5, 0.9] {
         let setup = Setup { failure_rate: f, slowdown: Span::ZERO, ..Setup::steady() };
         let totals = Storm::run(&policy, setup).unwrap().totals;

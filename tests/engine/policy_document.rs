@@ -137,6 +137,56 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
 }
 
 #[test]
+fn the_quotes_that_a_message_suggests_mend_the_file() {
+    for (text, bare) in [
+        ("deadline = 5s", "5s"),
+        ("deadline = 1.5 s # agreed", "1.5 s"),
+        ("destination = opaque", "opaque"),
+        ("destination = idempotency_key\nmax_attempts = 2", "idempotency_key"),
+        ("backoff = { jitter = full, base = 40 }", "full"),
+        ("backoff = { base = 40, jitter = none }", "none"),
+        ("[retry_budget]\nratio = 20%", "20%"),
+        ("browser = True", "True"),
+        ("key_paths = [\n  /v1,\n]", "/v1"),
+        ("key_paths = [/v1/charges]", "/v1/charges"),
+    ] {
+        let quoted = format!("\"{bare}\"");
+        assert!(error(text).contains(&quoted), "{}", error(text));
+        assert_ne!(read(text.replace(bare, &quoted)), Policy::default());
+    }
+}
+
+#[test]
+fn no_damage_to_a_file_brings_out_a_parsers_own_words() {
+    let toml = "deadline = \"1s\" # ours\nrefusal_statuses = [429, 503]\nhedge = { max = 2 }\n[backoff]\nbase = 1.5";
+    let json = r#"{"deadline": "1s", "refusal_statuses": [429, 503], "hedge": {"enabled": true}}"#;
+    let mut refused = 0;
+    for text in [toml, json] {
+        for (at, stray) in
+            (0..text.len()).flat_map(|at| "\"'\\=,:[]{}.x_ \n".chars().map(move |it| (at, it)))
+        {
+            let damaged = format!("{}{stray}{}", &text[..at], &text[at + 1..]);
+            let (Some(theirs), Err(ours)) =
+                (parsers_words(&damaged), Document::from_bytes(damaged.as_bytes()))
+            else {
+                continue;
+            };
+            assert!(!ours.message.contains(&theirs), "{damaged}: {ours}");
+            refused += 1;
+        }
+    }
+    assert!(refused > 1_000, "{refused}");
+}
+
+fn parsers_words(text: &str) -> Option<String> {
+    if text.trim_start().starts_with('{') {
+        let message = serde_json::from_str::<serde_json::Value>(text).err()?.to_string();
+        return Some(message.split_once(" at line")?.0.to_owned());
+    }
+    Some(toml::from_str::<toml::Table>(text).err()?.message().to_owned())
+}
+
+#[test]
 fn limits_are_refused_just_past_the_bound() {
     let padded = |bytes: usize| format!("#{}", " ".repeat(bytes - 1));
     assert_eq!(read(padded(MAX_POLICY_BYTES)), Policy::default());

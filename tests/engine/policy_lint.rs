@@ -104,6 +104,17 @@ fn layers_and_their_hedges_multiply() {
     assert_eq!(policy("layers = [{ attempts = 2 }, { attempts = 4 }]").amplification(), 24);
     let hedged = policy("layers = [{ attempts = 2, hedges = 1 }]; hedge.after = 9");
     assert_eq!(hedged.amplification(), 12);
+    let polling =
+        |more: &str| policy(&format!("destination = 'idempotency_key'\n{more}")).amplification();
+    assert_eq!(
+        polling(
+            "deadline = '30s'; poll = { interval = '1s', max = 15 }\nlayers = [{ attempts = 2 }]"
+        ),
+        (3 + 15) * 2
+    );
+    // Polls go at 1 s, 2 s and 3 s, and one more at the last moment that leaves it time.
+    assert_eq!(polling("poll.interval = '1s'\ndeadline = '4s'"), 3 + 4);
+    assert_eq!(polling("max_attempts = 1"), 1);
 }
 
 #[test]

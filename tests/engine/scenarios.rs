@@ -142,7 +142,7 @@ fn a_fault_in_a_scenario_is_named_with_its_line() {
         "a scenario has a [policy] table, a [service] table, or both"
     );
     assert!(steps("do = ['fly']").starts_with("line 4: steps.0.do.0: `fly` is not a move"));
-    assert!(steps("sya = ''").starts_with("line 4: steps.0.sya: unknown field `sya`"));
+    assert!(steps("sya = ''").starts_with("line 4: steps.0.sya: unknown key `sya`"));
     assert_eq!(
         steps("do = [\n'call',\n'deliver reply 1']"),
         "line 6: steps.0.do.1: `deliver reply 1`: reply 1 is not in flight at 0s; in flight: request 1"

@@ -17,7 +17,10 @@ const TOKEN: &str = include_str!("../fixtures/resume-token-v1.json");
 fn a_stored_policy_opens() {
     let document = Document::from_bytes(include_bytes!("../fixtures/policy-v1.toml")).unwrap();
     assert_eq!(document.policy().version(), Some("2026-12"));
-    assert_eq!(document.policy().amplification(), 8);
+    assert_eq!(
+        document.policy().amplification(),
+        2 * (4 + u64::from(document.policy().most_polls()))
+    );
     assert_eq!(document.class("probe").unwrap().max_attempts(), 1);
 }
 

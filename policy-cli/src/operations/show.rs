@@ -68,6 +68,7 @@ pub fn told(overview: &Overview) -> Answer {
         ("title", title.into()),
         ("stage", overview.stage.name().into()),
         ("why", why(overview).into()),
+        ("would_be_sent", overview.would_be_sent.into()),
         ("verdict", overview.verdict.name().into()),
         ("status", json!(overview.status)),
         ("identities", overview.identities.clone().into()),

@@ -74,12 +74,13 @@ fn standing(overview: &Overview) -> String {
         (_, Reason::NothingApplied) => {
             ("It is waiting for another attempt.", "No attempt so far took effect.")
         }
-        (_, Reason::Reconciling) => {
+        (_, Reason::Reconciling) if !overview.would_be_sent => {
             ("It is waiting for a lookup.", "Until then, another attempt could duplicate it.")
         }
-        _ => {
-            ("It is waiting for another attempt.", "The destination will not apply a repeat twice.")
-        }
+        _ => (
+            "It is waiting for another attempt.",
+            "That is the same request, with any key that it had.",
+        ),
     };
     format!("{lead} {why}").trim_end().into()
 }

@@ -1,8 +1,8 @@
 //! A storm's report as tables.
 
-use policy_core::{Destination, Span};
+use policy_core::Span;
 use policy_sim::storm::{
-    Counts, MAX_OPEN_CALLS, MAX_REQUESTS_IN_FLIGHT, OutageKind, Report, Setup, Window,
+    Counts, MAX_OPEN_CALLS, MAX_REQUESTS_IN_FLIGHT, OutageKind, Premises, Report, Setup, Window,
 };
 
 use super::Trial;
@@ -26,15 +26,14 @@ pub(super) fn remarks(setup: &Setup, trials: &[Trial]) -> String {
 }
 
 fn situation(subject: &Subject, setup: &Setup) -> String {
-    let declared = subject.policy.destination().unwrap_or(Destination::IdempotencyKey);
     let mut text = format!(
-        "Under {}: {}, {} a second in all, for {}, seed {}. The destination behaves as {}.",
+        "Under {}: {}, {} a second in all, for {}, seed {}. {}",
         subject.title(),
         count(setup.clients, "client"),
         count(setup.rate, "operation"),
         seconds(setup.duration),
         setup.seed,
-        setup.actual_destination.unwrap_or(declared),
+        Premises::of(&subject.policy, setup),
     );
     if let Some(outage) = setup.outage {
         let fault = match outage.kind {

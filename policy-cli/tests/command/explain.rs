@@ -122,15 +122,16 @@ fn the_summary_says_until_when_the_key_protects_a_retry() {
 #[test]
 fn the_time_that_the_call_took_counts_toward_a_wait_that_outlasts_the_key() {
     // The key protects a retry until 41.7 s, and the server's hint arrives at 3 s.
-    for (hint, advice) in [("38s", "Retry the same request"), ("39s", "Check at the destination")] {
+    for (hint, instruction) in [("38s", "retry"), ("39s", "check")] {
         let scenario = format!(
             "format = 1
             steps = [{{ do = ['call', 'reset request 1', 'wait 3s', 'overload request 2 for {hint}', 'deliver reply 2'] }}]
             policy = {{ destination = 'idempotency_key', key_retention = '1m', deadline = '10s' }}"
         );
         let summary = summary_of(&trace_of(&scenario));
-        assert!(summary["safe_until"].as_str().unwrap().starts_with("Until 41.6"), "{summary}");
-        assert!(summary["next"].as_str().unwrap().starts_with(advice), "{summary}");
+        assert_eq!(summary["instruction"], instruction);
+        let names_a_time = summary["safe_until"].as_str().unwrap().contains("41.6");
+        assert_eq!(names_a_time, instruction == "retry", "{summary}");
     }
 }
 
@@ -148,7 +149,7 @@ fn a_408_that_the_first_release_took_for_a_refusal_is_not_called_safe_to_retry()
     let trace = include_str!("../../../tests/fixtures/trace-v1-408.json");
     let summary = summary_of(trace);
     assert!(summary["happened"].as_str().unwrap().contains("check the statuses"), "{summary}");
-    assert!(summary["safe_until"].as_str().unwrap().starts_with("Only if"), "{summary}");
+    assert_eq!(summary["instruction"], "check");
 }
 
 #[test]
@@ -165,10 +166,9 @@ fn the_summary_fits_a_read_a_rejection_and_a_risked_duplicate() {
     let (repeated, rejected) =
         (format!("{lost}, {answered}"), "'reject request 1', 'deliver reply 1'");
     for (policy, moves, field, words) in [
-        ("destination = 'read_only'", &*repeated, "safe_until", "it only reads"),
+        ("destination = 'read_only'", &*repeated, "happened", "only reads"),
         ("delivery = 'at_least_once'", &repeated, "happened", "perhaps more than once"),
-        ("", rejected, "next", "mend the cause"),
-        ("", rejected, "safe_until", "At any time"),
+        ("", rejected, "instruction", "start_afresh"),
         ("", lost, "safe_until", "Not on this evidence"),
     ] {
         let scenario =
@@ -176,4 +176,55 @@ fn the_summary_fits_a_read_a_rejection_and_a_risked_duplicate() {
         let summary = summary_of(&trace_of(&scenario));
         assert!(summary[field].as_str().unwrap().contains(words), "{summary}");
     }
+}
+
+#[test]
+fn a_retry_is_called_safe_only_where_the_instruction_is_to_retry() {
+    let summary_after = |moves: &str, attempts: u32| {
+        let policy =
+            format!("[policy]\ndestination = 'idempotency_key'\nmax_attempts = {attempts}");
+        summary_of(&trace_of(&format!(
+            "format = 1\nsteps = [{{ do = ['call', {moves}] }}]\n{policy}"
+        )))
+    };
+    let safe = summary_after("'refuse request 1'", 1);
+    assert_eq!(safe["instruction"], "retry");
+    for (fault, instruction) in
+        [("deliver", "nothing"), ("reject", "start_afresh"), ("usurp", "check")]
+    {
+        let summary = summary_after(&format!("'{fault} request 1', 'deliver reply 1'"), 1);
+        assert_eq!(summary["instruction"], instruction);
+        assert_ne!(summary["safe_until"], safe["safe_until"]);
+    }
+    let denied = "'reset request 1', 'wait 1s', 'deny request 2', 'deliver reply 2'";
+    assert_eq!(summary_after(denied, 2)["instruction"], "fix_then_retry");
+}
+
+#[test]
+fn a_trace_is_found_however_a_log_shipper_escaped_or_split_it() {
+    let line = format!("in doubt: {}", serde_json::from_str::<Value>(TRACE).unwrap());
+    let logfmt = format!("level=warn msg={} user=7", Value::from(line.as_str()));
+    let split = |text: &str, dress: fn(&str) -> String| -> String {
+        text.as_bytes()
+            .chunks(200)
+            .map(|part| dress(str::from_utf8(part).unwrap()) + "\n")
+            .collect()
+    };
+    let expected = indoubt("explain -", TRACE).out;
+    for log in [
+        logfmt.clone(),
+        format!("msg={}", Value::from(format!("in doubt: {TRACE}"))),
+        format!("msg={}", Value::from(logfmt.as_str())),
+        serde_json::json!({ "message": logfmt }).to_string(),
+        format!("time,message\n12:00,\"{}\"", line.replace('"', "\"\"")),
+        line.replace('"', "\\x22"),
+        split(&line, str::to_owned),
+        split(&logfmt, |part| format!("2027-01-01T00:00:00Z stdout P {part}")),
+        split(&line, |part| serde_json::json!({ "log": part, "stream": "stdout" }).to_string()),
+    ] {
+        assert_eq!(indoubt("explain -", &log).out, expected, "{log}");
+    }
+    let other = with_entries(|entries| entries.truncate(2));
+    indoubt("explain -", format!("{other}\n{logfmt}")).refuses("several calls");
+    indoubt("explain -", &logfmt[..logfmt.len() - 100]).refuses("cut short");
 }

@@ -17,7 +17,9 @@ fn an_unusable_file_gets_its_cause_in_words_and_in_json() {
         (format!("{{\"a\": {deep}}}"), "nested"),
         (format!("a = {deep}"), "nested"),
     ] {
-        for command in COMMANDS {
+        // Only JSON can be a trace, so other text is not read as TOML.
+        let is_toml = input.contains(" = ");
+        for command in COMMANDS.into_iter().filter(|it| !is_toml || *it != "explain") {
             let output = indoubt(&format!("{command} -"), &input);
             assert!(output.err.len() < 500, "{}", output.err);
             output.refuses(cause);

@@ -1,4 +1,4 @@
-use policy_ledger::durable::Durable;
+use policy_ledger::durable::{Durable, Sending};
 use policy_ledger::policy_tokio::{Client, Policy};
 use policy_ledger::{
     Admitted, Backend, Destination, Effect, Ledger, OperationId, Settings, Signal, fingerprint,
@@ -155,4 +155,29 @@ fn it_creates_and_migrates_nothing() {
             .prints("Nothing to list.");
         assert!(sqlx::query("SELECT * FROM indoubt_calls").execute(ledger.pool()).await.is_err());
     });
+}
+
+#[test]
+fn a_keyed_call_in_doubt_is_to_be_sent_again_and_explain_says_what_to_give_it() {
+    let folder = Folder::new();
+    let path = folder.0.path().join("shop.db");
+    let url = format!("sqlite://{}", path.display());
+    block_on(async {
+        let ledger = settings().sqlite(&path).await.unwrap();
+        let keyed = Policy::builder().destination(Destination::IdempotencyKey).max_attempts(1);
+        let charge = ledger.define("charge", Client::new(keyed.build().unwrap()).unwrap()).run(
+            async |_: u64, attempt: Sending| {
+                assert!(!attempt.key().to_string().is_empty());
+                Err::<u64, _>(Signal::TimedOut)
+            },
+        );
+        charge.await.unwrap().call("a", &7).await.unwrap().into_value();
+    });
+    let run = |arguments: &str| indoubt(&format!("operations {arguments} --database {url}"), "");
+    let shown = run("show a --json").json();
+    assert_eq!((&shown["stage"], &shown["would_be_sent"]), (&json!("pending"), &json!(true)));
+    assert!(!shown["summary"].to_string().contains("lookup"), "{shown}");
+    for arguments in ["show a", "show a --json", "list", "list --json"] {
+        indoubt("explain -", run(arguments).out).refuses("indoubt operations show KEY");
+    }
 }

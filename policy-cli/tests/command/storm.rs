@@ -1,6 +1,6 @@
 use crate::{Folder, indoubt};
 
-const IMPATIENT: &str = "attempt_timeout = '3s'";
+const IMPATIENT: &str = "destination = 'idempotency_key'\nattempt_timeout = '3s'";
 
 #[test]
 fn a_comparison_says_who_recovers() {

@@ -59,7 +59,8 @@ impl Clue {
 impl Evidence {
     /// The evidence that would change the advice, among what these destinations can supply.
     ///
-    /// A contradiction lists nothing, because more reports cannot take one back.
+    /// It tries each [`Clue`], and not every possible fact. So even if it lists nothing, an unusual
+    /// report can change the advice, such as one of an attempt that nobody knew of.
     ///
     /// ```
     /// use policy_core::evidence::{Clue, Evidence, Fact, FactKind, Observer};

@@ -1,13 +1,15 @@
 //! Reads TOML and JSON as people really save them.
 
 mod decode;
+mod diagnose;
 mod error;
 mod locate;
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use diagnose::in_plain_words;
 pub use error::{FileError, Position};
 
 /// The text of a TOML or JSON file. It is JSON if it starts with `{`.
@@ -50,14 +52,13 @@ impl File {
             let message = "this has a byte that is not UTF-8; save the file as UTF-8";
             return Err(FileError::new(message, self.stray_byte));
         }
-        if self.is_json() {
-            return serde_json::from_str(&self.text)
-                .map_err(|error| self.blame_lookalike(json_error(&self.text, &error)));
-        }
-        toml::from_str(&self.text).map_err(|error| {
-            let position = error.span().map(|span| Position::of(&self.text, span.start));
-            self.blame_lookalike(FileError::new(describe("TOML", error.message()), position))
-        })
+        let text = &self.text;
+        let parsed = if self.is_json() {
+            serde_json::from_str(text).map_err(|error| diagnose::json_error(text, &error))
+        } else {
+            toml::from_str(text).map_err(|error| diagnose::toml_error(text, &error))
+        };
+        parsed.map_err(|error| self.blame_lookalike(error))
     }
 
     /// Where a dotted path such as `backoff.base` or `steps.2.do` is set, or else its nearest
@@ -90,29 +91,5 @@ impl File {
 
     fn is_json(&self) -> bool {
         ["{", "//", "/*"].iter().any(|start| self.text.trim_start().starts_with(start))
-    }
-}
-
-fn describe(format: &str, message: &str) -> String {
-    if message.contains("recurs") {
-        "the file is nested too deeply".into()
-    } else {
-        format!("not valid {format}: {}", message.trim_end())
-    }
-}
-
-fn json_error(text: &str, error: &serde_json::Error) -> FileError {
-    let position = Some(Position { line: error.line().max(1), column: error.column().max(1) });
-    let full = error.to_string();
-    let message = full.rsplit_once(" at line ").map_or(full.as_str(), |(message, _)| message);
-    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
-    if error.is_eof() {
-        FileError::new("the JSON is cut short", position)
-    } else if error.is_syntax()
-        && line.as_bytes().get(error.column().saturating_sub(1)) == Some(&b'/')
-    {
-        FileError::new("JSON cannot have comments; remove them, or use TOML", position)
-    } else {
-        FileError::new(describe("JSON", message), position)
     }
 }

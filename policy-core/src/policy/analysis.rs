@@ -1,9 +1,10 @@
 //! What a policy can cost in the worst case.
 
 use super::{Layer, Policy, PolicyBuilder, Setting};
+use crate::call::{Action, Call, CallOptions, Event};
 use crate::evidence::{Repeat, Sender};
 use crate::support::names::named_enum;
-use crate::{BudgetFit, Destination, RetryHint, Room, Span};
+use crate::{BudgetFit, Destination, Observation, RetryHint, Room, Shared, Signal, Span, Time};
 
 named_enum! {
     /// What a stretch of the deadline is spent on.
@@ -96,8 +97,9 @@ impl Policy {
         self.max_attempts()
     }
 
-    /// The most requests that one operation can become at the far end of every layer. This
-    /// policy's hedges count toward `max_attempts`, so they add nothing.
+    /// The most requests that one operation can become at the far end of every layer: its
+    /// attempts and its [polls](Self::most_polls). This policy's hedges count toward `max_attempts`,
+    /// so they add nothing.
     ///
     /// ```
     /// use policy_core::Policy;
@@ -106,9 +108,46 @@ impl Policy {
     /// assert_eq!(stacked.build().map(|policy| policy.amplification()), Ok(24));
     /// ```
     pub fn amplification(&self) -> u64 {
-        self.layers()
-            .map(Layer::amplification)
-            .fold(self.max_attempts().into(), u64::saturating_mul)
+        let sends = self.max_attempts().saturating_add(self.most_polls());
+        self.layers().map(Layer::amplification).fold(sends.into(), u64::saturating_mul)
+    }
+
+    /// How many polls a call makes if the server answers "in progress" to everything, at once. The
+    /// deadline can allow fewer than `poll.max`.
+    pub fn most_polls(&self) -> u32 {
+        if self.destination() != Some(Destination::IdempotencyKey) {
+            return 0;
+        }
+        let call = self.rehearse(CallOptions::default(), Signal::InProgress.into());
+        call.outcome().map_or(0, |outcome| outcome.attempts.saturating_sub(1))
+    }
+
+    /// Runs a new client's first call to its end, with every attempt ending at once as `seen`.
+    /// `options` must declare no hook.
+    ///
+    /// ```
+    /// use policy_core::call::CallOptions;
+    /// use policy_core::{Policy, Signal};
+    ///
+    /// let sends = |signal: Signal| {
+    ///     let call = Policy::default().rehearse(CallOptions::default(), signal.into());
+    ///     call.outcome().map(|outcome| outcome.attempts)
+    /// };
+    /// assert_eq!([Signal::Refused, Signal::ServerError].map(sends), [Some(3), Some(1)]);
+    /// ```
+    pub fn rehearse(&self, options: CallOptions, seen: Observation) -> Call {
+        let mut shared = Shared::new(self, 0);
+        let mut call = Call::new(self, &mut shared, options, Time::ZERO);
+        let mut next = Some((Time::ZERO, Event::Wake));
+        while let Some((now, event)) = next {
+            let step = call.handle(self, &mut shared, now, event);
+            let reply = step.actions.iter().find_map(|action| match action {
+                Action::Send(attempt) => Some((now, Event::ended(attempt.number, seen))),
+                _ => None,
+            });
+            next = reply.or(step.wake.map(|wake| (wake.at, Event::Wake)));
+        }
+        call
     }
 
     /// A policy under which a new client can do what this one's can once it has been running: it

@@ -27,6 +27,8 @@ pub struct Overview {
     pub review_cause: Option<ReviewCause>,
     /// When a worker next takes up a durable call that is pending.
     pub due_at: Option<Time>,
+    /// Whether that worker will send it.
+    pub would_be_sent: bool,
     /// What to look for at each destination: a durable call's key on the wire, or each effect's identity.
     pub identities: Vec<String>,
     /// What has happened, in order.
@@ -64,6 +66,7 @@ impl<DB: Backend> Ledger<DB> {
             status,
             review_cause: standing.review_cause,
             due_at: call.schedule().due_at.filter(|_| standing.stage == Stage::Pending),
+            would_be_sent: call.would_be_sent(),
             identities: vec![call.wire_key().into()],
             steps: call.steps,
             payload: call.payload,
@@ -88,6 +91,7 @@ impl<DB: Backend> Ledger<DB> {
             status,
             review_cause: None,
             due_at: None,
+            would_be_sent: false,
             identities: kept.effects,
             steps: kept.steps,
             payload: None,

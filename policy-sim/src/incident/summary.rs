@@ -1,13 +1,16 @@
 //! The four things that the person on call asks first.
 
-use policy_core::call::{Action, Call, Event, KeyOrigin, Suppression, Trace};
-use policy_core::evidence::{Ground, RetryAdvice, TerminalClass, Verdict};
+use policy_core::call::{Action, Call, Event, KeyOrigin, Trace};
+use policy_core::evidence::{Ground, Reason, Verdict};
 use policy_core::{Destination, Observation, RetryHint, Signal, Span};
 use serde::Serialize;
 
-/// Each is a sentence or two.
+use super::Instruction;
+
+/// Each answer is a sentence or two.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Summary {
+    pub instruction: Instruction,
     pub ended: String,
     pub happened: String,
     pub next: String,
@@ -17,11 +20,13 @@ pub struct Summary {
 impl Summary {
     /// `call` is the machine after the trace's last entry.
     pub fn of(trace: &Trace, call: &Call) -> Self {
+        let instruction = Instruction::after(trace, call);
         Self {
+            instruction,
             ended: ending(trace, call),
             happened: effect(trace, call),
-            next: next(trace, call),
-            safe_until: window(trace, call),
+            next: next(instruction, trace, call),
+            safe_until: window(instruction, trace, call),
         }
     }
 
@@ -82,10 +87,18 @@ fn effect(trace: &Trace, call: &Call) -> String {
         .any(|it| matches!(it, Action::Send(sent) if sent.permitted_by == Ground::AtLeastOnce));
     let answer = match assessment.verdict {
         _ if is_read(call) => "There was none: this call only reads.",
+        _ if assessment.reason == Reason::PartlyCommitted => {
+            "In part. Some of its effects committed, and the rest never will."
+        }
         Verdict::Succeeded if risked_a_duplicate => {
             "Yes, and perhaps more than once: at_least_once repeated an attempt that was in doubt."
         }
         Verdict::Succeeded => "Yes. The destination confirmed it.",
+        _ if assessment.reason == Reason::IdentityConflict
+            && assessment.verdict == Verdict::Failed =>
+        {
+            "Not by this call. Another request had its key, and that one may have taken effect."
+        }
         Verdict::Failed if trace.options().key == KeyOrigin::Supplied => {
             "Not in this call. If an earlier call used the same key, check how that one ended."
         }
@@ -104,72 +117,64 @@ fn effect(trace: &Trace, call: &Call) -> String {
 const OTHER_RULES: &str = " That is how another release read the replies. Earlier releases misread some, such as a 408, or a 200 whose body says no, so check the statuses in your own logs.";
 
 /// A trace holds what each reply was taken to mean, so a replay cannot correct that.
-fn rests_on_other_rules(trace: &Trace, call: &Call) -> bool {
+pub(super) fn rests_on_other_rules(trace: &Trace, call: &Call) -> bool {
     let is_settled = call.evidence().assess().verdict != Verdict::Indeterminate;
     trace.has_other_rules() && is_settled && !is_read(call)
 }
 
-fn next(trace: &Trace, call: &Call) -> String {
-    let assessment = call.evidence().assess();
-    let wait = call.outcome().and_then(|outcome| outcome.retry_after);
-    let Some(wait) = wait.filter(|_| assessment.terminal_class.is_none()) else {
-        return action(call);
-    };
-    let wait = rounded(wait);
-    if call.hint_outlasts_key(trace.policy()) {
-        return format!(
-            "Check at the destination. The server asked for a wait of {wait}, and by then the key would no longer protect a retry."
-        );
-    }
-    format!("{} First let {wait} pass from the end of the call.", action(call))
-}
-
-fn action(call: &Call) -> String {
-    let assessment = call.evidence().assess();
-    let advice = assessment.retry_advice;
-    let why = assessment.reason.sentence();
-    let is_permanent =
-        call.outcome().is_some_and(|it| it.stopped_by == Some(Suppression::PermanentFailure));
-    match advice {
-        _ if assessment.terminal_class == Some(TerminalClass::Succeeded) => {
-            "Nothing. It need not be sent again.".to_owned()
+fn next(instruction: Instruction, trace: &Trace, call: &Call) -> String {
+    let is_in_doubt = call.evidence().assess().verdict == Verdict::Indeterminate && !is_read(call);
+    let wait = call.outcome().and_then(|outcome| outcome.retry_after).map(rounded);
+    let action = match instruction {
+        Instruction::Nothing => return "Nothing. It need not be sent again.".to_owned(),
+        Instruction::Check => return format!("Do not resend it. {}", check(trace, call, wait)),
+        Instruction::FindTheRest => "Find the rest of the trace. Send nothing until then.",
+        Instruction::StartAfresh => {
+            "Do not resend it. If the work is still wanted, fix the cause and make a new request, with a new key."
         }
-        RetryAdvice::DoNotRepeat if assessment.verdict == Verdict::Failed => {
-            "This call is over. If the work is still wanted, mend the cause and make a new call."
-                .to_owned()
+        Instruction::AskAgain => {
+            "Do not resend it. Ask the destination what became of it, or resume the call to have it ask."
         }
-        RetryAdvice::RecoverSameOperation if is_permanent => {
-            "Mend the cause, such as a bad credential. Then resume the call, with the same key."
-                .to_owned()
+        Instruction::FixThenRetry => {
+            "Fix the cause, such as a bad credential. Then retry the same request, with any key that it had."
         }
-        RetryAdvice::Wait => "Find the rest of the trace. Send nothing until then.".to_owned(),
-        RetryAdvice::RecoverSameOperation if assessment.verdict == Verdict::Indeterminate => {
+        Instruction::Retry if is_in_doubt => {
             "Retry the same request with the same key, by resuming the call. Never use a new key."
-                .to_owned()
         }
-        RetryAdvice::RecoverSameOperation => {
-            "Retry the same request, if it is still wanted.".to_owned()
-        }
-        RetryAdvice::ManualReview => {
-            format!("Check at the destination before anything is sent again. {why}")
-        }
-        _ => format!("{} {why}", advice.sentence()),
-    }
+        Instruction::Retry => "Retry the same request, if it is still wanted.",
+    };
+    let wait = wait.map(|wait| format!(" First let {wait} pass from the end of the call."));
+    action.to_owned() + &wait.unwrap_or_default()
 }
 
-fn window(trace: &Trace, call: &Call) -> String {
-    let assessment = call.evidence().assess();
-    match assessment.retry_advice {
+/// What a person has to find out.
+fn check(trace: &Trace, call: &Call, wait: Option<String>) -> String {
+    let task = match (call.evidence().assess().reason, wait) {
+        (Reason::PartlyCommitted | Reason::CanceledAfterEffect, _) => {
+            "A person has to find which effects committed, and finish or undo them."
+        }
+        (Reason::IdentityConflict, _) => {
+            "A person has to find the other request with this key, and whether it was meant to be this one."
+        }
+        (_, Some(wait)) if call.hint_outlasts_key(trace.policy()) => {
+            return format!(
+                "A person has to check at the destination. The server asked for a wait of {wait}, and by then the key would no longer protect a retry."
+            );
+        }
+        _ => "A person has to check at the destination whether it took effect.",
+    };
+    task.to_owned()
+}
+
+fn window(instruction: Instruction, trace: &Trace, call: &Call) -> String {
+    match instruction {
+        Instruction::Nothing => return "None is needed.".to_owned(),
+        Instruction::StartAfresh => return "No: this request is finished.".to_owned(),
+        _ if !instruction.permits_a_retry() => return "Not on this evidence.".to_owned(),
         _ if is_read(call) => return "At any time: it only reads.".to_owned(),
-        RetryAdvice::RecoverSameOperation | RetryAdvice::ReplacementPermitted => {}
-        RetryAdvice::DoNotRepeat if assessment.verdict == Verdict::Failed => {}
-        RetryAdvice::DoNotRepeat => return "Never: the matter is settled.".to_owned(),
-        _ => return "Not on this evidence.".to_owned(),
+        _ => {}
     }
-    if rests_on_other_rules(trace, call) {
-        return "Only if that release read the replies correctly.".to_owned();
-    }
-    let is_in_doubt = assessment.verdict == Verdict::Indeterminate;
+    let is_in_doubt = call.evidence().assess().verdict == Verdict::Indeterminate;
     let Some(left) = call.key_protects_for(trace.policy()).filter(|_| is_in_doubt) else {
         return "At any time, as far as this call's attempts go.".to_owned();
     };

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use policy_core::call::{Action, Call, CallOptions, Event};
+use policy_core::call::{Action, Call, Event};
 use policy_core::evidence::Verdict;
-use policy_core::{Contract, Destination, Policy, Rng, Shared, Span, Time};
+use policy_core::{Policy, Rng, Shared, Span, Time};
 use slab::Slab;
 
 use super::agenda::{Agenda, Ticket};
@@ -14,8 +14,7 @@ use super::layers::Layers;
 use super::recorder::Recorder;
 use super::server::{Admission, Record, Request, Server};
 use super::setup::seconds;
-use super::{Report, Setup, SetupError};
-use crate::variation::needs_reconcile_hook;
+use super::{Premises, Report, Setup, SetupError};
 
 /// A storm is cut short once more callers than this are waiting.
 pub const MAX_OPEN_CALLS: u64 = 250_000;
@@ -88,7 +87,7 @@ impl Operation {
 pub struct Storm {
     policy: Policy,
     setup: Setup,
-    options: CallOptions,
+    premises: Premises,
     now: Time,
     agenda: Agenda<Due>,
     arrivals: Arrivals,
@@ -102,29 +101,18 @@ pub struct Storm {
 }
 
 impl Storm {
-    /// The destination honours idempotency keys unless the policy declares another kind.
+    /// [`Premises`] says what it assumes.
     pub fn new(policy: &Policy, setup: Setup) -> Result<Self, SetupError> {
         setup.validate()?;
-        let declared = policy.contract(Destination::IdempotencyKey);
-        // A client that sends no key or condition gives the destination nothing to go by.
-        let is_usable = |actual: &Destination| {
-            declared.destination() != Destination::Opaque || !actual.guards_identity()
-        };
-        let actual = setup.actual_destination.filter(is_usable);
-        let actual = Contract::new(actual.unwrap_or(declared.destination()))
-            .with_key_retention(declared.key_retention());
-        let mut options = CallOptions::default();
-        options.assumed_destination = declared.destination();
-        options.can_reconcile = needs_reconcile_hook(declared.destination());
+        let premises = Premises::of(policy, &setup);
         let mut seeds = Rng::new(setup.seed.into());
         let mut storm = Self {
             policy: policy.clone(),
-            options,
             now: Time::ZERO,
             agenda: Agenda::new(),
             arrivals: Arrivals::new(Dice::split_from(&mut seeds)),
             network: Dice::split_from(&mut seeds),
-            server: Server::new(actual, Dice::split_from(&mut seeds)),
+            server: Server::new(premises.actual, Dice::split_from(&mut seeds)),
             clients: (0..setup.clients)
                 .map(|_| Shared::new(policy, seeds.next_u64()))
                 .map(|shared| Client { shared, queue: BTreeMap::new() })
@@ -133,6 +121,7 @@ impl Storm {
             open_calls: 0,
             requests_in_flight: 0,
             recorder: Recorder::new(),
+            premises,
             setup,
         };
         storm.schedule_next_operation();
@@ -167,6 +156,10 @@ impl Storm {
         seconds(self.now.elapsed().min(self.setup.duration)) / seconds(self.setup.duration)
     }
 
+    pub fn premises(&self) -> &Premises {
+        &self.premises
+    }
+
     /// What has been measured so far.
     pub fn report(&self) -> Report {
         self.recorder.report(&self.setup)
@@ -196,7 +189,7 @@ impl Storm {
             Due::Reply(id, request, reply) => {
                 let operation = &mut self.operations[id];
                 let reply = operation.awaits(request).then(|| operation.layers.pass_on(reply));
-                self.land(id, reply.flatten());
+                self.land(id, reply.flatten().map(|reply| self.premises.read(reply)));
             }
         }
     }
@@ -209,7 +202,7 @@ impl Storm {
 
     fn begin(&mut self, client: usize) {
         let shared = &mut self.clients[client].shared;
-        let call = Call::new(&self.policy, shared, self.options, self.now);
+        let call = Call::new(&self.policy, shared, self.premises.options, self.now);
         let id = self.operations.insert(Operation {
             client,
             began: self.now,

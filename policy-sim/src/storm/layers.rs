@@ -48,7 +48,7 @@ impl Layers {
             return None;
         }
         self.open.remove(place);
-        // A proxy that cannot connect answers 502, which does not say what its other copies did.
+        // A proxy that cannot connect answers with an error, which does not say what its other copies did.
         Some(if is_error { Event::ended(attempt, Signal::ServerError) } else { reply })
     }
 }

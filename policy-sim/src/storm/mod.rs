@@ -10,6 +10,7 @@ pub mod contention;
 mod dice;
 mod fleet;
 mod layers;
+mod premises;
 mod recorder;
 mod report;
 mod server;
@@ -17,5 +18,6 @@ mod setup;
 
 pub use baseline::Baseline;
 pub use fleet::{MAX_OPEN_CALLS, MAX_REQUESTS_IN_FLIGHT, Storm};
+pub use premises::Premises;
 pub use report::{Counts, Latency, Report, Truth, Window};
 pub use setup::{Outage, OutageKind, Setup, SetupError, Spike};

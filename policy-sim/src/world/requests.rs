@@ -2,13 +2,14 @@
 
 use policy_core::call::Event;
 use policy_core::evidence::Finding;
-use policy_core::protocol::http::{Head, Reply, judge};
-use policy_core::{AttemptEffect, Destination, Observation, RetryHint, Signal, Span};
+use policy_core::protocol::http::Reply;
+use policy_core::{AttemptEffect, Destination, Observation, Signal, Span};
 
 use super::direct::{Body, Direct, Origin, Stage};
 use super::impossible::Impossible;
 use super::log::Log;
 use super::store;
+use crate::reading::{error_reply, read_reply};
 use crate::{Fate, Fault, MarkKind, MessageId, Party};
 
 impl Direct {
@@ -164,7 +165,12 @@ impl Direct {
                 self.update_request(origin, |_, stage| *stage = Stage::Accepted);
                 return self.hear(origin, Signal::Accepted.into(), log);
             }
-            Fault::Overload => (self.far_side(), Signal::Refused),
+            Fault::Overload => {
+                let seen = error_reply(&self.setup.policy, &self.setup.options, 429, hint);
+                let route = (self.far_side(), Party::Caller);
+                self.network.respond(id.response(), route, Body::Reply(origin, seen), log);
+                return Ok(());
+            }
             Fault::RollBack => (Party::Destination, Signal::RolledBack),
             Fault::Miss => (Party::Destination, Signal::AlreadyGone),
             Fault::Usurp => {
@@ -189,10 +195,8 @@ impl Direct {
             _ => (Party::Destination, self.store.write(origin.generation, now, log)),
         };
         if fault != Fault::Duplicate {
-            let reply = Observation::new(signal)
-                .with_hint(hint.map_or(RetryHint::Absent, RetryHint::After));
             let route = (from, Party::Caller);
-            self.network.respond(id.response(), route, Body::Reply(origin, reply), log);
+            self.network.respond(id.response(), route, Body::Reply(origin, signal.into()), log);
         }
         Ok(())
     }
@@ -200,8 +204,8 @@ impl Direct {
     /// A gateway that gives up can send any of these, so it sends one that the policy misreads if
     /// there is one.
     fn gateway_error(&self) -> (&'static str, Observation) {
-        let head = Head { header: |_: &str| None, unix_ms: 0 };
-        let read = |status: u16| judge(&self.setup.policy, &Reply::new("POST", status), &head);
+        let read =
+            |status: u16| read_reply(&self.setup.policy, &Reply::new("POST", status), &[], None, 0);
         let errors =
             [("504", read(504)), ("502", read(502)), ("500", read(500)), ("408", read(408))];
         errors

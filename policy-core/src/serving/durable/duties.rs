@@ -122,6 +122,11 @@ impl DurableCall {
         schedule.stage == Stage::Pending && schedule.due_at.is_some_and(|at| at <= now)
     }
 
+    /// Whether a worker that took it up now would send it, rather than only look it up.
+    pub fn would_be_sent(&self) -> bool {
+        self.operation.now < self.gives_up_at && self.clone().claim().is_some()
+    }
+
     pub(super) fn is_hook_due(&self, now: Time) -> bool {
         self.owes_hook() && self.operation.lease().is_none() && self.is_due(now)
     }
