@@ -52,6 +52,12 @@ part_starved() {
 
 part_install() (. scripts/install.sh)
 
+# WALKS and WALK_STEPS set how long.
+part_walk() {
+  install_node_tools
+  WALKS=${WALKS:-20} WALK_STEPS=${WALK_STEPS:-100} npm run test:browser -- walk.spec --retries 0
+}
+
 # FUZZ_SECONDS sets how long. A finding is written to target/fuzz.
 part_fuzz() {
   local host coverage flags="--cfg fuzzing -Cdebug-assertions -Cpasses=sancov-module"
@@ -66,4 +72,4 @@ part_fuzz() {
   SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
-run_parts "features runtimes load endings calls released starved install fuzz mutants" "$@"
+run_parts "features runtimes load endings calls released starved install walk fuzz mutants" "$@"

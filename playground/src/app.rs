@@ -9,9 +9,9 @@ use crate::dialog::Dialog;
 use crate::editor::Editor;
 use crate::evidence::EvidenceView;
 use crate::field::leave_text_box;
-use crate::incident::incident_view;
+use crate::incident::{incident_view, set_aside_view};
 use crate::page::keeping::use_keeping;
-use crate::page::{Action, Page};
+use crate::page::{Action, Page, Replaced};
 use crate::policy::PolicyView;
 use crate::scenarios::{Command, Picker, ScenarioView};
 use crate::shell::intake::use_drop_and_paste;
@@ -42,6 +42,8 @@ pub fn App() -> Html {
     // Held here, so that work goes on while the reader looks at another view.
     let (check, storm) = (use_runner(), use_runner());
 
+    let busy = [(View::Policy, check.is_running()), (View::Storm, storm.is_running())];
+
     let work = &page.work;
     let view = match page.view {
         View::Scenarios => html! {
@@ -59,6 +61,9 @@ pub fn App() -> Html {
             let plan = Editor { value: work.plan.clone(), on_edit: act.reform(Action::Plan) };
             html! { <StormView {plan} runner={storm} arrivals={page.arrivals} /> }
         }
+        View::Incident if work.incident.is_set_aside => {
+            set_aside_view(&work.incident, act.reform(|()| Action::RecallIncident), &ask)
+        }
         View::Incident => incident_view(&work.incident, &act.reform(Action::Replay), &ask),
     };
     let dialog = |chooser, title: &'static str, content: Html| {
@@ -73,22 +78,37 @@ pub fn App() -> Html {
     let current = work.player.story().built_in_name().map(str::to_owned);
     html! {
         <>
-            { navigation(&page, &act) }
+            { navigation(&page, &busy, &act) }
             { dialog(Chooser::Catalogue, "Scenarios", html! { <Picker {current} on_open={on_pick} /> }) }
-            { dialog(Chooser::File, "Open a file", html! { <Opener act={&ask} /> }) }
+            { dialog(Chooser::File, "Open a file", html! { <Opener act={&ask} arrivals={page.arrivals} /> }) }
             { problem(&page, None, &act) }
             if let Some(warning) = warning {
                 <p class="note warning" role="status">{ warning }</p>
             }
+            <p class="undone" role="status">{ page.notice.clone() }</p>
             { view }
         </>
     }
 }
 
-fn navigation(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Html {
+/// `busy` says of each view that has a worker whether it is at work.
+fn navigation(
+    page: &UseReducerHandle<Page>,
+    busy: &[(View, bool)],
+    act: &Callback<Action>,
+) -> Html {
     let views = View::ALL.map(|view| {
+        let act = act.clone();
+        // The page adds the history entry, as for any other move. A key asks for another tab.
+        let onclick = move |event: MouseEvent| {
+            if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {
+                event.prevent_default();
+                act.emit(Action::Ask(Request::Follow(link::to_view(view))));
+            }
+        };
         html! {
-            <a href={format!("#{}", link::to_view(view))}
+            <a href={format!("#{}", link::to_view(view))} {onclick}
+                title={busy.contains(&(view, true)).then_some("Still running")}
                 aria-current={(view == page.view).then_some("page")}>{ capitalised(view.name()) }</a>
         }
     });
@@ -97,18 +117,20 @@ fn navigation(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Html {
         html! { <button type="button" aria-haspopup="dialog" {onclick}>{ label }</button> }
     };
     // A disabled button would lose the focus.
-    let history = |label: &'static str, is_idle: bool, action: fn() -> Action| {
+    let history = |label: &'static str, next: Option<&Replaced>, action: fn() -> Action| {
         let onclick = act.reform(move |_| action());
-        html! { <button type="button" aria-disabled={is_idle.then_some("true")} {onclick}>{ label }</button> }
+        let title = next.map(|replaced| format!("{label} {}", replaced.by));
+        html! { <button type="button" aria-disabled={next.is_none().then_some("true")} {title} {onclick}>{ label }</button> }
     };
     let text = {
         let page = page.clone();
         Callback::from(move |()| {
-            let fragment = page.link();
-            if fragment.is_none() {
-                page.dispatch(Action::Ask(Request::Complain(link::too_large())));
-            }
-            fragment.map(|fragment| address::with_fragment(&fragment))
+            let Some(fragment) = page.link() else {
+                page.dispatch(Action::Report(Some(link::too_large())));
+                return None;
+            };
+            address::set(&fragment, page.entry(), false);
+            Some(address::with_fragment(&fragment))
         })
     };
     html! {
@@ -116,8 +138,8 @@ fn navigation(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Html {
             <div class="views">{ for views }</div>
             <div class="toolbar">
                 if !page.undos.is_empty() || !page.redos.is_empty() {
-                    { history("Undo", page.undos.is_empty(), || Action::Undo) }
-                    { history("Redo", page.redos.is_empty(), || Action::Redo) }
+                    { history("Undo", page.undos.last(), || Action::Undo) }
+                    { history("Redo", page.redos.last(), || Action::Redo) }
                 }
                 if page.view == View::Scenarios && page.work.player.guide().is_some() {
                     { button("Show everything", "", act.reform(|()| Action::Play(Command::LeaveGuide))) }
@@ -140,7 +162,7 @@ fn problem(page: &Page, place: Option<Chooser>, act: &Callback<Action>) -> Html 
         if let Some(problem) = page.problem.as_ref().filter(|_| page.chooser == place) {
             <div class="problem">
                 <p role="alert">{ problem }</p>
-                { button("Dismiss", "", act.reform(|()| Action::DismissProblem)) }
+                { button("Dismiss", "", act.reform(|()| Action::Report(None))) }
             </div>
         }
     }

@@ -108,6 +108,10 @@ pub fn use_runner() -> Runner {
 }
 
 impl Runner {
+    pub fn is_running(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| task.phase == Phase::Running)
+    }
+
     /// One button that starts `job` or cancels, so that it keeps the focus, and the progress.
     pub fn controls(&self, label: &'static str, job: Option<Rc<Job>>, progress: &str) -> Html {
         let phase = self.task.as_ref().map(|task| task.phase);

@@ -7,8 +7,8 @@ use yew::Callback;
 /// A change to a view's state. It is made to the latest state, which may not have been drawn yet.
 pub struct Edit<T> {
     change: Box<dyn FnOnce(&mut T)>,
-    /// It removes or replaces something, so the page offers to undo it.
-    pub is_destructive: bool,
+    /// If the page is to offer to undo it, words for it that can follow "Undo".
+    pub undo_as: Option<&'static str>,
 }
 
 impl<T: Clone> Edit<T> {
@@ -28,22 +28,26 @@ impl<T: Clone + 'static> Editor<T> {
         &self,
         change: impl Fn(&mut T, Input) + 'static,
     ) -> Callback<Input> {
-        self.callback(Rc::new(change), false)
+        self.callback(Rc::new(change), None)
     }
 
-    pub fn destroy(&self, change: impl Fn(&mut T, ()) + 'static) -> Callback<()> {
-        self.callback(Rc::new(change), true)
+    pub fn undoable<Input: 'static>(
+        &self,
+        undo_as: &'static str,
+        change: impl Fn(&mut T, Input) + 'static,
+    ) -> Callback<Input> {
+        self.callback(Rc::new(change), Some(undo_as))
     }
 
     // Not generic over the closure, which keeps the wasm small.
     fn callback<Input: 'static>(
         &self,
         change: Change<T, Input>,
-        is_destructive: bool,
+        undo_as: Option<&'static str>,
     ) -> Callback<Input> {
         self.on_edit.reform(move |input| {
             let change = change.clone();
-            Edit { change: Box::new(move |state| change(state, input)), is_destructive }
+            Edit { change: Box::new(move |state| change(state, input)), undo_as }
         })
     }
 }

@@ -74,6 +74,14 @@ test("a class is added, renamed and removed, and that is undone", async ({ page,
   await expectText(page, added);
 });
 
+test("a name that another class has is refused at its field", async ({ playground }) => {
+  await playground.press("Add a class");
+  await playground.field("Class name").fill("Refund");
+  await expect(playground.field("Class name")).toHaveAttribute("aria-invalid", "true");
+  await playground.field("Class name").fill("credit");
+  await expect(playground.field("Class name")).not.toHaveAttribute("aria-invalid");
+});
+
 test("every error shows at once, and a bare number is questioned", async ({ page, playground }) => {
   const bad = { attempt_timeout: "soon", max_attempts: "0", cleanup_reserve: "-1s" };
   for (const [name, text] of Object.entries(bad)) await playground.field(name).fill(text);

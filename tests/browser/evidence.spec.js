@@ -85,3 +85,26 @@ test("what would change the advice can be tried", async ({ page, playground }) =
   await expect(playground.advice).toHaveText("do_not_repeat");
   await expect(page.locator(".facts")).toContainText("attempt 1, effect 2");
 });
+
+test("Undo takes back what was tried and no more, and says so", async ({ page, playground }) => {
+  await playground.press("Remove: The intent is admitted");
+  const facts = page.locator(".facts li");
+  await expect(facts).toHaveCount(3);
+  await page.locator(".clues button").first().click();
+  await expect(facts).toHaveCount(4);
+  const [, action] = (await playground.button("Undo").getAttribute("title")).split("Undo ");
+  await playground.press("Undo");
+  await expect(facts).toHaveCount(3);
+  await expect(page.locator(".undone")).toContainText(action);
+});
+
+test("where no usual report would change the advice, an unusual one can be tried", async ({
+  page,
+  playground,
+}) => {
+  await playground.press("Clear the facts");
+  await fact(page, "The request is rejected").click();
+  await expect(playground.advice).toHaveText("do_not_repeat");
+  await page.locator(".clues button").first().click();
+  await expect(playground.advice).not.toHaveText("do_not_repeat");
+});

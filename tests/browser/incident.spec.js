@@ -1,8 +1,9 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { Writable } from "node:stream";
+import { inspect } from "node:util";
 import { inflateSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { createClient, IndeterminateError } from "indoubt";
@@ -90,7 +91,7 @@ test("a trace from Rust is explained, until it has been edited", async ({ page, 
   await expect(playground.advice).toHaveCount(0);
 });
 
-test("a bad trace is refused with its cause, and the place is kept", async ({
+test("a bad trace is refused with its cause, and the earlier one is set aside", async ({
   page,
   playground,
 }) => {
@@ -101,7 +102,7 @@ test("a bad trace is refused with its cause, and the place is kept", async ({
   await playground.stepTo(2);
   for (const [text, cause] of [
     [RUST_TRACE.slice(0, 500), "cut short"],
-    ['{ "kind": "failed" }', "it has no `entries`"],
+    ['{ "kind": "failed" }', "not a trace"],
     [changed({ entries: [] }), "no steps"],
     [changed({ format: 2 }), "not valid"],
     [changed({ entries: Array(2001).fill(trace.entries[0]) }), "at most 2000"],
@@ -109,8 +110,49 @@ test("a bad trace is refused with its cause, and the place is kept", async ({
   ]) {
     await playground.drop({ "bad.json": text });
     await expect(page.getByRole("alert")).toContainText(cause);
+    await expect(page.getByTestId("summary")).toHaveCount(0);
+    await expect(playground.advice).toHaveCount(0);
+    await playground.press("Show that again");
     await playground.expectPosition(2);
   }
+});
+
+test("the box is empty for the next incident", async ({ page, playground }) => {
+  const box = page.getByLabel("Or paste its text");
+  for (const name of ["one", "two"]) {
+    await playground.press("Open a file");
+    await box.click();
+    await playground.paste(JSON.stringify({ ...JSON.parse(RUST_TRACE), class: name }));
+    await playground.press("Open the text");
+    await expect(page.locator(".origin")).toContainText(`class ${name}`);
+  }
+});
+
+test("what our own tools print without a trace gets the command's advice on what to paste", async ({
+  page,
+  playground,
+}) => {
+  const outcome = await realOutcome();
+  const explained = indoubt(["explain", "-"], RUST_TRACE);
+  const refusalOf = (text) =>
+    JSON.parse(spawnSync(process.env.INDOUBT, ["explain", "-", "--json"], { input: text }).stdout)
+      .error.message;
+  const printed = [inspect(outcome), JSON.stringify(outcome.resume), JSON.stringify(explained)];
+  const refusals = [...printed, "a shopping list"].map(refusalOf);
+  expect(new Set(refusals).size).toBe(4);
+  expect(refusals[0]).toContain("JSON.stringify(outcome)");
+  for (const [index, text] of printed.entries()) {
+    await playground.paste(text);
+    await expect(page.getByRole("alert")).toContainText(refusals[index]);
+  }
+});
+
+test("a partly committed operation needs a person", async () => {
+  const reconcile = () => ({ effect: "partly_committed" });
+  const client = createClient({ destination: "lookup" }, { reconcile });
+  const { trace, reason } = await client.run(() => Promise.reject(new Error("lost")));
+  expect(reason).toBe("partly_committed");
+  expect(indoubt(["explain", "-"], JSON.stringify(trace)).summary.instruction).toBe("check");
 });
 
 test("the longest trace is listed a page at a time", async ({ page, playground }) => {
@@ -175,8 +217,7 @@ test("a line from pino or winston opens on the summary that the command gives", 
   const outcome = await realOutcome();
   const { summary } = indoubt(["explain", "-"], JSON.stringify(outcome.trace));
   expect(summary.ended).toMatch(/^It returned indeterminate after 2 attempts/);
-  expect(summary.next).toMatch(/^Check at the destination.*a wait of 24 h/);
-  expect(summary.safe_until).toMatch(/^Until 5\d min \d+ s after the key was first sent/);
+  expect(summary.instruction).toBe("check");
   const answers = [summary.ended, summary.happened, summary.next, summary.safe_until];
   for (const [index, line] of (await logLines(outcome)).entries()) {
     expect(indoubt(["explain", "-"], line).summary).toEqual(summary);
@@ -186,6 +227,7 @@ test("a line from pino or winston opens on the summary that the command gives", 
     await expect(playground.advice).toHaveText("recover_same_operation");
   }
   await expect(page.locator(".ledger")).toContainText("HTTP 429");
+  await expect(page.locator(".advice-now")).toHaveCount(0);
 });
 
 test("a server that only hung is not said to have broken the connection", async ({

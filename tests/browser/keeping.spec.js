@@ -5,6 +5,7 @@ import { test } from "./playground.js";
 
 const TEXT = "The policy's text";
 const stored = (page, kind) => page.evaluate((kind) => Object.keys(window[kind]).sort(), kind);
+const contents = (page, kind) => page.evaluate((kind) => Object.values(window[kind]).join(), kind);
 
 test("each view's work survives a reload in another view", async ({ page, playground }) => {
   await playground.press("Take over", "Worker 1: Write");
@@ -38,10 +39,10 @@ test("a new tab has the work but not the trace, and clearing can be undone", asy
   await playground.go("Incident");
   await playground.press("Back");
   await playground.writePolicy("max_attempts = 9");
-  const [incident, ...lasting] = ["incident", "policy", "scenarios"].map(
-    (it) => `indoubt/v1/${it}`,
-  );
-  await expect.poll(() => stored(page, "sessionStorage")).toEqual([incident, ...lasting]);
+  await playground.field("The reply").fill("HTTP/2 402\n\na secret");
+  await expect.poll(() => contents(page, "sessionStorage")).toContain("a secret");
+  expect(await contents(page, "localStorage")).not.toContain("a secret");
+  const lasting = ["indoubt/v1/policy", "indoubt/v1/scenarios"];
   expect(await stored(page, "localStorage")).toEqual(lasting);
   const other = await page.context().newPage();
   await other.goto(`${process.env.PLAYGROUND_URL}#v1/policy`);
@@ -49,7 +50,7 @@ test("a new tab has the work but not the trace, and clearing can be undone", asy
 
   await playground.press("Clear saved work");
   await expect.poll(() => stored(page, "localStorage")).toEqual([]);
-  expect(await stored(page, "sessionStorage")).toEqual([]);
+  expect(await stored(page, "sessionStorage")).toEqual(["indoubt/v1/documents"]);
   await playground.press("Undo");
   await expect(playground.field(TEXT)).toHaveValue("max_attempts = 9");
 });

@@ -70,7 +70,6 @@ test("every stored link opens on its view", async ({ page, playground }) => {
 
 test("a bad link says why, and loses no edits", async ({ page, playground }) => {
   await playground.writePolicy("max_attempts = 9");
-  const address = await playground.copy("Copy link");
   for (const [fragment, cause] of [
     [link("policy", { text: "max_attempts = 2" }).slice(0, -5), "damaged or cut short"],
     ["v2/policy/AAAA", "reads version 1, not 2"],
@@ -81,7 +80,7 @@ test("a bad link says why, and loses no edits", async ({ page, playground }) => 
     await follow(page, fragment);
     await expect(page.getByRole("alert")).toContainText(cause);
     await expect(playground.field("The policy's text")).toHaveValue("max_attempts = 9");
-    await expect(page).toHaveURL(address);
+    await expect(page).toHaveURL(/#v1\/policy$/);
   }
 });
 
@@ -102,6 +101,7 @@ test("markup in a link stays text", async ({ page, playground }) => {
 test("what is too large for a link says so, and is kept", async ({ page, playground }) => {
   const text = `# ${randomBytes(40_000).toString("base64")}`;
   await playground.writePolicy(text);
+  await playground.press("Copy link");
   await expect(page.getByText("too large for a link")).toBeVisible();
   await expect(page).toHaveURL(/#v1\/policy$/);
   await playground.go("Evidence");

@@ -6,12 +6,26 @@ import { shownFrame } from "./measures.js";
 export const ENDINGS = ["A", "B", "C", "D"];
 
 class Playground {
-  constructor(page) {
+  /** `problems` gathers the page's errors. */
+  constructor(page, problems) {
     this.page = page;
+    this.problems = problems;
     this.advice = page.getByTestId("retry-advice");
     this.trueEffects = page.getByTestId("true-effects");
     this.position = page.getByTestId("position");
     this.title = page.getByRole("heading", { level: 1 });
+  }
+
+  /** yew can paint before it runs the effects that listen, and an event in between would be lost. */
+  ready() {
+    return this.page.waitForFunction(() =>
+      ["drop", "paste", "popstate"].every((name) => window.listensFor.has(name)),
+    );
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.ready();
   }
 
   button(name) {
@@ -171,11 +185,9 @@ export const test = base.extend({
     });
     await page.addInitScript(recordListeners);
     await page.goto(site);
-    // yew can paint before it runs the effects that listen, and an event in between would be lost.
-    await page.waitForFunction(() =>
-      ["keydown", "drop", "paste", "hashchange"].every((name) => window.listensFor.has(name)),
-    );
-    const playground = new Playground(page);
+    const playground = new Playground(page, problems);
+    await playground.ready();
+    await page.waitForFunction(() => window.listensFor.has("keydown"));
     await playground.expectPosition(1);
     if (!isGuided) await playground.showEverything();
     await use(playground);

@@ -102,7 +102,7 @@ test("a counterexample opens in the timeline, and Back returns", async ({ page, 
   await expect(page.getByTestId("violation")).toContainText("no_duplicate");
   await expect(playground.trueEffects).toHaveText("2");
   await expect(page.getByText("really behaves as opaque")).toBeVisible();
-  await expect(page).toHaveURL(/#v1\/scenarios\//);
+  await expect(page).toHaveURL(/#v1\/scenarios/);
   await page.goBack();
   await expect(page.getByTestId("conclusion")).toContainText("an effect happened twice");
 });
@@ -170,6 +170,31 @@ test("a pasted reply shows which rule decided it", async ({ page, playground }) 
   await expect(page.locator(".settings .note")).toContainText(
     "Line 1: This reply rule takes a 5xx",
   );
+});
+
+test("a tried reply is kept, stays out of links, and blames no rule that it could not test", async ({
+  page,
+  playground,
+}) => {
+  const reply = "HTTP/2 200\n\n<p>a secret</p>";
+  await playground.writePolicy('api = "slack"');
+  const without = await playground.copy("Copy link");
+  await playground.field("The reply").fill(reply);
+  await playground.go("Evidence");
+  await page.reload();
+  await playground.go("Policy");
+  await expect(playground.field("The reply")).toHaveValue(reply);
+  await expect(page.getByTestId("trial")).toContainText(/^unrecognised/);
+  await expect(page.getByTestId("trial").locator("pre")).toHaveCount(0);
+  expect(await playground.copy("Copy link")).toBe(without);
+});
+
+test("a policy that a client would refuse is not said to hold", async ({ page, playground }) => {
+  await playground.writePolicy(`${SMALL}delivery = "effectively_once"`);
+  await playground.press("Check this policy");
+  const notes = page.getByTestId("conclusion").locator(".note");
+  await expect(notes).toHaveClass([/error/, /warning/], { timeout: 60_000 });
+  await expect(notes.first()).toContainText("effectively_once_unsupported");
 });
 
 test("the policy being edited is played under each fault", async ({ page, playground }) => {

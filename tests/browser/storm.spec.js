@@ -65,7 +65,12 @@ test("a long storm is drawn as it runs, and can be cancelled", async ({ page, pl
     timeout: 0,
   });
   await expect(page.getByRole("progressbar")).toBeVisible();
+  await playground.go("Evidence");
+  const link = page.getByRole("link", { name: "Storm" });
+  await expect(link).toHaveAccessibleDescription(/running/);
+  await playground.go("Storm");
   await playground.press("Cancel");
+  await expect(link).toHaveAccessibleDescription("");
   await expect.poll(() => page.workers().length).toBe(0);
   await expect(page.getByRole("group", { name: "Totals" })).toHaveCount(0);
 });

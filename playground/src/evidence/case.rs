@@ -1,7 +1,7 @@
 //! The facts that the reader has put together, and what the engine makes of them.
 
 use policy_core::evidence::{
-    CancelCause, Change, Evidence, Fact, FactError, FactKind, MAX_EFFECTS, Observer,
+    CancelCause, Change, Evidence, Fact, FactError, FactKind, MAX_EFFECTS, Observer, RetryAdvice,
 };
 use policy_core::{Contract, Destination, Time};
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::facts::{About, SETTLE_TIME, Template};
 
 pub const MAX_FACTS: usize = 60;
+/// The calls and attempts that a fact can be about.
+pub const NUMBERS: [&str; 4] = ["1", "2", "3", "4"];
 
 /// Links store this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,6 +87,31 @@ impl Case {
         });
     }
 
+    /// The advice once `report` has been added.
+    pub fn advice_with(&self, report: &Report) -> RetryAdvice {
+        let mut supposed = self.clone();
+        supposed.facts.push(report.clone());
+        supposed.weigh().0.assess().retry_advice
+    }
+
+    /// For each other advice that one more fact could lead to, the first such fact.
+    pub fn facts_that_would_change_it(&self) -> Vec<(Report, RetryAdvice)> {
+        let advice = self.weigh().0.assess().retry_advice;
+        let mut found: Vec<(Report, RetryAdvice)> = Vec::new();
+        for number in 1..=NUMBERS.len() as u32 {
+            for template in Template::all() {
+                for effect in 0..self.destinations.len() {
+                    let report = Report::of(template, number, effect);
+                    let then = self.advice_with(&report);
+                    if then != advice && found.iter().all(|(_, known)| *known != then) {
+                        found.push((report, then));
+                    }
+                }
+            }
+        }
+        found
+    }
+
     /// A cancel keeps its cause: its later steps are the deadline's unless someone else asked too.
     fn fact(&self, report: &Report) -> Fact {
         let asked = |name| self.facts.iter().filter(move |it| it.fact == name).map(|it| it.number);
@@ -137,7 +164,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use policy_core::Rng;
-    use policy_core::evidence::{RetryAdvice, State};
+    use policy_core::evidence::State;
 
     use super::*;
 
@@ -178,6 +205,23 @@ mod tests {
             }
         }
         assert!(clues.iter().eq(policy_core::evidence::Clue::ALL) && named > 100, "{clues:?}");
+    }
+
+    #[test]
+    fn where_no_usual_report_would_change_the_advice_an_unusual_fact_is_found() {
+        let only = |name| Case {
+            facts: vec![Report::of(Template::named(name).unwrap(), 1, 0)],
+            ..Case::default()
+        };
+        for mut case in ["rejected", "identity_conflict"].map(only) {
+            assert_eq!(case.weigh().0.what_would_change().count(), 0);
+            let (report, advice) = case.facts_that_would_change_it().remove(0);
+            case.facts.push(report);
+            assert_eq!(case.weigh().0.assess().retry_advice, advice);
+            assert_ne!(advice, RetryAdvice::DoNotRepeat);
+        }
+        let read = Case { destinations: vec![Destination::ReadOnly], ..only("effect_committed") };
+        assert_eq!(read.facts_that_would_change_it(), []);
     }
 
     #[test]

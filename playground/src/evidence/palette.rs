@@ -3,14 +3,12 @@
 use policy_core::evidence::{Evidence, Observer};
 use yew::prelude::*;
 
-use super::case::{Case, MAX_FACTS, Report};
+use super::case::{Case, MAX_FACTS, NUMBERS, Report};
 use super::facts::{About, GROUPS, Template};
 use crate::advice_badge::icon;
 use crate::editor::Editor;
 use crate::field::{Field, choices};
 use crate::widgets::{hint, panel};
-
-const NUMBERS: [&str; 4] = ["1", "2", "3", "4"];
 
 /// What the next fact will be about, and who reports it if not its usual observer.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -30,10 +28,9 @@ pub fn palette(case: &Editor<Case>, evidence: &Evidence, aim: &UseStateHandle<Ai
         let usual = Report::of(template, number as u32, effect);
         let report = Report { observer: aim.observer.unwrap_or(usual.observer), ..usual };
         let is_known = case.value.facts.contains(&report);
-        let mut supposed = Case::clone(&case.value);
-        supposed.facts.push(report.clone());
-        let then = supposed.weigh().0.assess().retry_advice;
-        let onclick = case.edit(move |case, _: MouseEvent| {
+        let then = case.value.advice_with(&report);
+        let undo_as = if is_known { "removing a fact" } else { "adding a fact" };
+        let onclick = case.undoable(undo_as, move |case, _: MouseEvent| {
             case.facts.retain(|known| *known != report);
             case.facts.extend((!is_known).then(|| report.clone()));
         });

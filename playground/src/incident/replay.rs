@@ -5,7 +5,7 @@ use std::rc::Rc;
 use policy_core::call::{Divergence, KeyOrigin, MAX_TRACE_BYTES, Trace};
 use policy_core::files::File;
 use policy_core::{Span, Time};
-use policy_sim::incident::{Summary, find_trace};
+use policy_sim::incident::{Summary, find_incident, is_stored_operation, read_trace};
 use policy_sim::{Frame, Spending};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,6 +27,8 @@ const EXAMPLE: &str = include_str!("example.json");
 pub struct Incident {
     pub subject: Subject,
     pub cursor: Cursor,
+    /// A later input was refused, so this one's answer is not shown until it is asked for.
+    pub is_set_aside: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,6 +69,8 @@ struct Bookmark {
     trace: Value,
     #[serde(default)]
     step: usize,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_set_aside: bool,
 }
 
 impl Incident {
@@ -75,12 +79,13 @@ impl Incident {
             Subject::Call(replay) => (replay.name.clone(), replay.document.clone()),
             Subject::Stored(stored) => (None, stored.document()),
         };
-        serde_json::to_string(&Bookmark { name, trace, step: self.cursor.step() })
+        let step = self.cursor.step();
+        serde_json::to_string(&Bookmark { name, trace, step, is_set_aside: self.is_set_aside })
     }
 
     pub fn restore(state: &str) -> Result<Self, String> {
-        let Bookmark { name, trace, step } = link::parse(state)?;
-        Self::new(name, trace, step)
+        let Bookmark { name, trace, step, is_set_aside } = link::parse(state)?;
+        Ok(Self { is_set_aside, ..Self::new(name, trace, step)? })
     }
 
     pub fn example() -> Self {
@@ -89,37 +94,32 @@ impl Incident {
     }
 
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| {
-            file.parse().ok().filter(Stored::is_in).map_or_else(|| find_trace(&file), Ok)
-        });
+        let document = File::decode(bytes, MAX_TRACE_BYTES).and_then(|file| find_incident(&file));
         let document = document.map_err(|why| refusal(name, &why))?;
         Self::new(Some(name.to_owned()), document, AT_THE_END).map_err(|why| refusal(name, &why))
     }
 
     fn new(name: Option<String>, mut document: Value, step: usize) -> Result<Self, String> {
-        if Stored::is_in(&document) {
+        if is_stored_operation(&document) {
             let subject = Subject::Stored(Stored::read(&document)?.into());
-            return Ok(Self { subject, cursor: Cursor::new(0, 1) });
+            return Ok(Self { subject, cursor: Cursor::new(0, 1), is_set_aside: false });
         }
         // Whatever a logger put beside the trace's own fields must not reach a link.
         if let Some(fields) = document.as_object_mut() {
             fields.retain(|name, _| TRACE_FIELDS.contains(&name.as_str()));
         }
-        let trace: Trace = serde_json::from_value(document.clone())
-            .map_err(|error| format!("the trace is not valid: {error}"))?;
-        match trace.entries().len() {
-            0 => return Err("the trace has no steps".to_owned()),
-            1..=MAX_STEPS => {}
-            count => {
-                return Err(format!(
-                    "it has {count} steps, and the playground shows at most {MAX_STEPS}; use `indoubt explain`"
-                ));
-            }
+        let trace = read_trace(document.clone())?;
+        let count = trace.entries().len();
+        if count > MAX_STEPS {
+            return Err(format!(
+                "it has {count} steps, and the playground shows at most {MAX_STEPS}; use `indoubt explain`"
+            ));
         }
         let (mut frames, mut deadline) = (Vec::new(), Span::ZERO);
         let replayed = trace.explain(|entry, call| {
-            let outcome = call.outcome().copied();
-            let pace = outcome.and_then(|outcome| outcome.retry_after).unwrap_or_default();
+            let mut outcome = call.outcome().copied();
+            // Only the summary says whether to come back, and when.
+            let pace = outcome.as_mut().and_then(|it| it.retry_after.take()).unwrap_or_default();
             frames.push(Frame {
                 outcome,
                 is_mid_call: outcome.is_none(),
@@ -138,7 +138,7 @@ impl Incident {
         let divergence = replayed.err();
         let replay =
             Replay { name, trace, document, frames, spending, summary, divergence, changed };
-        Ok(Self { subject: Subject::Call(replay.into()), cursor })
+        Ok(Self { subject: Subject::Call(replay.into()), cursor, is_set_aside: false })
     }
 }
 

@@ -16,10 +16,6 @@ const SUMMARY: [&str; 2] = ["question", "answer"];
 const STORY: [&str; 2] = ["at", "says"];
 
 impl Stored {
-    pub fn is_in(document: &Value) -> bool {
-        document.get("story").is_some()
-    }
-
     pub fn read(document: &Value) -> Result<Self, String> {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         let pairs = |list: &str, [first, second]: [&str; 2]| -> Option<Vec<[String; 2]>> {

@@ -42,6 +42,8 @@ pub struct Checked {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     pub name: String,
+    /// What the storm assumes of this policy's client and its server.
+    pub premises: String,
     /// Goodput, load and duplicates a second, in each window that has passed.
     pub windows: Vec<[f64; 3]>,
     /// Operations, attempts, succeeded, failed, in doubt and duplicates, over those windows.

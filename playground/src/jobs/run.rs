@@ -76,6 +76,7 @@ fn trial(name: &str, storm: &Storm) -> Trial {
     let all = report.during(Span::ZERO..Span::MAX);
     Trial {
         name: name.to_owned(),
+        premises: storm.premises().to_string(),
         windows: windows.collect(),
         totals: [
             all.operations,

@@ -73,7 +73,7 @@ fn each_refusal_names_its_cause() {
         ("v1/policy/", "damaged or cut short"),
         (&"A".repeat(MAX_CHARACTERS + 1), "over the limit of 32,000 characters"),
         (&bomb, "more than the limit of 512 KiB"),
-        (&pack(View::Policy, b"{}"), "missing field `text`"),
+        (&pack(View::Policy, b"{}"), "`text`"),
     ] {
         let refusal = opened(link).unwrap_err();
         assert!(refusal.contains(cause), "{refusal}");
@@ -166,7 +166,7 @@ fn whatever_replaces_work_can_be_undone_and_redone_in_its_own_view_alone() {
     assert_eq!((&page.work.draft, page.work.player.step()), (&mine.draft, 1));
     page.obey(Action::Redo);
     page.obey(Action::Clear);
-    assert_eq!(page.work, Work::new());
+    assert_eq!(page.work, Work { documents: page.work.documents, ..Work::new() });
     page.obey(Action::Undo);
     assert_eq!((&page.work.draft, page.work.player.step()), (&theirs, 1));
 }
@@ -177,6 +177,11 @@ fn what_is_pasted_goes_to_the_view_that_can_name_its_fault() {
     for (text, view, cause) in [
         (link.as_str(), View::Policy, ""),
         ("dedline = '5s'", View::Scenarios, "did you mean `deadline`"),
+        (
+            include_str!("../../../tests/fixtures/resume-token-v1.json"),
+            View::Scenarios,
+            "resume token",
+        ),
         ("title = 'Mine'", View::Scenarios, "format = 1"),
         (r#"{"level":50,"msg":"in doubt"}"#, View::Scenarios, "this is not a trace"),
     ] {

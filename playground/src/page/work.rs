@@ -16,6 +16,8 @@ pub struct Work {
     pub draft: Rc<Draft>,
     pub plan: Rc<Plan>,
     pub incident: Incident,
+    /// The number of each view's [document](super::history).
+    pub documents: [usize; View::ALL.len()],
 }
 
 impl Work {
@@ -26,7 +28,28 @@ impl Work {
             draft: Rc::default(),
             plan: Rc::default(),
             incident: Incident::example(),
+            documents: View::ALL.map(|view| view as usize),
         }
+    }
+
+    pub fn document(&self, view: View) -> usize {
+        self.documents[view as usize]
+    }
+
+    /// Whether a view holds nothing that the reader could have pasted in.
+    pub fn is_built_in(&self, view: View) -> bool {
+        match view {
+            View::Scenarios => self.player.story().built_in_name().is_some(),
+            View::Evidence => true,
+            View::Policy | View::Storm | View::Incident => false,
+        }
+    }
+
+    /// What of a view's work may leave the tab: all but a reply that was tried.
+    pub fn shared(&self, view: View) -> String {
+        let mut work = self.clone();
+        Rc::make_mut(&mut work.draft).reply = None;
+        work.save(view)
     }
 
     /// A view's work, as the JSON that links and storage hold.
@@ -46,7 +69,7 @@ impl Work {
         match view {
             View::Scenarios => self.player = Player::restore(state)?,
             View::Evidence => self.case = link::parse::<Case>(state)?.checked()?.into(),
-            View::Policy => self.draft = link::parse::<Draft>(state)?.into(),
+            View::Policy => self.replace_draft(link::parse(state)?),
             View::Storm => self.plan = link::parse::<Plan>(state)?.checked()?.into(),
             View::Incident => self.incident = Incident::restore(state)?,
         }
@@ -56,7 +79,7 @@ impl Work {
     pub fn open(&mut self, view: View, Offer { name, bytes }: &Offer) -> Result<(), String> {
         match view {
             View::Incident => self.incident = Incident::from_bytes(name, bytes)?,
-            View::Policy => self.draft = Draft::from_bytes(name, bytes)?.into(),
+            View::Policy => self.replace_draft(Draft::from_bytes(name, bytes)?),
             View::Storm => {
                 Rc::make_mut(&mut self.plan).lead_with(Draft::from_bytes(name, bytes)?.text)?;
             }
@@ -65,6 +88,12 @@ impl Work {
             }
         }
         Ok(())
+    }
+
+    /// The reply that was being tried stays, to be tried against the new policy.
+    fn replace_draft(&mut self, mut draft: Draft) {
+        draft.reply = draft.reply.or_else(|| self.draft.reply.clone());
+        self.draft = draft.into();
     }
 
     pub fn differs(&self, view: View, other: &Self) -> bool {
@@ -79,6 +108,7 @@ impl Work {
 
     pub fn swap(&mut self, view: View, other: &mut Self) {
         use std::mem::swap;
+        swap(&mut self.documents[view as usize], &mut other.documents[view as usize]);
         match view {
             View::Scenarios => swap(&mut self.player, &mut other.player),
             View::Evidence => swap(&mut self.case, &mut other.case),

@@ -25,7 +25,7 @@ pub fn advice(frame: &Frame, on_try: Option<&Callback<Change>>) -> Html {
                 <p>{ explained(&frame.why()) }</p>
                 <h3 class="eyebrow">{ "What would change it" }</h3>
                 if frame.would_change.is_empty() {
-                    <p>{ "No report would change it, for as long as this evidence is kept." }</p>
+                    <p>{ "None of the usual reports would change it." }</p>
                 } else {
                     <ul class="clues">{ for frame.would_change.iter().map(clue) }</ul>
                 }

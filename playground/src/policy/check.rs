@@ -9,7 +9,7 @@ use super::draft::Draft;
 use super::reading::Reading;
 use crate::background::{Phase, Runner};
 use crate::editor::Editor;
-use crate::field::destination_field;
+use crate::field::{Note, destination_field};
 use crate::shell::Request;
 use crate::widgets::{button, checkbox, hint, panel};
 use crate::words::{counted, grouped};
@@ -32,6 +32,7 @@ pub fn check(
     let finished = runner.task.as_ref().filter(|task| task.phase == Phase::Done);
     let current = finished.filter(|task| Some(&task.job) == job.as_ref());
     let checked = current.and_then(|task| task.update.checked.as_ref());
+    let refusal = reading.refusal();
     let on_destination = draft.edit(|draft, chosen| draft.actual_destination = chosen);
     let on_settle_time = draft.edit(|draft, ignored| draft.ignore_settle_time = ignored);
     let content = html! {
@@ -44,7 +45,8 @@ pub fn check(
             { runner.controls("Check this policy", job, &counted(states, "state")) }
             <div role="status" data-testid="conclusion">
                 if let Some(checked) = checked {
-                    { conclusion(checked, states) }
+                    { for refusal.as_ref().map(Note::draw) }
+                    { conclusion(checked, states, refusal.is_some()) }
                     { for reading.scope().map(|scope| hint(&scope)) }
                 } else if finished.is_some() {
                     { hint("The policy has changed since it was checked.") }
@@ -56,7 +58,7 @@ pub fn check(
     panel("The exhaustive check", "check", content)
 }
 
-fn conclusion(checked: &Checked, states: u64) -> Html {
+fn conclusion(checked: &Checked, states: u64, is_refused: bool) -> Html {
     let broken = checked.properties.iter().find(|(_, holds)| *holds == Some(false));
     let states = counted(states, "state");
     let (class, lead, rest) = match broken {
@@ -65,7 +67,9 @@ fn conclusion(checked: &Checked, states: u64) -> Html {
         }
         // A search that was cut short decides no promise.
         None if checked.properties.iter().any(|(_, holds)| *holds == Some(true)) => {
-            ("good", "Holds", format!("Every promise is kept in all {states}."))
+            let (class, lead) =
+                if is_refused { ("warning", "Apart from that") } else { ("good", "Holds") };
+            (class, lead, format!("Every promise is kept in all {states}."))
         }
         None => {
             let limit = grouped(MAX_STATES as u64);

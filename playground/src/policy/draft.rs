@@ -5,6 +5,7 @@ use policy_core::files::{File, FileError};
 use policy_core::policy::{Document, MAX_POLICY_BYTES, Node};
 use serde::{Deserialize, Serialize};
 
+use super::trial::TriedReply;
 use crate::words::refusal;
 
 const EXAMPLE: &str = r#"# A payment API that honours idempotency keys.
@@ -32,6 +33,12 @@ pub struct Draft {
     pub actual_destination: Option<Destination>,
     #[serde(default)]
     pub ignore_settle_time: bool,
+    /// `None` for the example. It comes from production, so it stays out of links.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<TriedReply>,
+    /// Why the class was not given the name that was last typed for it.
+    #[serde(skip)]
+    pub(super) name_refusal: Option<&'static str>,
     #[serde(skip)]
     pub(super) typing: Option<Typing>,
 }
@@ -59,6 +66,8 @@ impl Draft {
             as_text: false,
             actual_destination: None,
             ignore_settle_time: false,
+            reply: None,
+            name_refusal: None,
             typing: None,
         }
     }

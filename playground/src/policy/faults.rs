@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use jobs::Job;
-use policy_core::Policy;
 use yew::prelude::*;
 
+use super::reading::Reading;
 use crate::background::{Phase, use_runner};
 use crate::shell::Request;
 use crate::widgets::{button, hint, panel};
 
 #[hook]
-pub fn use_faults(policy: Option<Policy>, ask: &Callback<Request>) -> Html {
+pub fn use_faults(reading: &Reading, ask: &Callback<Request>) -> Html {
     let (runner, ask) = (use_runner(), ask.clone());
     use_effect_with(runner.task.clone(), move |task| {
         let Some(task) = task.as_ref().filter(|task| task.phase != Phase::Running) else { return };
@@ -21,10 +21,11 @@ pub fn use_faults(policy: Option<Policy>, ask: &Callback<Request>) -> Html {
             None => Request::Complain(format!("This policy cannot be played: {cause}")),
         });
     });
-    let job = policy.map(|policy| Rc::new(Job::Faults { policy: policy.into() }));
+    let job = reading.policy.clone().map(|policy| Rc::new(Job::Faults { policy: policy.into() }));
     let content = html! {
         <>
-            { hint("Step through a lost reply, a slow commit, an outage and a throttle, in the timeline.") }
+            { hint("Step through a lost reply, a slow commit, an outage and a throttle, in the timeline. The request is a POST, to a path that honours any key. The throttle is a 429 with no details.") }
+            { for reading.refusal().map(|it| it.draw()) }
             if let Some(job) = job {
                 { button("Play it under a fault", "", runner.start.reform(move |()| job.clone())) }
             } else {

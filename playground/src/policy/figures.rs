@@ -94,7 +94,8 @@ fn histogram(bins: [usize; BINS], tallest: usize) -> String {
 
 pub fn amplification(policy: &Policy) -> Html {
     let total = policy.amplification();
-    let own = [("One operation", 1), ("This policy", policy.max_attempts().into())];
+    let (attempts, polls) = (policy.max_attempts(), policy.most_polls());
+    let own = [("One operation", 1), ("This policy", u64::from(attempts + polls))];
     let stages = own.into_iter().chain(policy.layers().map(|it| (it.name(), it.amplification())));
     let mut requests = 1_u64;
     let rows = stages.map(|(name, factor)| {
@@ -112,7 +113,18 @@ pub fn amplification(policy: &Policy) -> Html {
         None => " Add the other layers that retry to see them multiply.",
         Some(_) => "",
     };
-    let caption = format!("One operation can become {bound} {}.{more}", counted(total, "request"));
+    let polling = match polls {
+        0 => String::new(),
+        _ => format!(
+            " This policy sends {} and {}. A server that answers “in progress” to everything gets {}.",
+            counted(attempts.into(), "attempt"),
+            counted(polls.into(), "poll"),
+            polls + 1,
+        ),
+    };
+    let total = counted(total, "request");
+    let caption =
+        format!("One operation can become {bound} {total}, apart from lookups.{polling}{more}");
     let content = html! { <><ul class="rows">{ for rows }</ul>{ hint(&caption) }</> };
     panel("Amplification", "amplification", content)
 }

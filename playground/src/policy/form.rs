@@ -2,7 +2,6 @@
 
 use policy_core::policy::{Kind, MAX_LAYERS, Node, Setting};
 use policy_core::{Destination, Policy, same_name};
-use toml_edit::Item;
 use yew::prelude::*;
 
 use super::draft::Draft;
@@ -124,7 +123,8 @@ impl Form<'_> {
                 });
                 let name = format!("Remove layer {index}");
                 let path = reading.path_to(&format!("layers.{index}"));
-                let remove = draft.destroy(move |draft, ()| draft.set(&path, Item::None));
+                let remove =
+                    draft.undoable("removing a layer", move |draft, ()| draft.set(&path, None));
                 let remove = fleeting_button("Remove", name, remove);
                 html! { <div class="layer">{ for fields }{ remove }</div> }
             })

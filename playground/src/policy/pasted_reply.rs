@@ -1,50 +1,59 @@
-//! An HTTP response as a person pastes it: the output of `curl -i`, or only a body.
+//! An HTTP response as a person pastes it: from `curl -i`, `curl -v` or the like, or only a body.
 
-#[derive(Debug, PartialEq)]
+const NO_STATUS: &str =
+    "This needs a status, as in HTTP/1.1 200 OK. curl prints one if you add -i.";
+/// How curl starts the lines that are its own remarks.
+const REMARKS: [&str; 3] = ["* ", "{ [", "} ["];
+
+#[derive(Debug, Default, PartialEq)]
 pub struct PastedReply<'a> {
-    pub status: u16,
+    /// `None` if it is only a body.
+    pub status: Option<u16>,
     pub headers: Vec<(&'a str, &'a str)>,
-    pub body: &'a str,
+    pub body: String,
 }
 
 impl<'a> PastedReply<'a> {
-    /// Text that starts with no status is the body of a 200.
-    pub fn read(text: &'a str) -> Result<Self, String> {
-        let mut reply = Self { status: 200, headers: Vec::new(), body: text.trim_start() };
-        let mut is_first = true;
-        // curl also prints the head of a 100 Continue, and of each redirect that it follows.
-        while let Some(status) = status_in(reply.body, is_first)? {
-            (reply.status, reply.headers, is_first) = (status, Vec::new(), false);
-            reply.take_line();
-            while let Some(header) = reply.body.lines().next().and_then(header_in) {
+    /// What comes before the status line is skipped, such as the command and its request.
+    pub fn read(text: &'a str) -> Result<Self, &'static str> {
+        let text = text.trim();
+        let is_verbose = text.lines().any(|line| line.starts_with("< HTTP/"));
+        let is_remark = |line: &&str| is_verbose && REMARKS.iter().any(|it| line.starts_with(it));
+        let mut reply = Self::default();
+        let mut is_in_head = false;
+        for (index, line) in text.lines().filter(|line| !is_remark(line)).enumerate() {
+            let head = line.strip_prefix('<').filter(|_| is_verbose).unwrap_or(line).trim();
+            // curl also prints the head of a 100 Continue, and of each redirect that it follows.
+            let may_start =
+                reply.status.is_none() || reply.body.trim().is_empty() || line.starts_with("< ");
+            if let Some(status) = status_in(head, index == 0).filter(|_| may_start) {
+                reply = Self { status: Some(status), ..Self::default() };
+                is_in_head = true;
+            } else if let Some(header) = header_in(head).filter(|_| is_in_head) {
                 reply.headers.push(header);
-                reply.take_line();
+            } else {
+                let is_blank = std::mem::take(&mut is_in_head) && head.is_empty();
+                reply.body.extend([line, "\n"].into_iter().filter(|_| !is_blank));
             }
-            reply.body = reply.body.trim_start();
         }
-        Ok(reply)
+        // A last line with no line feed has curl's next remark on its end.
+        let end = reply.body.rfind("* Connection #").filter(|_| is_verbose);
+        reply.body.truncate(end.unwrap_or(reply.body.trim_end().len()));
+        let is_json =
+            || serde_json::from_str(text).is_ok_and(|it: serde_json::Value| !it.is_number());
+        let is_whole = reply.status.is_some() || is_json() || text.starts_with("<?xml");
+        is_whole.then_some(reply).ok_or(NO_STATUS)
     }
 
     pub fn header(&self, name: &str) -> Option<&'a str> {
         self.headers.iter().find(|(its, _)| its.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
     }
-
-    fn take_line(&mut self) {
-        self.body = self.body.split_once('\n').map_or("", |(_, rest)| rest);
-    }
 }
 
-fn status_in(text: &str, may_be_bare: bool) -> Result<Option<u16>, String> {
-    let mut words = text.lines().next().unwrap_or_default().split_whitespace();
-    let status = |word: &str| word.parse().ok().filter(|status| (100..1_000).contains(status));
-    match words.next() {
-        Some(version) if version.starts_with("HTTP/") => words
-            .next()
-            .and_then(status)
-            .map(Some)
-            .ok_or_else(|| "The first line needs a status, as in HTTP/1.1 200 OK.".to_owned()),
-        first => Ok(first.filter(|_| may_be_bare).and_then(status)),
-    }
+fn status_in(line: &str, may_be_bare: bool) -> Option<u16> {
+    let has_version = line.starts_with("HTTP/");
+    let word = line.split_whitespace().nth(has_version.into())?;
+    word.parse().ok().filter(|status| (100..1_000).contains(status) && (has_version || may_be_bare))
 }
 
 fn header_in(line: &str) -> Option<(&str, &str)> {
@@ -57,22 +66,42 @@ fn header_in(line: &str) -> Option<(&str, &str)> {
 mod tests {
     use super::*;
 
+    const BODY: &str = "{\"ok\": false}";
+    const VERBOSE: &str = "*   Trying 127.0.0.1:80...\n> POST /v1 HTTP/1.1\n> Retry-After: 9\n>\n} [2 bytes data]\n\
+        < HTTP/1.1 429 Too Many Requests\n* a remark\n< Retry-After: 3\n<\n{ [13 bytes data]\n";
+
     #[test]
     fn a_reply_is_read_however_much_of_it_was_pasted() {
-        for (text, status, wait) in [
-            ("{\"ok\": false}", 200, None),
-            ("429\n{\"ok\": false}", 429, None),
-            ("\nHTTP/2 429 \r\nRetry-After: 3\r\n\r\n{\"ok\": false}", 429, Some("3")),
-            (
-                "HTTP/1.1 100 Continue\nretry-after: 3\n\nHTTP/1.1 400 Bad\n\n{\"ok\": false}",
-                400,
-                None,
-            ),
+        for (head, tail, status, wait) in [
+            ("", "", None, None),
+            ("429\n", "", Some(429), None),
+            ("\nHTTP/2 429 \r\nRetry-After: 3\r\n\r\n", "", Some(429), Some("3")),
+            ("HTTP/1.1 100 Continue\nretry-after: 3\n\nHTTP/1.1 400 Bad\n\n", "", Some(400), None),
+            ("$ curl -i \\\n  https://example.test\nHTTP/2 503\n\n", "\n", Some(503), None),
+            ("  HTTP/1.1 429 Slow\n  Retry-After: 3\n", "", Some(429), Some("3")),
+            (VERBOSE, "\n* Closing connection", Some(429), Some("3")),
+            (VERBOSE, "* Connection #0 to host a left intact", Some(429), Some("3")),
         ] {
-            let reply = PastedReply::read(text).unwrap();
-            assert_eq!((reply.status, reply.header("retry-after")), (status, wait), "{text}");
-            assert_eq!(reply.body, "{\"ok\": false}");
+            let text = format!("{head}{BODY}{tail}");
+            let reply = PastedReply::read(&text).unwrap();
+            assert_eq!(
+                (reply.status, reply.header("retry-after"), &*reply.body),
+                (status, wait, BODY),
+                "{text}"
+            );
         }
-        assert!(PastedReply::read("HTTP/1.1 OK").unwrap_err().contains("needs a status"));
+    }
+
+    #[test]
+    fn text_whose_status_is_unknown_is_not_taken_for_a_200() {
+        for text in [
+            "HTTP/1.1 OK",
+            "$ curl https://example.test\n{}",
+            "{}429",
+            "curl: (28) timed out",
+            "<h1>Bad Gateway</h1>",
+        ] {
+            assert_eq!(PastedReply::read(text), Err(NO_STATUS), "{text}");
+        }
     }
 }

@@ -5,9 +5,11 @@ use policy_core::policy::{Document, Kind, Node, Setting, Severity};
 use policy_core::{Policy, same_name};
 
 use super::draft::Draft;
+use super::edit::shown;
 use crate::field::Note;
 use crate::words::shortened;
 
+pub const REFUSED: &str = "A client would refuse this policy.";
 const LONGEST_NOTE: usize = 400;
 const MOST_ERRORS: usize = 20;
 /// A duration under this many milliseconds, with no unit, was probably meant as seconds.
@@ -67,6 +69,12 @@ impl Reading {
         (!self.classes.is_empty()).then_some(caveat)
     }
 
+    /// Why no client can be made from it, though every setting is valid.
+    pub fn refusal(&self) -> Option<Note> {
+        let error = self.findings.iter().find(|it| it.note.is_error && self.policy.is_some())?;
+        Some(Note::error(format!("{REFUSED} {}", error.note.text)))
+    }
+
     pub fn node_at(&self, path: &[String]) -> Option<&Node> {
         path.iter().try_fold(self.tree.as_ref()?, |node, name| match node {
             Node::List(items) => items.get(name.parse::<usize>().ok()?),
@@ -124,8 +132,8 @@ impl Reading {
         // The lint has a finding of its own for the settle time.
         for setting in Setting::ALL.iter().filter(|setting| **setting != Setting::SettleTime) {
             let path = self.path_to(setting.name());
-            if let (Kind::Duration(..), Some(&Node::Number(bare))) =
-                (setting.kind(), self.node_at(&path))
+            let bare = self.node_at(&path).and_then(|node| shown(node).trim().parse::<f64>().ok());
+            if let (Kind::Duration(..), Some(bare)) = (setting.kind(), bare)
                 && bare > 0.0
                 && bare < SUSPECT_MILLIS
             {

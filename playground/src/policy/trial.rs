@@ -1,84 +1,151 @@
-//! Tries a pasted reply against the policy, and shows what decided it.
+//! "Try a reply": what a client under the policy would do with a pasted response.
 
-use policy_core::protocol::http::{Buffered, Reply, judge};
-use policy_core::{AttemptEffect, Observation, Policy};
+use policy_core::call::Outcome;
+use policy_core::protocol::http::{Reply, follows_redirect, options_for};
+use policy_core::{Destination, Observation, Policy, Signal};
 use policy_sim::incident::meaning;
+use policy_sim::read_reply;
+use serde::{Deserialize, Serialize};
 use yew::prelude::*;
 
+use super::draft::Draft;
 use super::pasted_reply::PastedReply;
+use super::reading::Reading;
 use super::settings::reply_rules;
+use crate::advice_badge::badge;
+use crate::editor::Editor;
 use crate::field::{Field, Note, TextArea, choices};
 use crate::widgets::{hint, panel};
+use crate::words::counted;
 
 const METHODS: [&str; 5] = ["POST", "PUT", "PATCH", "DELETE", "GET"];
-const EXAMPLE: &str = "HTTP/1.1 200 OK\n\n{\"ok\": false, \"error\": \"channel_not_found\"}";
+const EXAMPLE: [&str; 3] =
+    ["POST", "/", "HTTP/1.1 200 OK\n\n{\"ok\": false, \"error\": \"channel_not_found\"}"];
 const MAX_REPLY_BYTES: usize = 1024 * 1024;
 
-#[derive(PartialEq, Properties)]
-pub struct TrialProps {
-    /// `None` while the settings have an error.
-    pub policy: Option<Policy>,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TriedReply {
+    method: String,
+    /// Or a whole URL.
+    path: String,
+    text: String,
 }
 
-/// The reply stays out of the draft, because a link must not carry someone's data.
-#[component]
-pub fn Trial(TrialProps { policy }: &TrialProps) -> Html {
-    let method = use_state(|| METHODS[0].to_owned());
-    let text = use_state(|| EXAMPLE.to_owned());
-    let (set_method, set_text) = (method.setter(), text.setter());
-    let verdict = match policy {
+impl Default for TriedReply {
+    fn default() -> Self {
+        let [method, path, text] = EXAMPLE.map(str::to_owned);
+        Self { method, path, text }
+    }
+}
+
+pub fn trial(draft: &Editor<Draft>, reading: &Reading) -> Html {
+    let tried = draft.value.reply.clone().unwrap_or_default();
+    let edit = |part: fn(&mut TriedReply) -> &mut String| {
+        draft.edit(move |draft, text| *part(draft.reply.get_or_insert_default()) = text)
+    };
+    let answer = match &reading.policy {
         None => hint("Mend the settings to try a reply."),
-        Some(_) if text.trim().is_empty() => Html::default(),
-        Some(policy) => tried(policy, &method, &text)
-            .map_or_else(|why| Note::error(why).draw(), |seen| verdict(policy, seen)),
+        Some(_) if tried.text.trim().is_empty() => Html::default(),
+        Some(policy) => {
+            answer(policy, &tried).unwrap_or_else(|why| Note::error(why.to_owned()).draw())
+        }
     };
     let content = html! {
         <>
-            { hint("Paste a response, as curl -i prints it, or only its body. Nothing leaves your browser.") }
+            { hint("Paste a response, as curl -i or -v prints it, or only its JSON. It stays in this tab.") }
             <div class="fields">
-                <Field label="The request's method" value={(*method).clone()}
-                    choices={choices("", &METHODS)} on_change={move |name| set_method.set(name)} />
+                <Field label="The request's method" value={tried.method}
+                    choices={choices("", &METHODS)} on_change={edit(|it| &mut it.method)} />
+                <Field label="The request's path" value={tried.path} on_change={edit(|it| &mut it.path)} />
             </div>
             <div class="source">
-                <TextArea label="The reply" value={(*text).clone()} rows={5}
-                    on_change={move |typed| set_text.set(typed)} />
+                <TextArea label="The reply" value={tried.text} rows={5} on_change={edit(|it| &mut it.text)} />
             </div>
-            <div class="trial" data-testid="trial" aria-live="polite">{ verdict }</div>
+            <div class="trial" data-testid="trial" aria-live="polite">
+                { for reading.refusal().map(|it| it.draw()) }
+                { answer }
+            </div>
         </>
     };
     panel("Try a reply", "", content)
 }
 
-fn tried(policy: &Policy, method: &str, text: &str) -> Result<Observation, String> {
-    if text.len() > MAX_REPLY_BYTES {
-        return Err("The playground tries a reply of at most 1 MiB.".to_owned());
+/// The same steps as the clients take: the request's options, the reply's signal, and the call.
+fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
+    if tried.text.len() > MAX_REPLY_BYTES {
+        return Err("The playground tries a reply of at most 1 MiB.");
     }
-    let pasted = PastedReply::read(text)?;
-    let now = || js_sys::Date::now() as u64;
-    let content = Buffered::new(|name| pasted.header(name), Some(pasted.body.as_bytes()), now);
-    Ok(judge(policy, &Reply::new(method, pasted.status), &content))
+    let pasted = PastedReply::read(&tried.text)?;
+    let path = path_of(&tried.path);
+    let options = options_for(policy, &tried.method, &path, false);
+    let destination = options.contract(policy).destination();
+    let mut reply = Reply::new(&tried.method, pasted.status.unwrap_or(200));
+    reply.path = Some(&path);
+    reply.assumed_destination = Some(options.assumed_destination);
+    let is_redirect =
+        matches!(reply.status, 301..=303 | 307 | 308) && pasted.header("location").is_some();
+    if is_redirect && follows_redirect(reply.status, 0, destination == Destination::ReadOnly) {
+        return Ok(hint(
+            "The client would follow this redirect. Paste the reply that it leads to.",
+        ));
+    }
+    let now = js_sys::Date::now() as u64;
+    let seen = read_reply(policy, &reply, &pasted.headers, Some(&pasted.body), now);
+    let call = policy.rehearse(options, seen);
+    let status = if pasted.status.is_none() {
+        " The text has no status, so it is taken for a 200."
+    } else {
+        ""
+    };
+    let layers = match policy.has_unseen_resends() {
+        true => " Another layer can resend, so a refusal does not prove that no copy took effect.",
+        false => "",
+    };
+    Ok(html! {
+        <>
+            <p class="note neutral"><strong>{ seen.signal().name() }</strong>{ " " }{ meaning(seen) }</p>
+            { for call.outcome().map(ending) }
+            { grounds(policy, seen) }
+            { hint(&format!(
+                "This is for a new client with no hooks, in Node or Rust. Its {} {path} goes to a destination of kind {destination}.{status}{layers}",
+                tried.method,
+            )) }
+        </>
+    })
 }
 
-fn verdict(policy: &Policy, seen: Observation) -> Html {
-    let (tone, proof) = match seen.signal().effect() {
-        AttemptEffect::Committed => ("good", "This attempt took effect."),
-        AttemptEffect::Absent => ("good", "This attempt had no effect."),
-        _ => ("warning", "This attempt may or may not have taken effect."),
-    };
+fn path_of(typed: &str) -> String {
+    let typed = typed.trim().split(['?', '#']).next().unwrap_or_default();
+    let after_host =
+        typed.split_once("://").map(|(_, rest)| rest.split_once('/').unwrap_or_default().1);
+    format!("/{}", after_host.unwrap_or(typed).trim_start_matches('/'))
+}
+
+fn ending(outcome: &Outcome) -> Html {
+    html! {
+        <p data-testid="trial-outcome">
+            { "If every attempt gets this reply, the call returns " }<code>{ outcome.verdict.name() }</code>
+            { format!(" after {}, with ", counted(outcome.attempts.into(), "attempt")) }
+            { badge(outcome.retry_advice) }{ " " }{ outcome.stopped_by.map(|why| why.sentence()) }
+        </p>
+    }
+}
+
+fn grounds(policy: &Policy, seen: Observation) -> Html {
     let source = policy.source_of(seen).map(|it| it.to_string()).unwrap_or_default();
     let rules = [reply_rules(policy, "replies"), reply_rules(policy, "api_replies")].concat();
-    let rule = seen.rule().and_then(|number| rules.get(usize::from(number) - 1));
+    let Some(rule) = seen.rule().and_then(|number| rules.get(usize::from(number) - 1)) else {
+        return html! { <p>{ format!("No reply rule matched, so the defaults for {source} decided.") }</p> };
+    };
+    let is_meant =
+        rule.iter().any(|(key, value)| *key == "means" && *value == seen.signal().name());
+    if seen.signal() == Signal::Unrecognised && !is_meant {
+        return html! { <p>{ "A reply rule tests a field of the body, and this body is not JSON. So the client cannot tell whether that rule applies." }</p> };
+    }
     html! {
         <>
-            <p class={classes!("note", tone)}>
-                <strong>{ seen.signal().name() }</strong>{ format!(" {proof} {}", meaning(seen)) }
-            </p>
-            if let Some(rule) = rule {
-                <p>{ format!("Decided from {source}:") }</p>
-                <pre>{ for rule.iter().map(|(key, value)| format!("{key} = {value}\n")) }</pre>
-            } else {
-                <p>{ format!("No reply rule matched, so the defaults for {source} decided.") }</p>
-            }
+            <p>{ format!("Decided from {source}:") }</p>
+            <pre>{ for rule.iter().map(|(key, value)| format!("{key} = {value}\n")) }</pre>
         </>
     }
 }

@@ -4,7 +4,7 @@ use js_sys::Uint8Array;
 use policy_core::call::MAX_TRACE_BYTES;
 use policy_core::files;
 use policy_core::same_name;
-use policy_sim::incident::find_trace;
+use policy_sim::incident::{find_incident, what_to_give_instead};
 use serde_json::Value;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -29,11 +29,14 @@ impl Offer {
         let document = file.parse::<Value>().ok();
         let keys = || document.iter().filter_map(Value::as_object).flat_map(|table| table.keys());
         let has = |names: &[&str]| keys().any(|key| names.iter().any(|it| same_name(it, key)));
+        let is_scenario = has(&SCENARIO_KEYS[..2]) && !has(&["diverges_at_step"]);
+        // Of what parses, only JSON can have come from a log or a command. TOML can quote anything.
+        let may_be_output = document.is_none() || file.text().trim_start().starts_with('{');
         let is_of_a_call = has(&["entries", "trace", "kind", "level"])
-            || (document.is_none() && file.text().contains("entries"));
-        if has(&SCENARIO_KEYS[..2]) {
+            || (may_be_output && what_to_give_instead(file.text()).is_some());
+        if is_scenario {
             View::Scenarios
-        } else if is_of_a_call || find_trace(&file).is_ok() {
+        } else if is_of_a_call || find_incident(&file).is_ok() {
             View::Incident
         } else if has(&SCENARIO_KEYS) {
             View::Scenarios

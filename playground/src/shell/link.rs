@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use policy_core::files::in_plain_words;
 use serde::de::DeserializeOwned;
 
 use super::View;
@@ -31,7 +32,7 @@ pub fn write(view: View, state: &str) -> Option<String> {
 
 pub fn too_large() -> String {
     format!(
-        "This is too large for a link of {} characters, so the address names only the view. Send the file instead.",
+        "This is too large for a link of {} characters. Send the file instead.",
         grouped(MAX_CHARACTERS as u64)
     )
 }
@@ -79,7 +80,6 @@ fn unpack(packed: &str) -> Result<String, String> {
 
 pub fn parse<State: DeserializeOwned>(state: &str) -> Result<State, String> {
     // By way of a tree, because one reader for each type would add much to the wasm.
-    let tree = serde_json::from_str(state);
-    tree.and_then(serde_json::from_value)
-        .map_err(|error| format!("its state is not valid: {error}"))
+    serde_json::from_value(serde_json::from_str(state).map_err(|_| DAMAGED)?)
+        .map_err(|error| format!("its state is not valid: {}", in_plain_words(&error)))
 }

@@ -9,10 +9,12 @@ use super::intake::{open_file, open_text};
 #[derive(PartialEq, Properties)]
 pub struct OpenerProps {
     pub act: Callback<Request>,
+    /// It changes once the reader has gone on to other work, which empties the box.
+    pub arrivals: u32,
 }
 
 #[component]
-pub fn Opener(OpenerProps { act }: &OpenerProps) -> Html {
+pub fn Opener(OpenerProps { act, arrivals }: &OpenerProps) -> Html {
     let on_choose = {
         let act = act.clone();
         move |event: Event| {
@@ -25,11 +27,20 @@ pub fn Opener(OpenerProps { act }: &OpenerProps) -> Html {
         }
     };
     let field = use_node_ref();
+    use_effect_with((*arrivals, field.clone()), |(_, field)| {
+        field.cast::<HtmlTextAreaElement>().inspect(|field| field.set_value(""));
+    });
     let on_submit = act.reform({
         let field = field.clone();
         move |event: SubmitEvent| {
             event.prevent_default();
-            open_text(field.cast().as_ref().map(HtmlTextAreaElement::value).unwrap_or_default())
+            let field = field.cast::<HtmlTextAreaElement>();
+            // If the text is refused, the next paste takes its place.
+            field.iter().for_each(|field| {
+                field.focus().ok();
+                field.select();
+            });
+            open_text(field.as_ref().map(HtmlTextAreaElement::value).unwrap_or_default())
         }
     });
     html! {

@@ -58,8 +58,12 @@ pub fn fleet(plan: &Editor<Plan>) -> Html {
         [("Outage", Setup::outage()), ("Spike", Setup::spike()), ("Steady", Setup::steady())];
     let models = models.map(|(name, setup)| {
         let fields = fields_of(&setup);
-        let is_current = plan.value.fields == fields;
-        toggle(name, is_current, plan.destroy(move |plan, ()| plan.fields = fields.clone()))
+        let is_current = fields.iter().all(|(path, text)| plan.value.text(path) == text);
+        toggle(
+            name,
+            is_current,
+            plan.undoable("choosing a model", move |plan, ()| plan.fields = fields.clone()),
+        )
     });
     let content = html! {
         <>
@@ -74,7 +78,7 @@ pub fn contenders(plan: &Editor<Plan>) -> Html {
     let Plan { policies, rivals, .. } = &*plan.value;
     let editors = policies.iter().enumerate().map(|(index, text)| {
         let (name, findings) = (policy_name(index), Draft::of(text).read().findings);
-        let remove = plan.destroy(move |plan, ()| {
+        let remove = plan.undoable("removing a policy", move |plan, ()| {
             if plan.policies.len() > index.max(1) {
                 plan.policies.remove(index);
             }

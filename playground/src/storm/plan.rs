@@ -214,6 +214,7 @@ pub fn fields_of(setup: &Setup) -> Vec<(String, String)> {
         ("spike.rate", setup.spike.map(|spike| spike.rate.to_string()).unwrap_or_default()),
         ("spike.at", seconds(spike.0)),
         ("spike.length", seconds(spike.1)),
+        ("actual_destination", setup.actual_destination.map_or("", Destination::name).to_owned()),
     ];
     fields.map(|(name, text)| (name.to_owned(), text)).into()
 }
@@ -224,7 +225,8 @@ mod tests {
 
     #[test]
     fn each_model_reads_back_from_its_fields() {
-        for model in [Setup::outage(), Setup::spike(), Setup::steady()] {
+        let weaker = Setup { actual_destination: Some(Destination::Opaque), ..Setup::steady() };
+        for model in [Setup::outage(), Setup::spike(), Setup::steady(), weaker] {
             assert_eq!(Plan { fields: fields_of(&model), ..Plan::default() }.setup(), Ok(model));
         }
     }
