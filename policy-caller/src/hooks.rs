@@ -16,12 +16,14 @@ pub struct Lookup {
     pub attempt: u32,
     /// How long the call will wait for the answer.
     pub timeout: Duration,
+    /// For a durable call, the destination's own ID for it, once a reply has given one.
+    pub reference: Option<String>,
 }
 
 impl Lookup {
     /// A request made outside a call, as by a ledger's worker.
     pub fn new(key: Key, attempt: u32, timeout: Duration) -> Self {
-        Self { key, attempt, timeout }
+        Self { key, attempt, timeout, reference: None }
     }
 }
 

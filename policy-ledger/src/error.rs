@@ -58,7 +58,8 @@ pub enum Error {
         "the ledger cannot set up its tables; run policy_ledger::schema_sql() as their owner, and \
          grant this role SELECT on indoubt_schema and SELECT, INSERT, UPDATE and DELETE on \
          indoubt_operations; for durable calls, run durable::schema_sql(), and grant the first on \
-         indoubt_calls_schema and indoubt_database, and the second on indoubt_calls: {0}"
+         indoubt_calls_schema and indoubt_database, and the second on indoubt_calls, \
+         indoubt_references and indoubt_reports: {0}"
     )]
     CannotMigrate(#[source] sqlx::Error),
     /// A connection pooler loses prepared statements between transactions.

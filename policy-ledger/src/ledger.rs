@@ -5,15 +5,12 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use policy_core::Time;
-use policy_core::serving::{self, Admission, Upkeep};
+use policy_core::serving::{self, Admission, MAX_RACES, Upkeep};
 use sqlx::Pool;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::store::{Database, On, Read, Value};
 use crate::{Backend, Error, Metrics, OperationId, Record, Settings, Status, Verdict};
-
-/// Each failed try means that another writer got through, so only a crowd can use these up.
-pub const MAX_TRIES: u32 = 256;
 
 /// A durable record of operations. Clones share one pool. [`Settings`] opens one.
 pub struct Ledger<DB: Backend>(pub(crate) Arc<Inner<DB>>);
@@ -122,7 +119,7 @@ impl<DB: Backend> Ledger<DB> {
         mut change: impl FnMut(&mut serving::Record, Time) -> (T, bool) + Send,
     ) -> Result<(T, Record), Error> {
         let mut turn = None;
-        for _ in 0..MAX_TRIES {
+        for _ in 0..MAX_RACES {
             let Read { record, now, .. } = self.read(id).await?;
             let mut record = record.ok_or(Error::NotFound)?;
             let (output, must_store) = change(&mut record.kept, now);
@@ -175,6 +172,16 @@ impl<DB: Backend> Ledger<DB> {
         values: &[Value<'_>],
     ) -> Result<Vec<DB::Row>, Error> {
         Ok(self.0.database.fetch(On::Pool, sql, values).await?)
+    }
+
+    /// The same, for a write.
+    pub(crate) async fn write_alone(
+        &self,
+        sql: &'static str,
+        values: &[Value<'_>],
+    ) -> Result<Vec<DB::Row>, Error> {
+        let _turn = self.turn_to_write().await?;
+        self.fetch(sql, values).await
     }
 
     pub(crate) async fn turn_to_write(&self) -> Result<Option<OwnedMutexGuard<()>>, Error> {

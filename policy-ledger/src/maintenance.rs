@@ -53,8 +53,7 @@ impl<DB: Backend> Ledger<DB> {
             (DB::SQL.served.delete_expired, &mut done.identities_expired),
             (DB::SQL.served.delete_details, &mut done.results_expired),
         ] {
-            let _turn = self.turn_to_write().await?;
-            *count = self.fetch(sql, &due).await?.len();
+            *count = self.write_alone(sql, &due).await?.len();
         }
         self.count(|metrics| {
             metrics.results_expired += done.results_expired as u64;
@@ -130,7 +129,6 @@ impl<DB: Backend> Ledger<DB> {
         id: &OperationId,
         values: &[Value<'_>],
     ) -> Result<usize, Error> {
-        let _turn = self.turn_to_write().await?;
-        Ok(self.fetch(sql, &[&id.values(), values].concat()).await?.len())
+        Ok(self.write_alone(sql, &[&id.values(), values].concat()).await?.len())
     }
 }

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use policy_core::evidence::Evidence;
-use policy_core::serving::{self, Admission, Operation, Request, admit};
+use policy_core::serving::{self, Admission, MAX_RACES, Operation, Request, admit};
 use policy_core::{Span, Time};
 
 use crate::id::check_text;
-use crate::ledger::MAX_TRIES;
 use crate::record::stored;
 use crate::store::{self, On, Read};
 use crate::{
@@ -243,7 +242,7 @@ impl<DB: Backend> Worker<DB> {
     ) -> Result<Ended, Error> {
         self.ledger.check_size(result)?;
         let upkeep = &self.ledger.0.upkeep;
-        for _ in 0..MAX_TRIES {
+        for _ in 0..MAX_RACES {
             let Read { record, now, .. } = self
                 .ledger
                 .read_on(On::Transaction(transaction), DB::SQL.served.read, &self.id)

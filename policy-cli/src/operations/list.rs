@@ -8,7 +8,7 @@ use policy_ledger::{Backend, Error, Ledger, OperationId};
 use serde_json::json;
 
 use super::Scope;
-use super::story::{age, heading, why};
+use super::story::{add_waiting, age, heading, why};
 use crate::answer::{Answer, Failure, Status};
 use crate::text::{paragraph, table};
 
@@ -41,8 +41,12 @@ pub async fn list<DB: Backend>(
         vec![["KEY", "OPERATION", "TENANT", "KIND", "STAGE", "WHY", "AGE"].map(String::from)];
     let mut operations = Vec::new();
     for listed in &page {
+        let mut line = heading(listed);
         let (stage, why, age) = match ledger.overview(listed.kind, &listed.id).await {
-            Ok(it) => (it.stage.name(), why(&it), age(it.read_at.since(listed.created_at))),
+            Ok(it) => {
+                add_waiting(&mut line, &it);
+                (it.stage.name(), why(&it), age(it.read_at.since(listed.created_at)))
+            }
             Err(Error::Damaged(_)) => ("review", "damaged", String::new()),
             Err(Error::NotFound) => continue,
             Err(error) => return Err(error.into()),
@@ -52,7 +56,6 @@ pub async fn list<DB: Backend>(
             [id.key(), id.operation(), id.tenant(), listed.kind.name(), stage, why, &age]
                 .map(String::from),
         );
-        let mut line = heading(listed);
         (line["stage"], line["why"]) = (stage.into(), why.into());
         operations.push(line);
     }
@@ -65,8 +68,10 @@ pub async fn list<DB: Backend>(
     let millis = |age: Option<std::time::Duration>| age.map(|age| age.as_millis() as u64);
     let backlog = json!({
         "pending": backlog.pending,
+        "waiting": backlog.waiting,
         "in_review": backlog.in_review,
         "oldest_pending_ms": millis(backlog.oldest_pending),
+        "oldest_waiting_ms": millis(backlog.oldest_waiting),
         "oldest_in_review_ms": millis(backlog.oldest_in_review),
     });
     let json = json!({ "operations": operations, "next": next, "backlog": backlog });
@@ -77,10 +82,11 @@ fn totals(backlog: &Backlog) -> String {
     let oldest = |it: Option<std::time::Duration>| {
         it.map(|it| format!(" (the oldest is {} old)", age(it.into()))).unwrap_or_default()
     };
-    let (pending, in_review) = (oldest(backlog.oldest_pending), oldest(backlog.oldest_in_review));
+    let [in_review, waiting, pending] =
+        [backlog.oldest_in_review, backlog.oldest_waiting, backlog.oldest_pending].map(oldest);
     paragraph(&format!(
-        "The whole ledger has {} in review{in_review} and {} pending{pending}.",
-        backlog.in_review, backlog.pending
+        "The whole ledger has {} in review{in_review}, {} waiting for an answer{waiting} and {} pending{pending}.",
+        backlog.in_review, backlog.waiting, backlog.pending
     ))
 }
 

@@ -48,7 +48,7 @@ pub struct Scope {
 /// One operation.
 #[derive(clap::Args)]
 pub struct Target {
-    /// The key that the application or its caller gave it
+    /// The key that the application or its caller gave it, or a durable call's wire key or reference
     key: String,
     #[command(flatten)]
     scope: Scope,
@@ -105,22 +105,28 @@ impl Target {
     async fn find<DB: Backend>(&self, ledger: &Ledger<DB>) -> Result<Listed, Failure> {
         let (mut filter, key) = (self.scope.filter(), &self.key);
         filter.key = Some(key.clone());
-        match &ledger.list(&filter, MOST_CANDIDATES).await?[..] {
+        let mut found = ledger.list(&filter, MOST_CANDIDATES).await?;
+        if found.is_empty() {
+            filter.destination_id = filter.key.take();
+            found = ledger.list(&filter, MOST_CANDIDATES).await?;
+        }
+        match &found[..] {
             [only] => Ok(only.clone()),
             [] => Err(Failure::new(format!(
-                "no operation is on record under the key `{key}`; `indoubt operations list` gives the keys"
+                "no operation is on record under the key or reference `{key}`; `indoubt operations list` gives the keys"
             ))),
             several => {
                 let options = |Listed { kind, id, .. }: &Listed| {
                     let (tenant, operation) = (id.tenant(), id.operation());
                     format!(
-                        "\n  --kind {} --tenant {tenant:?} --operation {operation:?}",
+                        "\n  {:?} --kind {} --tenant {tenant:?} --operation {operation:?}",
+                        id.key(),
                         kind.name()
                     )
                 };
                 let choices: String = several.iter().map(options).collect();
                 Err(Failure::new(format!(
-                    "several operations have the key `{key}`; choose one:{choices}"
+                    "several operations have the key or reference `{key}`; choose one:{choices}"
                 )))
             }
         }

@@ -5,7 +5,7 @@ use policy_ledger::{Backend, Ledger};
 use serde_json::{Value, json};
 
 use super::Target;
-use super::story::{answers, heading, sentence, timestamp, why};
+use super::story::{add_waiting, answers, heading, sentence, timestamp, why};
 use crate::answer::{Answer, Failure, Status};
 use crate::text::{hanging, paragraph};
 
@@ -63,6 +63,7 @@ pub fn told(overview: &Overview) -> Answer {
         story.push(line);
     }
     let mut json = heading(&overview.listed);
+    add_waiting(&mut json, overview);
     for (name, value) in [
         ("format", Value::from(1)),
         ("title", title.into()),

@@ -6,7 +6,7 @@ use policy_core::call::Suppression;
 use policy_core::evidence::{EffectState, Finding, Reason, State, Verdict};
 use policy_core::{Signal, Span};
 use policy_ledger::Milestone;
-use policy_ledger::durable::{ReviewCause, Stage};
+use policy_ledger::durable::{ReportedAs, ReviewCause, Stage};
 use policy_ledger::operations::{Kind, Listed, Overview};
 use serde_json::{Value, json};
 
@@ -20,6 +20,16 @@ pub fn heading(Listed { created_at, kind, id }: &Listed) -> Value {
         "key": id.key(),
         "created_at": timestamp(created_at.elapsed().as_millis()),
     })
+}
+
+/// Adds a durable call's reference and the end of its wait, if it has them.
+pub fn add_waiting(json: &mut Value, overview: &Overview) {
+    if let Some(reference) = &overview.reference {
+        json["reference"] = reference.as_str().into();
+    }
+    if let Some(until) = overview.waits_until {
+        json["waits_until"] = timestamp(until.elapsed().as_millis()).into();
+    }
 }
 
 pub fn timestamp(unix_ms: u64) -> String {
@@ -52,6 +62,7 @@ pub fn answers(overview: &Overview) -> Vec<(&'static str, String)> {
         ("Where it stands", standing(overview)),
         ("Did the write happen?", happened(overview).into()),
     ];
+    answers.extend(overview.reference.clone().map(|reference| ("Its reference", reference)));
     let checks = things_to_check(overview);
     answers.extend((!checks.is_empty()).then(|| ("What to check", checks.join(" "))));
     answers.push(("What to do now", next(overview)));
@@ -60,6 +71,13 @@ pub fn answers(overview: &Overview) -> Vec<(&'static str, String)> {
 
 fn standing(overview: &Overview) -> String {
     let reason = overview.status.reason;
+    if let Some(until) = overview.waits_until {
+        let until = timestamp(until.elapsed().as_millis());
+        return format!(
+            "It is waiting for an answer, until {until}. {}",
+            Stage::Waiting.sentence()
+        );
+    }
     let (lead, why) = match (overview.stage, reason) {
         (Stage::Review, _) => (
             "It needs a person.",
@@ -126,12 +144,15 @@ fn next(overview: &Overview) -> String {
     let overdue = overview.due_at.map(|due| overview.read_at.since(due));
     match (overview.stage, overview.review_cause, overview.status.reason) {
         (Stage::Ended, ..) => "Nothing.".into(),
-        (Stage::Pending, ..) => match overview.due_at.zip(overdue) {
+        (Stage::Pending | Stage::Waiting, ..) => match overview.due_at.zip(overdue) {
             Some((_, overdue)) if overdue > Span::from_secs(60) => format!(
                 "It has been due for {}. Check that a worker which defines `{}` is running.",
                 age(overdue),
                 overview.listed.id.operation()
             ),
+            Some(_) if overview.stage == Stage::Waiting => {
+                "Nothing. A report or a lookup will settle it, or it goes to review when the wait ends.".into()
+            }
             Some((due, _)) => format!("Nothing. A worker takes it up at {}.", timestamp(due.elapsed().as_millis())),
             None => "Nothing. The service carries it on, or its caller does by retrying.".into(),
         },
@@ -142,6 +163,9 @@ fn next(overview: &Overview) -> String {
         (.., Reason::PartlyCommitted | Reason::CanceledAfterEffect) => {
             "Finish or undo the effects that stand, and then resolve it --as acknowledged.".into()
         }
+        (_, Some(ReviewCause::NoAnswer), _) => format!(
+            "Check that the destination's webhooks arrive. To wait as long again, reopen it. Otherwise, check. {RESOLVE}"
+        ),
         (_, Some(ReviewCause::GaveUp), _) | (_, None, Reason::ReconciliationClosed) => {
             format!("If the destination was down and is back, reopen it. Otherwise, check. {RESOLVE}")
         }
@@ -165,6 +189,15 @@ pub fn sentence(Milestone { step, reason, by, repeats, .. }: &Milestone) -> Stri
         }
         ("lookup", _) => {
             explained("A lookup was made.", Finding::from_name(reason).map(Finding::sentence))
+        }
+        ("waiting", _) => {
+            "The destination had accepted it, so it began to wait for the answer.".into()
+        }
+        ("report", _) => {
+            ReportedAs::from_name(reason).map_or(reason.as_str(), |it| it.sentence()).into()
+        }
+        ("shared_report", _) => {
+            format!("The destination reported {reason} under a name that several calls have.")
         }
         ("policy_changed", _) => {
             "The policy had changed, so the more cautious settings were taken.".into()

@@ -25,6 +25,7 @@ pub struct Terms {
     pub(crate) delivery: Delivery,
     pub(crate) history: History,
     pub(crate) key_outlasts_lease: bool,
+    pub(crate) ends_when_accepted: bool,
 }
 
 impl Terms {
@@ -53,6 +54,7 @@ impl Terms {
         if self.is_stricter_than(policy, options.contract(policy)) {
             (options.replayable, options.can_reconcile) = (false, false);
         }
+        options.ends_when_accepted = self.ends_when_accepted;
         let (destination, key_retention) =
             (self.contract.destination(), self.contract.key_retention());
         (options.key, options.resumed) = match self.history {
@@ -96,7 +98,12 @@ pub struct Recap {
     pub(crate) facts: Facts,
     /// How it ended, for the record's history: a signal, or why nothing was sent.
     pub(crate) ending: &'static str,
+    pub(crate) signal: Option<Signal>,
     pub(crate) retry_after: Span,
+    /// The destination said that it has the work.
+    pub(crate) is_accepted: bool,
+    /// At most one request can have reached the destination without being refused.
+    pub(crate) is_one_request: bool,
 }
 
 impl Recap {
@@ -104,11 +111,17 @@ impl Recap {
     pub fn of(call: &Call) -> Self {
         let (signal, outcome) = (call.heard.last_signal, call.outcome);
         let stopped_by = outcome.and_then(|outcome| outcome.stopped_by).map(Suppression::name);
-        let found = call.evidence.first_effect().was_found().then_some("found");
+        let effect = call.evidence.first_effect();
+        let found = effect.was_found().then_some("found");
         Self {
             facts: call.evidence.as_one_attempt(signal == Some(Signal::Denied)),
             ending: found.or(signal.map(Signal::name)).or(stopped_by).unwrap_or_default(),
+            signal,
             retry_after: outcome.and_then(|outcome| outcome.retry_after).unwrap_or_default(),
+            is_accepted: call.heard.accepted,
+            is_one_request: effect.unrefused_attempts() <= 1
+                && !call.heard.may_be_resent
+                && (effect.was_resumed() || !effect.has_inherited_doubt()),
         }
     }
 
@@ -133,9 +146,14 @@ impl Recap {
         trace.replay(|_, _| ()).map_or(Self::unknown(), |call| Self::of(&call))
     }
 
+    pub(crate) fn says(&self, fact: FactKind) -> bool {
+        self.facts.iter().any(|it| *it == fact)
+    }
+
     fn only(fact: Option<FactKind>, ending: &'static str) -> Self {
         let mut facts = Facts::new();
         fact.into_iter().for_each(|fact| facts.push(fact));
-        Self { facts, ending, retry_after: Span::ZERO }
+        let retry_after = Span::ZERO;
+        Self { facts, ending, signal: None, retry_after, is_accepted: false, is_one_request: false }
     }
 }

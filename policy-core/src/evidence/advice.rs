@@ -113,7 +113,9 @@ impl Evidence {
         // A call's lookups end with it.
         let is_looking =
             operation.is_reconciling() && (self.means.is_none() || operation.has_budget());
-        if is_stalled && is_looking && self.any(|effect| self.needs_an_answer(effect)) {
+        if self.awaits_answer() {
+            Some(Reason::AwaitingAnswer)
+        } else if is_stalled && is_looking && self.any(|effect| self.needs_an_answer(effect)) {
             Some(Reason::Reconciling)
         } else if is_stalled && operation.is_in_progress_elsewhere() {
             Some(Reason::InProgressElsewhere)

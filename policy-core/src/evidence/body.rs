@@ -176,8 +176,19 @@ impl Evidence {
         (self.first.0, self.delivery) = (contract, Some(delivery));
     }
 
+    /// Accepting duplicates covers doubt, and not work that the destination is known to have.
     pub(crate) fn delivery(&self) -> Delivery {
-        self.delivery.unwrap_or(Delivery::Safe)
+        let delivery = self.delivery.unwrap_or(Delivery::Safe);
+        if self.operation.has(Marks::AWAITED) {
+            delivery.stricter(Delivery::Safe)
+        } else {
+            delivery
+        }
+    }
+
+    /// Whether the destination has taken the work on, and nothing yet shows how that ended.
+    pub(crate) fn awaits_answer(&self) -> bool {
+        self.operation.has(Marks::AWAITED) && !self.all(EffectView::is_resolved)
     }
 
     pub(crate) fn has_budget(&self) -> bool {
@@ -224,6 +235,7 @@ impl Evidence {
             ended: self.operation.ended(),
             retired: self.operation.has(Marks::RETIRED),
             has_stray_request: self.operation.has_stray_request(),
+            is_wanted: self.is_wanted(),
         }
     }
 

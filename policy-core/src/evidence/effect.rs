@@ -23,6 +23,7 @@ flags! {
     struct Marks(u16) {
         FOUND, ABSENT_AFTER_COMMIT, BARRED, UNINFORMATIVE,
         KEY_MAY_BE_REUSED, KEY_CHECKED, KEY_EXPIRED, RESUMED, COMMIT_UPHELD, KEY_UNUSED,
+        COMMIT_REPORTED, REJECTION_REPORTED,
     }
 }
 
@@ -57,6 +58,8 @@ impl EffectFacet {
             FactKind::EffectNotApplied => self.not_applied.insert(fact.generation),
             FactKind::EffectCommitted => self.committed.insert(fact.generation),
             FactKind::EffectFound => self.marks |= Marks::FOUND,
+            FactKind::CommitReported => self.marks |= Marks::FOUND | Marks::COMMIT_REPORTED,
+            FactKind::RejectionReported => self.marks |= Marks::REJECTION_REPORTED,
             FactKind::EffectAbsent(basis) => self.record_absence(fact, basis, contract),
             FactKind::EffectBarred if destination.guards_identity() => self.marks |= Marks::BARRED,
             FactKind::EndedWithoutEffect => self.marks |= Marks::BARRED,
@@ -109,7 +112,7 @@ impl EffectFacet {
     /// Sets aside the reports that a person has ruled against. Nothing else ever shrinks a facet.
     pub(super) fn overrule(&mut self, is_committed: bool) {
         if is_committed {
-            self.marks |= Marks::COMMIT_UPHELD;
+            self.marks = self.marks.without(Marks::REJECTION_REPORTED) | Marks::COMMIT_UPHELD;
         } else {
             *self = Self { sent: self.sent, ..Self::default() };
         }
@@ -137,6 +140,7 @@ pub(crate) struct EffectView<'a> {
     pub(super) ended: Generations,
     pub(super) retired: bool,
     pub(super) has_stray_request: bool,
+    pub(super) is_wanted: bool,
 }
 
 impl EffectView<'_> {
@@ -159,6 +163,10 @@ impl EffectView<'_> {
 
     pub(crate) fn was_found(&self) -> bool {
         self.has(Marks::FOUND)
+    }
+
+    pub(crate) fn was_reported_rejected(&self) -> bool {
+        self.has(Marks::REJECTION_REPORTED)
     }
 
     pub(crate) fn was_read_absent(&self) -> bool {
@@ -202,9 +210,18 @@ impl EffectView<'_> {
 
     /// Whether another of these attempts may have.
     pub(crate) fn has_open_besides(&self, generation: u32) -> bool {
-        let is_open = self.answer_of(generation) != AttemptEffect::Absent
-            && generation > self.facet.settled_through.unwrap_or(0);
-        self.open_attempts() > u32::from(is_open)
+        self.open_attempts() > u32::from(self.is_open(generation))
+    }
+
+    /// Whether neither its own answer nor a lookup has cleared this attempt.
+    pub(crate) fn is_open(&self, generation: u32) -> bool {
+        self.answer_of(generation) != AttemptEffect::Absent
+            && generation > self.facet.settled_through.unwrap_or(0)
+    }
+
+    /// The attempts that the destination may have taken on, whatever has been found since.
+    pub(crate) fn unrefused_attempts(&self) -> u32 {
+        self.facet.not_applied.missing(0, self.latest)
     }
 
     pub(crate) fn was_ever_sent(&self) -> bool {
@@ -303,16 +320,17 @@ impl EffectView<'_> {
         let replied_yet_absent = facet.committed.overlaps(facet.not_applied)
             || facet.settled_through.is_some_and(|settled| facet.committed.any_through(settled));
         let no_possible_author = self.has(Marks::FOUND)
-            && self.latest > 0
+            && (self.latest > 0 || (self.has(Marks::COMMIT_REPORTED) && !self.is_wanted))
             && self.open_attempts() == 0
             && !self.has(Marks::KEY_MAY_BE_REUSED | Marks::RESUMED)
             && !self.retired
             && !self.has_stray_request;
         let denied = self.has(Marks::ABSENT_AFTER_COMMIT | Marks::BARRED);
+        let is_disputed =
+            !self.has(Marks::COMMIT_UPHELD) && (replied_yet_absent || no_possible_author || denied);
         self.destination() != Destination::ReadOnly
             && self.is_committed()
-            && !self.has(Marks::COMMIT_UPHELD)
-            && (replied_yet_absent || no_possible_author || denied)
+            && (is_disputed || self.was_reported_rejected())
     }
 
     pub(crate) fn state(&self) -> EffectState {

@@ -208,6 +208,14 @@ pub enum FactKind {
     /// The attempts up to this generation went to another kind of destination, or had their key in
     /// another place, so nothing would deduplicate a repeat.
     DestinationChanged,
+    /// The destination has taken the work on, and its own answer is awaited, as from a webhook.
+    /// Unlike [`InProgress`](Self::InProgress), this holds through later attempts.
+    AnswerAwaited,
+    /// The destination reported, unasked, that the effect committed.
+    CommitReported,
+    /// The destination reported, unasked, that it rejected a request for the effect. That clears no
+    /// attempt by itself, and it contradicts a commit.
+    RejectionReported,
 }
 
 /// One thing that one observer saw.
@@ -282,7 +290,9 @@ impl Observer {
         match (self, kind) {
             (Self::Operator, _) => true,
             (Self::Replica, _) => matches!(kind, EffectFound | EffectAbsent(_)),
-            (_, EffectFound | EffectAbsent(_)) => matches!(self, Self::Destination),
+            (_, EffectFound | EffectAbsent(_) | CommitReported | RejectionReported) => {
+                matches!(self, Self::Destination)
+            }
             (_, IntentAdmitted | AttemptFenced | RecordRetired | ResultRetained { .. }) => {
                 matches!(self, Self::Service | Self::Destination)
             }

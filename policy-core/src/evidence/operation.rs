@@ -8,7 +8,7 @@ use crate::support::flags::flags;
 flags! {
     pub(super) struct Marks(u16) {
         REQUEST_INCOMPLETE, RECEIPT_UNKNOWN, ADMITTED, CONFLICT, REJECTED, FAILED_FOR_GOOD,
-        NO_STABLE_KEY, RETIRED, COMPENSATION_PROPOSED, STRAY_REQUEST, PARTLY_COMMITTED,
+        NO_STABLE_KEY, RETIRED, COMPENSATION_PROPOSED, STRAY_REQUEST, PARTLY_COMMITTED, AWAITED,
     }
 }
 
@@ -70,6 +70,7 @@ impl OperationFacet {
                 self.marks |= Marks::FAILED_FOR_GOOD;
             }
             FactKind::PartlyCommitted => self.marks |= Marks::PARTLY_COMMITTED,
+            FactKind::AnswerAwaited => self.marks |= Marks::AWAITED,
             FactKind::NoStableKey => self.marks |= Marks::NO_STABLE_KEY,
             FactKind::RecordRetired => self.marks |= Marks::RETIRED,
             FactKind::CompensationProposed => self.marks |= Marks::COMPENSATION_PROPOSED,
@@ -118,7 +119,7 @@ impl OperationFacet {
     }
 
     pub(super) fn start_over(&mut self) {
-        self.marks = self.marks.without(Marks::REJECTED | Marks::FAILED_FOR_GOOD);
+        self.marks = self.marks.without(Marks::REJECTED | Marks::FAILED_FOR_GOOD | Marks::AWAITED);
         (self.closed_through, self.in_progress_at) = (None, None);
     }
 
@@ -173,11 +174,12 @@ impl OperationFacet {
     }
 
     pub(super) fn was_ever_in_progress(&self) -> bool {
-        self.in_progress_at.is_some()
+        self.in_progress_at.is_some() || self.has(Marks::AWAITED)
     }
 
     pub(super) fn is_in_progress_elsewhere(&self) -> bool {
-        self.in_progress_at.is_some_and(|generation| generation >= self.latest_generation)
+        self.has(Marks::AWAITED)
+            || self.in_progress_at.is_some_and(|generation| generation >= self.latest_generation)
     }
 
     /// The cancellation that is in force, if any.

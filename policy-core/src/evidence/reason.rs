@@ -66,6 +66,7 @@ explained_enum! {
         KeyExpired = "key_expired" => "The effect may have happened, and the destination may have forgotten the key.",
         NoRouteLeft = "no_route_left" => "The effect may have happened. A retry could duplicate it, and nothing can be asked.",
         LookupNeeded = "lookup_needed" => "The effect may have happened, and only a lookup can tell. Resume the call to make one.",
+        AwaitingAnswer = "awaiting_answer" => "The destination has accepted the request, and has yet to say how it ended.",
     }
 }
 
@@ -99,7 +100,9 @@ impl Reason {
             Committed | IdentityConflict | CanceledNoEffect | CanceledAfterEffect
             | PartlyCommitted | Rejected | FailedForGood => RetryAdvice::DoNotRepeat,
             SafeAbsence => RetryAdvice::ReplacementPermitted,
-            Reconciling | InProgressElsewhere | LookupNeeded => RetryAdvice::PollAfter,
+            Reconciling | InProgressElsewhere | LookupNeeded | AwaitingAnswer => {
+                RetryAdvice::PollAfter
+            }
             AttemptRunning | NotStartedYet => RetryAdvice::Wait,
             NothingApplied | IdentityProtects | RepeatHarmless => RetryAdvice::RecoverSameOperation,
             EvidenceContradicts | RecordRetired | ReconciliationClosed | NoStableKey

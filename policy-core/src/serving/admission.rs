@@ -13,6 +13,9 @@ pub struct Intent {
 }
 
 impl Intent {
+    /// A webhook's event. Its ID alone tells it from another, since a redelivery's bytes can differ.
+    pub const EVENT: Self = Self::new([0xEE; 32], 1);
+
     /// A digest of the normalised request, and the version of the rules that normalised it.
     pub const fn new(fingerprint: [u8; 32], version: u32) -> Self {
         Self { fingerprint, version }

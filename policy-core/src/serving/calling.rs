@@ -46,6 +46,7 @@ impl Operation {
             delivery: self.evidence.delivery(),
             history,
             key_outlasts_lease: !self.key_could_lapse(view.contract),
+            ends_when_accepted: false,
         })
     }
 

@@ -74,6 +74,9 @@ pub struct Retention {
     /// The longest that privacy allows an identity to be kept.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) identity_limit: Span,
+    /// The same for results and other detail.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) detail_limit: Option<Span>,
 }
 
 impl Horizons {
@@ -102,6 +105,7 @@ impl Horizons {
             identity,
             unprotected: Some(risk - identity).filter(|gap| !gap.is_zero()),
             identity_limit,
+            detail_limit: self.privacy_maximum,
         }
     }
 
@@ -113,6 +117,15 @@ impl Horizons {
 }
 
 impl Retention {
+    /// The retention for a record with this intent.
+    #[cfg(feature = "alloc")]
+    pub(super) fn of(self, intent: &super::Intent) -> Self {
+        /// Providers redeliver an event by themselves for days, and on request for a month.
+        const EVENTS: Span = Span::from_hours(30 * 24);
+        let floor = if *intent == super::Intent::EVENT { EVENTS } else { Span::ZERO };
+        Self { identity: self.identity.max(floor), ..self }
+    }
+
     /// What should be left of a record whose operation ended `age` ago. An operation that has not
     /// ended has no age, and is never swept.
     pub fn phase(&self, age: Span) -> RecordPhase {

@@ -43,7 +43,8 @@ pub struct Schedule {
 impl Record {
     /// What is due, as of the last change.
     pub fn schedule(&self, upkeep: &Upkeep) -> Schedule {
-        let (operation, retention) = (&self.operation, upkeep.retention);
+        let operation = &self.operation;
+        let retention = upkeep.retention.of(operation.intent());
         let needs_review = operation.duty() == Duty::Review;
         if upkeep.is_visiting {
             return Schedule { due_at: Some(operation.now), expires_at: None, needs_review };
@@ -74,7 +75,8 @@ impl Record {
             }
         });
         let ended_at = self.ended_at.filter(|_| self.operation.duty() == Duty::Done);
-        let phase = ended_at.map_or(RecordPhase::Full, |at| upkeep.retention.phase(now.since(at)));
+        let retention = upkeep.retention.of(self.operation.intent());
+        let phase = ended_at.map_or(RecordPhase::Full, |at| retention.phase(now.since(at)));
         if phase != RecordPhase::Full {
             self.result = None;
             self.effects.clear();

@@ -42,6 +42,7 @@ impl Sent {
 pub trait Code<DB: Backend>: Send + Sync {
     fn send<'a>(&'a self, generation: Generation<'a>) -> BoxFuture<'a, Sent>;
     fn look<'a>(&'a self, payload: &'a str, lookup: Lookup) -> BoxFuture<'a, Answer<String>>;
+    fn reference(&self, result: &str) -> Option<String>;
     fn hook<'a>(
         &'a self,
         id: &'a OperationId,
@@ -109,7 +110,7 @@ impl<DB: Backend> Calls<DB> {
 impl<DB: Backend> Ledger<DB> {
     /// Gives the database's ID. Only a program that uses durable calls needs the right to create
     /// their tables.
-    pub(super) async fn migrate_calls(&self) -> Result<&String, Error> {
+    pub(crate) async fn migrate_calls(&self) -> Result<&String, Error> {
         let migrate = async || {
             store::CALLS.migrate(&self.0.database).await?;
             let read = self.0.database.fetch(On::Pool, DB::SQL.calls.database_id, &[]).await;

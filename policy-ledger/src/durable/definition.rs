@@ -6,7 +6,7 @@ use std::future::ready;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use policy_core::serving::durable;
+use policy_core::serving::durable::{self, DefinitionError};
 use policy_tokio::{Answer, Attempt, Classify, Client, Lookup, Observation, Policy};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -21,6 +21,7 @@ pub(super) type Sender<P, T> =
     Box<dyn for<'a> Fn(Generation<'a>, &'a Hooks<P, T>) -> BoxFuture<'a, Sent> + Send + Sync>;
 type Reconciler<P, T> = Arc<dyn Fn(P, Lookup) -> BoxFuture<'static, Answer<T>> + Send + Sync>;
 type ResultClassifier<T> = Arc<dyn Fn(&T) -> Option<Observation> + Send + Sync>;
+type FindReference<T> = Box<dyn Fn(&T) -> Option<String> + Send + Sync>;
 type OnSettled<DB, P, T> = Box<
     dyn Fn(Settled<P, T>, HookTransaction<DB>) -> BoxFuture<'static, Result<(), HookError>>
         + Send
@@ -43,6 +44,8 @@ pub struct Definition<DB: Backend, P, T> {
     sender: Result<Sender<P, T>, Error>,
     hooks: Hooks<P, T>,
     on_settled: Option<OnSettled<DB, P, T>>,
+    reference_pointer: Option<String>,
+    find_reference: Option<FindReference<T>>,
 }
 
 /// What a generation's call consults.
@@ -118,7 +121,15 @@ impl<DB: Backend> Draft<DB> {
 
     pub(super) fn sent_by<P, T>(self, sender: Result<Sender<P, T>, Error>) -> Definition<DB, P, T> {
         let hooks = Hooks { reconcile: None, classify_result: None };
-        Definition { draft: self, limits: Limits::default(), sender, hooks, on_settled: None }
+        Definition {
+            draft: self,
+            limits: Limits::default(),
+            sender,
+            hooks,
+            on_settled: None,
+            reference_pointer: None,
+            find_reference: None,
+        }
     }
 }
 
@@ -161,6 +172,20 @@ impl<DB: Backend, P, T> Definition<DB, P, T> {
         Self { on_settled: Some(hook), ..self }
     }
 
+    /// Where a reply has the destination's own ID for the call, as a JSON pointer such as `/id`.
+    /// A [report](Ledger::report) can then name the call by it.
+    pub fn reference(self, pointer: &str) -> Self {
+        Self { reference_pointer: Some(pointer.into()), ..self }
+    }
+
+    /// As [`reference`](Self::reference), for an ID that no pointer finds.
+    pub fn reference_with(
+        self,
+        find: impl Fn(&T) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { reference_pointer: None, find_reference: Some(Box::new(find)), ..self }
+    }
+
     /// How long its calls are pursued, and kept.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
@@ -169,14 +194,14 @@ impl<DB: Backend, P, T> Definition<DB, P, T> {
     fn terms(&self, policy: &Policy) -> Result<durable::Definition, Error> {
         let (ledger, name) = (&self.draft.ledger.0, &self.draft.name);
         check_name("a durable operation's name", name)?;
-        let terms = durable::Definition::new(
-            policy,
-            ledger.settings.rules,
-            ledger.upkeep.retention,
-            self.limits,
-        );
+        let invalid =
+            |why: DefinitionError| Error::Invalid(format!("`{name}`: {}", why.sentence()));
+        let (rules, retention) = (ledger.settings.rules, ledger.upkeep.retention);
         let mut terms =
-            terms.map_err(|why| Error::Invalid(format!("`{name}`: {}", why.sentence())))?;
+            durable::Definition::new(policy, rules, retention, self.limits).map_err(invalid)?;
+        if self.reference_pointer.is_some() || self.find_reference.is_some() {
+            terms.expect_references(self.reference_pointer.as_deref()).map_err(invalid)?;
+        }
         (terms.can_look, terms.has_hook) =
             (self.hooks.reconcile.is_some(), self.on_settled.is_some());
         Ok(terms)
@@ -196,9 +221,15 @@ where
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
             let terms = self.terms(self.draft.client.policy())?;
-            let Self { draft: Draft { ledger, name, client }, sender, hooks, on_settled, .. } =
-                self;
-            let code = Box::new(Typed { sender: sender?, hooks, on_settled });
+            let Self {
+                draft: Draft { ledger, name, client },
+                sender,
+                hooks,
+                on_settled,
+                find_reference,
+                ..
+            } = self;
+            let code = Box::new(Typed { sender: sender?, hooks, on_settled, find_reference });
             let deadline = client.policy().timing().deadline.into();
             let database_id = ledger.migrate_calls().await?.clone();
             let defined =
@@ -212,6 +243,7 @@ struct Typed<DB: Backend, P, T> {
     sender: Sender<P, T>,
     hooks: Hooks<P, T>,
     on_settled: Option<OnSettled<DB, P, T>>,
+    find_reference: Option<FindReference<T>>,
 }
 
 impl<DB: Backend, P, T> Code<DB> for Typed<DB, P, T>
@@ -233,6 +265,10 @@ where
                 other => other.finding().into(),
             }
         })
+    }
+
+    fn reference(&self, result: &str) -> Option<String> {
+        self.find_reference.as_ref()?(&serde_json::from_str(result).ok()?)
     }
 
     fn hook<'a>(

@@ -21,8 +21,8 @@ pub(super) struct Driver<'a, DB: Backend> {
     pub on: On<'a, DB>,
     /// From the last statement about this call.
     pub reading: Reading,
-    /// When its caller stops waiting for another process's send.
-    pub waits_until: Option<Instant>,
+    /// When its caller began to wait for another process, and for how long it will.
+    pub patience: (Instant, Duration),
     /// How the send went wrong.
     error: Option<String>,
 }
@@ -36,11 +36,12 @@ pub(super) struct Finished {
 
 impl<'a, DB: Backend> Driver<'a, DB> {
     pub fn new(ledger: &'a Ledger<DB>, id: &'a OperationId) -> Self {
-        Self { ledger, id, on: On::Pool, reading: Reading::none(), waits_until: None, error: None }
+        let patience = (Instant::now(), Duration::ZERO);
+        Self { ledger, id, on: On::Pool, reading: Reading::none(), patience, error: None }
     }
 
     pub fn now(&self) -> Moment {
-        let left = self.waits_until.map_or(Duration::ZERO, |until| until - Instant::now());
+        let left = self.patience.1.saturating_sub(self.patience.0.elapsed());
         let latest = self.ledger.0.settings.time(self.reading.latest());
         Moment { earliest: self.reading.time, latest, patience: Some(left.into()) }
     }
@@ -51,6 +52,7 @@ impl<'a, DB: Backend> Driver<'a, DB> {
             let event = match machine.action() {
                 Action::Insert | Action::Replace => self.write(&machine).await,
                 Action::ReplaceAndRunHook => self.run_hook(&machine).await,
+                Action::Index => self.index(&machine).await,
                 Action::Read => self.read().await.map(Event::Read),
                 Action::Send(terms) => self.send(stored(&machine)?, terms).await,
                 Action::Look(lookup) => self.look(stored(&machine)?, lookup).await,
@@ -73,11 +75,17 @@ impl<'a, DB: Backend> Driver<'a, DB> {
         if let Some(error) = self.error.as_ref().filter(|_| machine.has_sent_in_vain()) {
             tracing::warn!(error, operation, "a durable call has not ended");
         }
+        let is_replay = machine.is_replay();
         Ok(Finished {
-            call: stored(&machine)?.clone(),
-            is_replay: machine.is_replay(),
+            call: machine.into_stored().ok_or(Error::NotFound)?,
+            is_replay,
             error: self.error,
         })
+    }
+
+    async fn index(&mut self, machine: &Machine) -> Result<Event, Error> {
+        let reference = machine.new_reference().ok_or(Error::NotFound)?;
+        self.ledger.index(self.id, reference).await.map(|()| Event::Landed)
     }
 
     async fn send(&mut self, call: &DurableCall, terms: Terms) -> Result<Event, Error> {
@@ -96,14 +104,17 @@ impl<'a, DB: Backend> Driver<'a, DB> {
                 error: Some("the work panicked".into()),
             });
         self.error = error;
-        Ok(Event::Sent(recap, self.storable(result)))
+        let find = || defined.code.reference(result.as_deref()?);
+        let reference = std::panic::catch_unwind(AssertUnwindSafe(find)).unwrap_or_default();
+        Ok(Event::Sent { recap, result: self.storable(result), reference })
     }
 
     async fn look(&mut self, call: &DurableCall, lookup: evidence::Lookup) -> Result<Event, Error> {
         let defined = self.ledger.0.calls.named(self.id.operation())?;
         let patience = defined.deadline.min(self.ledger.0.settings.rules.lease.into());
-        let (asked, began) =
-            (Lookup::new(wire_key(call)?, lookup.generation(), patience), Instant::now());
+        let mut asked = Lookup::new(wire_key(call)?, lookup.generation(), patience);
+        asked.reference = call.reference().map(Into::into);
+        let began = Instant::now();
         let looking =
             async { defined.code.look(call.payload.as_deref().unwrap_or_default(), asked).await };
         let answer = timeout(patience, AssertUnwindSafe(looking).catch_unwind()).await;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::time::Duration;
 
 use policy_core::serving::durable::{Command, DurableCall, Machine};
 use policy_core::serving::fingerprint::{self, wire_key};
@@ -69,10 +70,11 @@ impl<DB: Backend, P, T> Durable<DB, P, T> {
     ) -> Result<(OperationId, Finished), Error> {
         let Defined { terms, database_id, deadline: patience, .. } = &*self.defined;
         let (mut driver, sends) = (Driver::new(&self.ledger, &id), transaction.is_none());
-        let until = Instant::now() + *patience;
-        driver.waits_until = Some(deadline::current().map_or(until, |it| it.min(until)));
+        let began = Instant::now();
+        let inherited = deadline::current().map_or(Duration::MAX, |until| until - began);
+        driver.patience = (began, inherited.min(*patience));
         driver.on = transaction.map_or(On::Pool, On::Transaction);
-        driver.read_clock().await?;
+        driver.reading = self.ledger.read_clock(driver.on.again()).await?;
         let now = driver.now();
         let new = |key: &Key| DurableCall::new(terms, intent, key, payload, now.latest);
         let call = match &self.wire_key {
@@ -138,7 +140,15 @@ where
     /// # Errors
     /// [`Error::NotFound`], or the database failed.
     pub async fn outcome(&self, key: &str) -> Result<Outcome<T>, Error> {
-        self.take(key, Machine::read()).await
+        self.outcome_within(key, Duration::ZERO).await
+    }
+
+    /// As [`outcome`](Self::outcome), but waits up to `wait` for the call to end or to need a person.
+    ///
+    /// # Errors
+    /// As for [`outcome`](Self::outcome).
+    pub async fn outcome_within(&self, key: &str, wait: Duration) -> Result<Outcome<T>, Error> {
+        self.take(key, Machine::watch(), wait).await
     }
 
     /// Stops the call from being sent again. A generation that is running still finishes, and the
@@ -147,12 +157,14 @@ where
     /// # Errors
     /// As for [`outcome`](Self::outcome).
     pub async fn cancel(&self, key: &str) -> Result<Outcome<T>, Error> {
-        self.take(key, Machine::command(Command::Cancel)).await
+        self.take(key, Machine::command(Command::Cancel), Duration::ZERO).await
     }
 
-    async fn take(&self, key: &str, machine: Machine) -> Result<Outcome<T>, Error> {
+    async fn take(&self, key: &str, machine: Machine, wait: Duration) -> Result<Outcome<T>, Error> {
         let id = self.id(key)?;
-        Ok(Outcome::of(&id, Driver::new(&self.ledger, &id).run(machine).await?))
+        let mut driver = Driver::new(&self.ledger, &id);
+        driver.patience = (Instant::now(), wait);
+        Ok(Outcome::of(&id, driver.run(machine).await?))
     }
 
     fn propose(&self, key: &str, payload: &P) -> Result<Proposal, Error> {

@@ -35,6 +35,7 @@ mod effect;
 mod handle;
 mod hook;
 mod outcome;
+mod reports;
 #[cfg(feature = "reqwest")]
 mod request;
 mod review;
@@ -48,7 +49,10 @@ pub use effect::Reported;
 pub use handle::Durable;
 pub use hook::{HookError, HookTransaction, Settled};
 pub use outcome::{Outcome, Report};
-pub use policy_core::serving::durable::{DEFAULT_TENANT, Limits, ReviewCause, Stage, Standing};
+pub use policy_core::serving::durable::{
+    DEFAULT_TENANT, Limits, ReportedAs, ReviewCause, Stage, Standing,
+};
+pub use reports::{By, Reporting};
 #[cfg(feature = "reqwest")]
 pub use request::Response;
 

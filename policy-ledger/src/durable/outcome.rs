@@ -44,6 +44,8 @@ pub enum Outcome<T> {
 pub struct Report {
     /// The idempotency key that the destination is sent.
     pub wire_key: String,
+    /// The destination's own ID for the call, once a reply has given one.
+    pub reference: Option<String>,
     /// Whether this was only read from the record.
     pub is_replay: bool,
     /// How the last attempt went wrong, if this very call made it. It is not stored.
@@ -57,7 +59,8 @@ impl<T> Outcome<T> {
         T: DeserializeOwned,
     {
         let (standing, wire_key) = (call.standing(), call.wire_key().into());
-        let report = Report { wire_key, is_replay, error, standing };
+        let reference = call.reference().map(Into::into);
+        let report = Report { wire_key, reference, is_replay, error, standing };
         let result = call.result.as_deref().map(serde_json::from_str).and_then(|read| {
             let operation = id.operation();
             read.inspect_err(|_| tracing::warn!(operation, "a stored result has another type")).ok()

@@ -3,6 +3,7 @@
 use policy_core::Span;
 use policy_core::serving::durable::{Action, DurableCall, Event, Machine, Row};
 use policy_core::serving::store::json;
+use tokio::sync::OwnedMutexGuard;
 
 use super::clock::{Reading, Stopwatch};
 use super::driver::Driver;
@@ -13,19 +14,6 @@ use crate::{Backend, Error, Ledger, OperationId};
 const READING_LASTS: Span = Span::from_secs(1);
 
 impl<DB: Backend> Driver<'_, DB> {
-    pub async fn read_clock(&mut self) -> Result<(), Error> {
-        let (ledger, asked) = (self.ledger, Stopwatch::start());
-        let recent = ledger.0.calls.last_reading().filter(|it| it.asked.elapsed() < READING_LASTS);
-        self.reading = match recent {
-            Some(reading) => reading,
-            None => {
-                let rows = ledger.0.database.fetch(self.on.again(), DB::SQL.now, &[]).await?;
-                ledger.reading_in(&rows[0], 0, asked)?
-            }
-        };
-        Ok(())
-    }
-
     pub async fn read(&mut self) -> Result<Option<Row>, Error> {
         let found = self.ledger.read_call(self.on.again(), self.id).await?;
         self.reading = found.as_ref().map_or(self.reading, |(_, reading)| *reading);
@@ -34,7 +22,7 @@ impl<DB: Backend> Driver<'_, DB> {
 
     pub async fn write(&mut self, machine: &Machine) -> Result<Event, Error> {
         let ledger = self.ledger;
-        let _turn = if matches!(self.on, On::Pool) { ledger.turn_to_write().await? } else { None };
+        let _turn = ledger.turn_to_write_on(self.on.again()).await?;
         let reading = ledger.write_call(self.on.again(), self.id, machine).await?;
         self.reading = reading.unwrap_or(self.reading);
         Ok(reading.map_or(Event::RivalWon, |_| Event::Landed))
@@ -42,6 +30,23 @@ impl<DB: Backend> Driver<'_, DB> {
 }
 
 impl<DB: Backend> Ledger<DB> {
+    pub(super) async fn read_clock(&self, on: On<'_, DB>) -> Result<Reading, Error> {
+        let recent = self.0.calls.last_reading().filter(|it| it.asked.elapsed() < READING_LASTS);
+        if let Some(reading) = recent {
+            return Ok(reading);
+        }
+        let asked = Stopwatch::start();
+        self.reading_in(&self.0.database.fetch(on, DB::SQL.now, &[]).await?[0], 0, asked)
+    }
+
+    /// A transaction has its turn already.
+    pub(super) async fn turn_to_write_on(
+        &self,
+        on: On<'_, DB>,
+    ) -> Result<Option<OwnedMutexGuard<()>>, Error> {
+        if matches!(on, On::Pool) { self.turn_to_write().await } else { Ok(None) }
+    }
+
     pub(crate) async fn read_call(
         &self,
         on: On<'_, DB>,
@@ -73,7 +78,7 @@ impl<DB: Backend> Ledger<DB> {
             Value::number(*revision),
             Value::text(&record),
             Value::Text(call.result.as_deref()),
-            Value::text(schedule.stage.name()),
+            Value::text(schedule.stored_stage),
             Value::time(schedule.due_at),
             Value::time(schedule.abandoned_at),
             Value::time(schedule.expires_at),

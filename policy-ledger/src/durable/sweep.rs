@@ -1,4 +1,4 @@
-//! What any worker does for every operation: retention, and ending the calls that nobody defines.
+//! What any worker does for every operation: retention, early reports, and ending the calls that nobody defines.
 
 use policy_core::Time;
 use policy_core::serving::durable::{Command, Machine};
@@ -19,13 +19,14 @@ impl<DB: Backend> Ledger<DB> {
         let now = self.reading_in(&times, 0, asked)?.time;
         let has_expired = DB::time(&times, 1)?.is_some_and(|due| due <= now);
         let deleted = if has_expired { self.delete_expired(now).await? } else { 0 };
-        Ok(deleted.max(self.abandon_overdue(now).await?) >= BATCH as usize)
+        let delivered = self.sweep_reports(now, BATCH).await?;
+        Ok(deleted.max(delivered).max(self.abandon_overdue(now).await?) >= BATCH as usize)
     }
 
     async fn delete_expired(&self, now: Time) -> Result<usize, Error> {
-        let (due, _turn) = ([Value::time(now), Value::number(BATCH)], self.turn_to_write().await?);
-        let identities = self.fetch(DB::SQL.calls.delete_expired, &due).await?.len();
-        let results = self.fetch(DB::SQL.calls.delete_details, &due).await?.len();
+        let due = [Value::time(now), Value::number(BATCH)];
+        let identities = self.write_alone(DB::SQL.calls.delete_expired, &due).await?.len();
+        let results = self.write_alone(DB::SQL.calls.delete_details, &due).await?.len();
         self.count(|metrics| {
             metrics.identities_expired += identities as u64;
             metrics.results_expired += results as u64;
@@ -47,8 +48,7 @@ impl<DB: Backend> Ledger<DB> {
                 Ok(_) if is_defined => continue,
                 Ok(_) | Err(Error::NotFound) => {}
                 Err(Error::Damaged(_)) => {
-                    let _turn = self.turn_to_write().await?;
-                    self.fetch(DB::SQL.calls.set_aside, &id.values()).await?;
+                    self.write_alone(DB::SQL.calls.set_aside, &id.values()).await?;
                 }
                 Err(error) => return Err(error),
             }

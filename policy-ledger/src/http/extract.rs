@@ -49,16 +49,20 @@ pub struct InTransaction<DB: Backend>(
     OwnedMappedMutexGuard<Option<Transaction<DB>>, Transaction<DB>>,
 );
 
+impl<DB: Backend> InTransaction<DB> {
+    pub(super) fn borrow(lent: Lent<DB>) -> Option<Self> {
+        OwnedMutexGuard::try_map(lent.try_lock_owned().ok()?, Option::as_mut).ok().map(Self)
+    }
+}
+
 impl<DB: Backend, S: Sync> FromRequestParts<S> for InTransaction<DB> {
     type Rejection = Response;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Response> {
-        let guard =
-            request.extensions.remove::<Lent<DB>>().and_then(|lent| lent.try_lock_owned().ok());
-        let transaction =
-            guard.and_then(|guard| OwnedMutexGuard::try_map(guard, Option::as_mut).ok());
-        transaction
-            .map(Self)
+        request
+            .extensions
+            .remove()
+            .and_then(Self::borrow)
             .ok_or_else(|| misconfigured("this route is not under LedgerLayer::in_transaction"))
     }
 }

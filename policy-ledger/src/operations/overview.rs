@@ -29,6 +29,10 @@ pub struct Overview {
     pub due_at: Option<Time>,
     /// Whether that worker will send it.
     pub would_be_sent: bool,
+    /// While a durable call is waiting for its destination's answer, when it will go to review.
+    pub waits_until: Option<Time>,
+    /// The destination's own ID for a durable call.
+    pub reference: Option<String>,
     /// What to look for at each destination: a durable call's key on the wire, or each effect's identity.
     pub identities: Vec<String>,
     /// What has happened, in order.
@@ -65,8 +69,10 @@ impl<DB: Backend> Ledger<DB> {
             verdict: standing.verdict,
             status,
             review_cause: standing.review_cause,
-            due_at: call.schedule().due_at.filter(|_| standing.stage == Stage::Pending),
             would_be_sent: call.would_be_sent(),
+            due_at: call.schedule().due_at.filter(|_| standing.stage.is_for_workers()),
+            waits_until: standing.waits_until,
+            reference: call.reference().map(Into::into),
             identities: vec![call.wire_key().into()],
             steps: call.steps,
             payload: call.payload,
@@ -92,6 +98,8 @@ impl<DB: Backend> Ledger<DB> {
             review_cause: None,
             due_at: None,
             would_be_sent: false,
+            waits_until: None,
+            reference: None,
             identities: kept.effects,
             steps: kept.steps,
             payload: None,

@@ -1,12 +1,12 @@
 //! The pool, which other code shares, and running one statement on it.
 
 use policy_core::protocol::postgres::SERIALIZATION_FAILURE;
+use policy_core::serving::MAX_RACES;
 use sqlx::{AssertSqlSafe, Pool};
 
 use super::sql::{LOCATE, Namespaces};
 use super::{Backend, Value, has_code, shares_sessions};
 use crate::Error;
-use crate::ledger::MAX_TRIES;
 
 /// Where a statement runs.
 pub enum On<'a, DB: Backend> {
@@ -78,7 +78,7 @@ impl<DB: Backend> Database<DB> {
         }
         let is_write = !sql.starts_with("SELECT");
         let restore = if is_write { DB::sync_commits(&mut connection).await? } else { None };
-        let mut tries = 1..MAX_TRIES;
+        let mut tries = 1..MAX_RACES;
         let rows = loop {
             match DB::fetch(&mut connection, AssertSqlSafe(sql), values).await {
                 Err(error)

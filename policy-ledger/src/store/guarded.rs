@@ -7,11 +7,11 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use policy_core::serving::MAX_RACES;
 use sqlx::Connection;
 
 use super::dialect::Guard;
 use super::{Backend, Database, is_busy, make_idle};
-use crate::ledger::MAX_TRIES;
 use crate::unstoppable::Unstoppable;
 
 /// Dropping it rolls back.
@@ -79,7 +79,7 @@ impl<DB: Backend> Guarded<DB> {
 async fn roll_back<DB: Backend>(on: &mut DB::Connection, script: &'static str) -> sqlx::Result<()> {
     // sqlx queues the rollback of a nested transaction that is dropped. If that fails, the next
     // statement gets its error, and is not sent.
-    let mut tries = 1..MAX_TRIES;
+    let mut tries = 1..MAX_RACES;
     loop {
         match DB::script(on, script).await {
             Err(sqlx::Error::Database(_)) if tries.next().is_some() => {}

@@ -30,7 +30,8 @@ macro_rules! schema {
 
 pub const OPERATIONS: Schema = schema!("indoubt_schema", "1.sql");
 /// It has a version of its own, because a release refuses a version that it does not know.
-pub const CALLS: Schema = schema!("indoubt_calls_schema", "calls/1.sql", "calls/2.sql");
+pub const CALLS: Schema =
+    schema!("indoubt_calls_schema", "calls/1.sql", "calls/2.sql", "calls/3.sql");
 
 impl Schema {
     pub fn scripts(&self) -> impl Iterator<Item = String> + use<> {
@@ -91,6 +92,7 @@ pub struct Statements {
     pub now: &'static str,
     pub served: Served,
     pub calls: Calls,
+    pub reports: Reports,
 }
 
 /// The statements on served operations.
@@ -121,6 +123,7 @@ pub struct Served {
 /// The statements on durable calls. Each that gives a call's columns gives the time after them.
 #[derive(Serialize)]
 pub struct Calls {
+    /// It fails if the role lacks a right to the tables that only an accepted call needs.
     pub database_id: &'static str,
     pub read: &'static str,
     /// Gives the time if it was inserted, rather than another record having the identity.
@@ -134,7 +137,9 @@ pub struct Calls {
     pub join: &'static str,
     /// As `insert`, but it fails unless the transaction that `join` marked is still open.
     pub insert_joined: &'static str,
-    /// The time, and when the first pending call of an operation is due.
+    /// Fails unless that transaction is still open.
+    pub prove_joined: &'static str,
+    /// The time, and when the first unfinished call of an operation is due.
     pub next_due: &'static str,
     /// Takes calls that are due out of other workers' way, without waiting for any of them.
     pub reserve: &'static str,
@@ -146,6 +151,27 @@ pub struct Calls {
     pub next_expiry: &'static str,
     pub delete_expired: &'static str,
     pub delete_details: &'static str,
+}
+
+/// The statements on references and reports. `$1` to `$3` are usually a reference or a wire key, the
+/// operation, and the tenant, which is empty for any.
+#[derive(Serialize)]
+pub struct Reports {
+    /// These two give each call's tenant, key and operation, and the generation that is named.
+    pub calls_by_reference: &'static str,
+    pub calls_by_wire_key: &'static str,
+    /// `$4` and `$5` are the key and the generation.
+    pub index: &'static str,
+    /// `$4` to `$6` are the finding, the result and the expiry.
+    pub keep: &'static str,
+    /// Gives `$1` to `$5` of `keep`, for up to `$1` reports that a call now has the reference of.
+    pub matched: &'static str,
+    /// The same, for one reference and operation.
+    pub matched_under: &'static str,
+    pub delete: &'static str,
+    /// Gives a row if a report has expired by `$1`, or there are more than `$2`.
+    pub any_to_drop: &'static str,
+    pub drop: &'static str,
 }
 
 macro_rules! columns {
@@ -178,6 +204,19 @@ macro_rules! plain_ending {
     };
 }
 
+/// These two are spelt as in the indexes, which a database otherwise does not use.
+macro_rules! for_workers {
+    () => {
+        "(stage = 'pending' OR stage = 'pending_2' OR stage = 'waiting')"
+    };
+}
+
+macro_rules! wire_key {
+    () => {
+        "(CASE WHEN machine LIKE '{\"%}' THEN json(machine) ->> 'wire_key' END)"
+    };
+}
+
 /// Marks a Postgres transaction as the ledger's, and makes any other's `COMMIT` of it fail.
 macro_rules! guard {
     () => {
@@ -186,7 +225,7 @@ macro_rules! guard {
 }
 
 #[allow(unused_imports, reason = "the Rust ledger has more statements that use them")]
-pub(crate) use {columns, guard, insert_served, plain_ending};
+pub(crate) use {columns, for_workers, guard, insert_served, plain_ending, wire_key};
 
 macro_rules! served {
     (read, $now:literal, $lock:literal) => {
@@ -246,7 +285,8 @@ macro_rules! set_call {
 macro_rules! calls {
     ($now:literal, $some_rows:literal, $unlocked:literal, $synced:literal, $join:literal, $if_joined:literal) => {
         Calls {
-            database_id: "SELECT MIN(id) FROM indoubt_database",
+            database_id: "SELECT MIN(id) FROM indoubt_database \
+                WHERE NOT EXISTS (SELECT 1 FROM indoubt_references CROSS JOIN indoubt_reports WHERE 1 = 0)",
             read: concat!(
                 "SELECT ", columns!(of_call, $now),
                 " FROM indoubt_calls WHERE tenant = $1 AND key = $2 AND operation = $3"
@@ -262,12 +302,13 @@ macro_rules! calls {
             ),
             join: concat!("SELECT ", $now, $join),
             insert_joined: concat!(insert_call!("$12", $if_joined), "NOTHING RETURNING ", $now, $synced),
+            prove_joined: concat!("SELECT 1", $if_joined),
             next_due: concat!(
-                "SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE stage = 'pending' AND operation = $1"
+                "SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE ", for_workers!(), " AND operation = $1"
             ),
             reserve: concat!(
                 "UPDATE indoubt_calls SET due_at = $4 WHERE ", $some_rows,
-                " FROM indoubt_calls WHERE stage = 'pending' AND operation = $1 AND due_at <= $2 \
+                " FROM indoubt_calls WHERE ", for_workers!(), " AND operation = $1 AND due_at <= $2 \
                  ORDER BY due_at LIMIT $3", $unlocked, " RETURNING ", columns!(of_call, $now)
             ),
             in_review: concat!(
@@ -275,7 +316,7 @@ macro_rules! calls {
                  ORDER BY created_at, tenant, key, operation LIMIT $1 OFFSET $2"
             ),
             overdue: "SELECT tenant, key, operation FROM indoubt_calls \
-                WHERE stage = 'pending' AND abandoned_at <= $1 LIMIT $2",
+                WHERE abandoned_at <= $1 AND stage <> 'review' LIMIT $2",
             set_aside: "UPDATE indoubt_calls SET stage = 'review' \
                 WHERE tenant = $1 AND key = $2 AND operation = $3 RETURNING revision",
             next_expiry: concat!("SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE stage = 'ended'"),
@@ -294,12 +335,47 @@ macro_rules! calls {
     };
 }
 
+macro_rules! reports {
+    (matched) => {
+        "SELECT reference, operation, tenant, finding, result FROM indoubt_reports AS kept WHERE EXISTS \
+         (SELECT 1 FROM indoubt_references WHERE reference = kept.reference \
+         AND operation = kept.operation AND kept.tenant IN ('', tenant))"
+    };
+    (surplus) => {
+        " FROM indoubt_reports WHERE expires_at <= $1 OR expires_at <= \
+         (SELECT expires_at FROM indoubt_reports ORDER BY expires_at DESC LIMIT 1 OFFSET $2)"
+    };
+    ($synced:literal) => {
+        Reports {
+            calls_by_reference: "SELECT tenant, key, operation, generation FROM indoubt_references \
+                WHERE reference = $1 AND operation = $2 AND $3 IN ('', tenant)",
+            calls_by_wire_key: concat!(
+                "SELECT tenant, key, operation, CAST(0 AS BIGINT) FROM indoubt_calls WHERE ",
+                wire_key!(), " = $1 AND operation = $2 AND $3 IN ('', tenant)"
+            ),
+            index: "INSERT INTO indoubt_references VALUES ($1, $2, $3, $4, $5) \
+                ON CONFLICT (reference, operation, tenant, key) DO UPDATE SET generation = $5",
+            keep: concat!(
+                "INSERT INTO indoubt_reports VALUES ($1, $2, $3, $4, $5, $6) \
+                 ON CONFLICT DO NOTHING RETURNING 1", $synced
+            ),
+            matched: concat!(reports!(matched), " LIMIT $1"),
+            matched_under: concat!(reports!(matched), " AND reference = $1 AND operation = $2"),
+            delete: "DELETE FROM indoubt_reports \
+                WHERE reference = $1 AND operation = $2 AND tenant = $3 AND finding = $4",
+            any_to_drop: concat!("SELECT 1", reports!(surplus), " LIMIT 1"),
+            drop: concat!("DELETE", reports!(surplus)),
+        }
+    };
+}
+
 macro_rules! statements {
     (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, synced: $synced:literal, joined: [$join:literal, $if_joined:literal], some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:expr,)+) => {
         Statements {
             now: concat!("SELECT ", $now),
             served: served!($now, $lock, $if_guarded, $synced),
             calls: calls!($now, $some, $unlocked, $synced, $join, $if_joined),
+            reports: reports!($synced),
             $($name: $sql),+
         }
     };

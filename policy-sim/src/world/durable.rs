@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use policy_core::evidence::Verdict;
 use policy_core::policy::PolicyBuilder;
-use policy_core::serving::durable::{
-    Definition, DefinitionError, DurableCall, Limits, Machine, Stage,
-};
+use policy_core::serving::durable::{Definition, DefinitionError, DurableCall, Limits, Machine};
 use policy_core::serving::{Horizons, Rules};
 use policy_core::{Destination, Policy, Time};
 
@@ -80,7 +78,7 @@ impl Durable {
 
     pub(crate) fn due_after(&self, now: Time) -> Option<Time> {
         let schedule = self.record()?.schedule();
-        schedule.due_at.filter(|at| schedule.stage == Stage::Pending && *at > now)
+        schedule.due_at.filter(|at| schedule.stage.is_for_workers() && *at > now)
     }
 
     /// The paused worker that has claimed a send and not reported it, if there is one.

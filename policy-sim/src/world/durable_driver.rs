@@ -83,7 +83,7 @@ impl Direct {
     pub(super) fn report(&mut self, log: &mut Log) {
         let recap = self.caller.call.as_ref().map_or(Recap::unknown(), Recap::of);
         self.caller.terms = None;
-        self.tell(Event::Sent(recap, None), log);
+        self.tell(Event::Sent { recap, result: None, reference: None }, log);
     }
 
     pub(super) fn broken_by(&self, durable: &Durable) -> Properties {

@@ -2,7 +2,7 @@
 
 use policy_core::protocol::http::{Problem, served};
 use policy_core::protocol::{Key, received_budget};
-use policy_core::serving::store::{Columns, Failure, Message, Reply, Row, check_identity};
+use policy_core::serving::store::{self, Columns, Failure, Message, Reply, Row, check_identity};
 use policy_core::serving::{
     Admission, Intent, Record, Request, Stored, Upkeep, admit, fingerprint,
 };
@@ -72,6 +72,17 @@ pub fn request_intent(query: &str, content_type: &str, body: &[u8]) -> Result<Js
     to_js(&Digest((*intent.fingerprint()).into(), intent.version()))
 }
 
+#[wasm_bindgen]
+pub fn event_intent() -> Result<JsValue, JsValue> {
+    to_js(&Digest((*Intent::EVENT.fingerprint()).into(), Intent::EVENT.version()))
+}
+
+/// The tenant and the operation of a webhook's events.
+#[wasm_bindgen]
+pub fn events_from(source: &str) -> Result<Vec<String>, JsValue> {
+    store::events_from(source).map(Into::into).map_err(invalid)
+}
+
 /// `success` to commit, `rejected` to end it for good, or `rolled_back` to leave room for a retry.
 #[wasm_bindgen]
 pub fn served_signal(status: u16) -> String {
@@ -108,7 +119,8 @@ impl Rulebook {
         budget_ms: Option<f64>,
     ) -> Result<JsValue, JsValue> {
         let found = (!row.is_undefined()).then(|| read(row)).transpose()?;
-        let request = Request::new(intent_in(intent)?);
+        let intent = intent_in(intent)?;
+        let request = Request::new(intent);
         let budget = budget_ms.map(|millis| Span::from_millis_f64(millis).unwrap_or_default());
         let request = budget.map_or(request, |budget| request.with_budget(budget));
         let stored =
@@ -116,6 +128,7 @@ impl Rulebook {
         match (admit(&self.rules, &Record::own_database(), &request, stored), &found) {
             (Admission::Conflict, _) => Err(error(Failure::Conflict)),
             (Admission::Expired, _) => Err(error(Failure::Expired)),
+            (_, Some(_)) if intent == Intent::EVENT => answer(&Reply::event_received()),
             (_, Some(found)) => answer(&found.replay()),
             (_, None) => Ok(JsValue::NULL),
         }

@@ -1,6 +1,7 @@
 //! What `openLedger` is given, and the limits that follow for the TypeScript's timers and reads.
 
 use policy_core::Span;
+use policy_core::serving::durable::MAX_UNMATCHED_REPORTS;
 use policy_core::serving::store::{MAX_COMPARED_BYTES, MAX_DISCARDED_BYTES, defaults};
 use policy_core::serving::{Horizons, Rules};
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,7 @@ pub struct Bounds {
     pub max_result_bytes: usize,
     max_compared_bytes: usize,
     max_discarded_bytes: usize,
+    max_unmatched_reports: u32,
 }
 
 impl Default for Settings {
@@ -74,6 +76,7 @@ impl Settings {
             max_result_bytes: self.max_result_bytes,
             max_compared_bytes: MAX_COMPARED_BYTES,
             max_discarded_bytes: MAX_DISCARDED_BYTES,
+            max_unmatched_reports: MAX_UNMATCHED_REPORTS,
         }
     }
 }

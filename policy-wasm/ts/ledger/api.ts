@@ -8,12 +8,16 @@ import type {
   CallInReview,
   Durable,
   DurableOutcome,
+  ReportedAs,
+  ReportedCall,
+  ReportOptions,
   RequestDefinition,
   Resolution,
   RunDefinition,
   Stored,
   StoredResponse,
 } from "./calls/api.js";
+import type { SqliteDatabase } from "./handles.js";
 import type { Endpoints, ExpressEndpoints } from "./http/api.js";
 
 /** Every instance of a service should have the same settings. */
@@ -76,6 +80,21 @@ export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
   settle(options?: { signal?: AbortSignal | undefined }): Promise<void>;
   /** Does all that is due now, for a scheduled job or a test. Gives how many calls it took up. */
   settleDue(): Promise<number>;
+
+  /**
+   * Records what the destination said about a call, as in a webhook. It counts whenever it comes,
+   * however often, and whoever holds the call. It gives `undefined` if it names no call.
+   */
+  report(
+    call: ReportedCall,
+    finding: ReportedAs,
+    options: ReportOptions & { tx: Tx },
+  ): Tx extends SqliteDatabase ? DurableOutcome | undefined : Promise<DurableOutcome | undefined>;
+  report(
+    call: ReportedCall,
+    finding: ReportedAs,
+    options?: ReportOptions,
+  ): Promise<DurableOutcome | undefined>;
 
   /** The durable calls that need a person, oldest first. The default `limit` is 100. */
   inReview(page?: { limit?: number; offset?: number }): Promise<CallInReview[]>;

@@ -2,9 +2,10 @@ import type { Client } from "../api.js";
 import { redacted, withoutCredentials } from "../credentials.js";
 import { tell } from "../hooks.js";
 import type { Ledger, Settings } from "./api.js";
-import type { CallId, Resolution } from "./calls/api.js";
+import type { CallId, ReportedAs, ReportedCall, ReportOptions, Resolution } from "./calls/api.js";
 import { define } from "./calls/definition.js";
 import { durable } from "./calls/durable.js";
+import { deliverReports, report } from "./calls/reports.js";
 import { inReview, reopen, resolve } from "./calls/review.js";
 import { settle, settleDue } from "./calls/worker.js";
 import { DatabaseClock } from "./clock.js";
@@ -45,6 +46,7 @@ export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
     clock: new DatabaseClock(),
     defined: new Map(),
     finishing: new Set(),
+    deliverReports: (matched: string, values: unknown[]) => deliverReports(store, matched, values),
     report(what: string, cause: unknown): void {
       tell(onError, new Error(redacted(`${what}: ${Object(cause).message ?? cause}`), { cause }));
     },
@@ -81,6 +83,8 @@ function ledgerOf(store: Store): Record<keyof Ledger, unknown> {
       durable(store, define(store, name, client, definition)),
     settle: (options?: { signal?: AbortSignal }) => settle(store, options),
     settleDue: () => settleDue(store),
+    report: (call: ReportedCall, finding: ReportedAs, options?: ReportOptions) =>
+      report(store, call, finding, options),
     inReview: (page?: { limit?: number; offset?: number }) => inReview(store, page),
     resolve: (call: CallId, resolution: Resolution, options: { by: string }) =>
       resolve(store, call, resolution, options),

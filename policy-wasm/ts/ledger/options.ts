@@ -13,6 +13,7 @@ const COUNT: Check = [
   "a whole number from 0",
   (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0,
 ];
+const NAME: Check = ["a string or a whole number", (value: unknown) => textOf(value) !== undefined];
 const ANYTHING: Check = ["", () => true];
 const SIGNAL: Check = ["an AbortSignal", (value: unknown) => value instanceof AbortSignal];
 const TENANT: Check = [
@@ -30,29 +31,39 @@ const HOOKS = {
   onSettled: FUNCTION,
   classifyResult: FUNCTION,
   limits: OBJECT,
+  reference: ["a JSON pointer, or a function", TENANT[1]] satisfies Check,
 };
 
-/** Each function's options, and the one among them that it needs. */
+/** Each function's options, and those among them that it needs. */
 const OPTIONS = {
   request: [checks({ request: FUNCTION, ...HOOKS }), "request"],
   run: [checks({ run: FUNCTION, classify: FUNCTION, ...HOOKS }), "run"],
   call: [checks({ ...KEY, wireKey: TEXT, signal: SIGNAL }), "key"],
   enqueue: [checks({ ...KEY, wireKey: TEXT, tx: OBJECT }), "key"],
   key: [checks(KEY), "key"],
+  outcome: [checks({ ...KEY, wait: ANYTHING }), "key"],
+  reported: [checks({ ...KEY, operation: TEXT, wireKey: TEXT, reference: NAME }), "operation"],
+  report: [checks({ result: ANYTHING, tx: OBJECT })],
+  webhook: [checks({ source: TEXT, verify: FUNCTION, id: FUNCTION }), "source", "verify", "id"],
   settle: [checks({ signal: SIGNAL })],
   page: [checks({ limit: COUNT, offset: COUNT })],
   resolve: [checks({ by: TEXT, result: ANYTHING }), "by"],
   reopen: [checks({ by: TEXT }), "by"],
   endpoint: [checks({ tenant: TENANT, keyHeader: TEXT }), "tenant"],
   routes: [checks({ tenant: TENANT_OF_REQUEST }), "tenant"],
-} satisfies Record<string, [Checks, string?]>;
+} satisfies Record<string, [Checks, ...string[]]>;
 
 export function check(kind: keyof typeof OPTIONS, options: object | undefined = {}): void {
-  const [known, needed]: [Checks, string?] = OPTIONS[kind];
+  const [known, ...needed]: [Checks, ...string[]] = OPTIONS[kind];
   checkOptions(options, known);
-  if (needed && options[needed as keyof object] === undefined) {
-    throw new TypeError(`${needed}: expected ${known.get(needed)?.[0]}`);
-  }
+  const missing = needed.find((name: string) => options[name as keyof object] === undefined);
+  if (missing) throw new TypeError(`${missing}: expected ${known.get(missing)?.[0]}`);
+}
+
+/** Some providers number their objects and events. */
+export function textOf(id: unknown): string | undefined {
+  const isName = typeof id === "string" || typeof id === "bigint" || Number.isSafeInteger(id);
+  return isName ? String(id).slice(0, OVERLONG_NAME) : undefined;
 }
 
 export function shortName(what: string, name: unknown): string {

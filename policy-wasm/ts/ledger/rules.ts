@@ -22,6 +22,7 @@ type Failure =
   | "no_transaction"
   | "ambiguous"
   | "request_incomplete"
+  | "unverified"
   | { request_too_large: number }
   | { result_too_large: number }
   | { newer_schema: [found: number, known: number] };
@@ -44,6 +45,7 @@ export interface Bounds {
   max_result_bytes: number;
   max_compared_bytes: number;
   max_discarded_bytes: number;
+  max_unmatched_reports: number;
 }
 
 type Sql<Name extends string> = Record<Name, string>;
@@ -58,11 +60,23 @@ export interface Statements extends Sql<"begin" | "check_transaction" | "begin_m
     | "replace_without_reading"
     | "join"
     | "insert_joined"
+    | "prove_joined"
     | "reserve"
     | "in_review"
     | "overdue"
     | "set_aside"
     | "next_expiry"
+  >;
+  reports: Sql<
+    | "calls_by_reference"
+    | "calls_by_wire_key"
+    | "index"
+    | "keep"
+    | "matched"
+    | "matched_under"
+    | "delete"
+    | "any_to_drop"
+    | "drop"
   >;
 }
 
@@ -91,13 +105,15 @@ export interface Proposal {
 
 export type Task =
   | "read"
+  | "watch"
   | "cancel"
   | "abandon"
   | { call: Proposal }
   | { enqueue: Proposal }
   | { work: StoredCall }
   | { resolve: { resolution: string; result: string | undefined; by: string } }
-  | { reopen: { by: string } };
+  | { reopen: { by: string } }
+  | { report: { finding: string; result: string | undefined; generation: number; matches: number } };
 
 /** In microseconds. With no patience, the caller has gone. */
 export type Moment = [earliest: number, latest: number, patience: number | undefined];
@@ -111,17 +127,26 @@ export interface Write {
 export type Action =
   | Write
   | { kind: "send"; key: string; terms: SendTerms }
-  | { kind: "look"; key: string; attempt: number }
+  | { kind: "index"; reference: string; generation: number }
+  | ({ kind: "look" } & LookupTerms)
   | { kind: "sleep"; ms: number }
   | { kind: "done"; is_cut_short: boolean; complaint: string | null }
   | { kind: "read" | "fail" };
 
 export type StoredOutcome = Standing & { kind: Verdict; is_replay: boolean; json: string | null };
 
+export interface LookupTerms {
+  key: string;
+  attempt: number;
+  reference: string | null;
+}
+
 export interface SendTerms {
   generation: number;
   lease_ends_at: number;
   is_fresh: boolean;
+  ends_when_accepted: boolean;
+  needs_key: boolean;
   doubt: [token: ResumeToken, unixMs: number] | null;
   may_repeat: [opaque: boolean, idempotent: boolean, readOnly: boolean];
 }
@@ -135,7 +160,7 @@ export type Told =
   | "hook_failed"
   | "woke"
   | { read: StoredCall | null }
-  | { sent: [Ending, result: string | undefined] }
+  | { sent: [Ending, result: string | undefined, reference: string | undefined] }
   | { found: [finding: string, result: string | undefined] };
 
 export interface Head {

@@ -26,6 +26,8 @@ export interface Store {
   readonly defined: Map<string, Defined>;
   /** The requests that have committed on SQLite, and whose responses are still being stored. */
   readonly finishing: Set<string>;
+  /** A driver that has indexed a reference passes on, through this, the reports that came early. */
+  deliverReports(matched: string, values: unknown[]): Promise<number>;
   /** For an error that no caller can be given. It never throws. */
   report(what: string, cause: unknown): void;
 }

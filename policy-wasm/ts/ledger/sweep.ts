@@ -1,4 +1,4 @@
-// What any worker does for every operation: retention, and ending the calls that nobody defines.
+// What any worker does for every operation: retention, early reports, and ending the calls that nobody defines.
 
 import { takeTurn } from "./calls/driver.js";
 import { hasCode } from "./errors.js";
@@ -12,7 +12,19 @@ export async function sweep(store: Store): Promise<boolean> {
   const { served, calls } = store.sql;
   const [, ofServed] = await expire(store, served.next_due, served);
   const [now, ofCalls] = await expire(store, calls.next_expiry, calls);
-  return Math.max(ofServed, ofCalls, await abandonOverdue(store, now)) >= BATCH;
+  const delivered = await sweepReports(store, now);
+  return Math.max(ofServed, ofCalls, delivered, await abandonOverdue(store, now)) >= BATCH;
+}
+
+/** Passes on reports that lost a race with their reference, and then drops the old and the surplus. */
+async function sweepReports(store: Store, now: number): Promise<number> {
+  const { database, sql, bounds } = store;
+  const delivered = await store.deliverReports(sql.reports.matched, [BATCH]);
+  const limits = [now, bounds.max_unmatched_reports];
+  if (delivered < BATCH && (await database.query(sql.reports.any_to_drop, limits)).length > 0) {
+    await database.query(sql.reports.drop, limits);
+  }
+  return delivered;
 }
 
 async function expire(

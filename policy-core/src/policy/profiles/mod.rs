@@ -47,6 +47,21 @@ pub(super) struct Profile {
 }
 
 impl Api {
+    /// JSON pointers to where an accepted reply has the ID that the API's webhooks give. The first
+    /// that is there counts. Each profile's file names its sources.
+    pub const fn reference_pointers(self) -> &'static [&'static str] {
+        match self {
+            Self::Stripe | Self::Openai => &["/id"],
+            Self::Adyen => &["/pspReference"],
+            Self::Paypal => &[
+                "/batch_header/payout_batch_id",
+                "/purchase_units/0/payments/captures/0/id",
+                "/id",
+            ],
+            _ => &[],
+        }
+    }
+
     pub(super) fn profile(self) -> Option<&'static Profile> {
         generated::PROFILES.get(self as usize)
     }

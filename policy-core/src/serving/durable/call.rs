@@ -3,9 +3,10 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::definition::NEVER;
+use super::definition::{NEVER, is_a_week};
 use super::{Definition, Limits, ReviewCause, Stage};
 use crate::evidence::{Evidence, FactKind, Verdict};
+use crate::policy::Delivery;
 use crate::protocol::Key;
 use crate::serving::{Intent, Milestone, Operation, Request, Rules};
 use crate::support::version::Version;
@@ -26,7 +27,7 @@ pub struct DurableCall {
     pub result: Option<String>,
     /// What has happened, in order.
     pub steps: Vec<Milestone>,
-    format: Version<1>,
+    pub(super) format: Version<2>,
     pub(super) operation: Operation,
     wire_key: String,
     key_place: String,
@@ -39,9 +40,19 @@ pub struct DurableCall {
     /// A rejection came while the outcome was unknown, and one more send was allowed for it.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
     pub(super) was_declined: bool,
+    /// The destination's own ID for the latest request that it took on.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub(super) reference: Option<String>,
+    /// The latest generation that is known to have made no more than one request.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub(super) single_request: Option<u32>,
     pub(super) limits: Limits,
     pub(super) keeps_result_for: Span,
+    /// The longest that privacy allows the payload and the result to be kept.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub(super) detail_limit: Option<Span>,
     pub(super) not_before: Time,
+    /// The end of `give_up_after`, or while it waits for an answer, of `answer_within`.
     pub(super) gives_up_at: Time,
     /// How many times it has waited, which sets the length of the next wait.
     pub(super) waits: u32,
@@ -85,8 +96,11 @@ impl DurableCall {
             key_may_be_used: false,
             only_looks: false,
             was_declined: false,
+            reference: None,
+            single_request: None,
             limits: Limits { keep_for: definition.keeps_key_for(), ..definition.limits },
             keeps_result_for: definition.retention.detail,
+            detail_limit: definition.retention.detail_limit,
             not_before: now,
             gives_up_at: now + definition.limits.give_up_after,
             waits: 0,
@@ -94,6 +108,9 @@ impl DurableCall {
             closed_by: None,
             ended_at: None,
         };
+        if definition.names_its_references() || !is_a_week(&definition.limits.answer_within) {
+            call.expect_reports();
+        }
         call.note("recorded", "", None);
         call
     }
@@ -127,6 +144,11 @@ impl DurableCall {
         &self.wire_key
     }
 
+    /// The destination's own ID for it, once a reply has given one.
+    pub fn reference(&self) -> Option<&str> {
+        self.reference.as_deref()
+    }
+
     /// Its evidence, and the intent that its key is bound to.
     pub const fn operation(&self) -> &Operation {
         &self.operation
@@ -150,6 +172,9 @@ impl DurableCall {
             self.note("ended", self.operation.evidence.assess().reason.name(), None);
             self.result.take_if(|_| ending.is_withdrawn());
             self.start_afresh();
+            if self.payload.is_none() && self.hook.is_defined {
+                self.hook.failures = u32::MAX;
+            }
         }
         if let Some(cause) = self.review_cause().filter(|it| Some(*it) != review_before) {
             self.note("review", cause.name(), None);
@@ -161,16 +186,20 @@ impl DurableCall {
     /// Gives it the whole of its time and its tries again.
     pub(super) fn start_afresh(&mut self) {
         let now = self.operation.now;
-        (self.not_before, self.gives_up_at) = (now, now + self.limits.give_up_after);
+        let Limits { answer_within, give_up_after, .. } = self.limits;
+        self.not_before = now;
+        self.gives_up_at = now + if self.is_waiting() { answer_within } else { give_up_after };
         (self.waits, self.hook.failures, self.closed_by, self.was_declined) = (0, 0, None, false);
     }
 
     pub(super) fn begin_retention_if_ended(&mut self) {
         let has_ended = self.stage() == Stage::Ended;
         self.ended_at = has_ended.then(|| self.ended_at.unwrap_or(self.operation.now));
-        // A paused worker's report can overturn a lookup or a person, and the hook then runs again.
-        let effect = self.operation.evidence.first_effect();
-        self.payload.take_if(|_| has_ended && !effect.was_found() && !effect.was_read_absent());
+        // A report or a paused worker can overturn an ending, and the hook then runs again.
+        let may_be_overturned = self.effect().was_found()
+            || self.effect().was_read_absent()
+            || self.hook_expects_reports();
+        self.payload.take_if(|_| has_ended && !may_be_overturned);
     }
 
     /// Keeps `result` if the call has ended as `claimed`, and has none.
@@ -184,6 +213,7 @@ impl DurableCall {
     pub(super) fn adopt(&mut self, definition: &Definition) {
         self.hook.is_defined = definition.has_hook;
         self.limits.keep_for = self.limits.keep_for.max(definition.keeps_key_for());
+        self.detail_limit = definition.retention.detail_limit;
         if self.operation.lease().is_some() || self.operation.result().is_some() {
             return;
         }
@@ -192,14 +222,15 @@ impl DurableCall {
             (*evidence.first_effect().contract, evidence.first_effect().is_in_doubt());
         let has_moved = earlier.destination() != definition.contract.destination()
             || self.key_place != definition.key_place;
-        let delivery = evidence.delivery().stricter(definition.delivery);
+        let declared = evidence.delivery.unwrap_or(Delivery::Safe);
+        let delivery = declared.stricter(definition.delivery);
         let contract = match (has_moved, is_in_doubt) {
             (true, true) => earlier,
             (true, false) => definition.contract,
             (false, _) => definition.cautious_contract(earlier),
         };
         let is_stranded = has_moved && is_in_doubt && !evidence.first_effect().was_sent_elsewhere();
-        if is_stranded || (contract, delivery) != (earlier, evidence.delivery()) {
+        if is_stranded || (contract, delivery) != (earlier, declared) {
             self.note("policy_changed", "", None);
         }
         if is_stranded {

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
+use super::reference::References;
 use crate::policy::Delivery;
 use crate::serving::{Retention, Rules};
 use crate::support::names::explained_enum;
@@ -39,6 +40,17 @@ pub struct Limits {
     /// is never less than for the ledger's other keys, or the destination's `key_retention`. By
     /// default it is a century.
     pub keep_for: Span,
+    /// How long a call that the destination has accepted waits for its answer, before it goes to
+    /// review. Default 7 days.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_a_week"))]
+    pub answer_within: Span,
+}
+
+const WEEK: Span = Span::from_hours(7 * 24);
+
+/// A release that reads only the first format knows no `answer_within`.
+pub(super) fn is_a_week(span: &Span) -> bool {
+    *span == WEEK
 }
 
 impl Default for Limits {
@@ -48,6 +60,7 @@ impl Default for Limits {
             longest_wait: Span::from_secs(300),
             hook_tries: 10,
             keep_for: NEVER,
+            answer_within: WEEK,
         }
     }
 }
@@ -57,7 +70,8 @@ explained_enum! {
     #[non_exhaustive]
     pub enum DefinitionError {
         LeaseTooShort = "lease_too_short" => "The ledger's lease is too short for the policy's min_attempt_time and cleanup_reserve.",
-        NoTries = "no_tries" => "give_up_after and hook_tries must be more than zero.",
+        NoTries = "no_tries" => "give_up_after, answer_within and hook_tries must be more than zero.",
+        BadPointer = "bad_pointer" => "A reference is a JSON pointer, which starts with a slash, as in /id.",
     }
 }
 
@@ -70,6 +84,9 @@ pub struct Definition {
     pub can_look: bool,
     /// Whether a hook is to run after each ending.
     pub has_hook: bool,
+    pub(super) references: References,
+    /// Whether a generation can get only one request past the destination's refusals.
+    pub(super) sends_once: bool,
     pub(super) contract: Contract,
     pub(super) delivery: Delivery,
     /// Whom the key is sent to, and where in the request. A key protects nothing anywhere else.
@@ -94,15 +111,21 @@ impl Definition {
         if timing.cleanup_reserve + timing.min_attempt_time >= rules.lease {
             return Err(DefinitionError::LeaseTooShort);
         }
-        if limits.give_up_after.is_zero() || limits.hook_tries == 0 {
+        if limits.give_up_after.min(limits.answer_within).is_zero() || limits.hook_tries == 0 {
             return Err(DefinitionError::NoTries);
         }
         let (api, header) = (policy.api().map(|api| api.name()), policy.key_header());
         let place = policy.key_field().map_or(header.to_ascii_lowercase(), Into::into);
+        let contract = policy.contract(Destination::Opaque);
+        let may_repeat = contract.destination().absorbs_repeats()
+            || contract.settle_time().is_some()
+            || policy.delivery() == Delivery::AtLeastOnce;
         Ok(Self {
             can_look: false,
             has_hook: false,
-            contract: policy.contract(Destination::Opaque),
+            references: References::OfProfile(policy.api()),
+            sends_once: !may_repeat && !policy.has_unseen_resends(),
+            contract,
             delivery: policy.delivery(),
             key_place: api.map_or(place.clone(), |api| format!("{api} {place}")),
             rules,

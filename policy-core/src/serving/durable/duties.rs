@@ -1,8 +1,11 @@
 //! What a worker does next for a durable call, and what it reports back.
 
-use super::{Definition, DurableCall, ReviewCause, Stage};
+use alloc::string::String;
+
+use super::{Definition, DurableCall, ReviewCause, Subject};
 use crate::call::{History, Recap, Terms};
 use crate::evidence::{FactKind, Finding, Lookup, RetryAdvice, Verdict};
+use crate::serving::Operation;
 use crate::{Backoff, Destination, Jitter, Rng, Signal, Span, Time};
 
 /// A `poll_after` of zero must not make a worker spin.
@@ -18,6 +21,15 @@ pub(super) enum Next {
     Wait,
 }
 
+/// What one generation brought back.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Sent {
+    pub(super) generation: u32,
+    pub(super) recap: Recap,
+    pub(super) result: Option<String>,
+    pub(super) reference: Option<String>,
+}
+
 impl DurableCall {
     /// Decides what is due. Call it only when there is capacity to act, because a send starts a lease.
     pub(super) fn next(&mut self, definition: &Definition, now: Time) -> Next {
@@ -31,24 +43,31 @@ impl DurableCall {
     }
 
     /// Takes in what a generation's call proved, however late that is, and gives back its lease.
-    pub(super) fn report(
-        &mut self,
-        generation: u32,
-        recap: &Recap,
-        result: Option<&str>,
-        now: Time,
-    ) {
+    pub(super) fn take_recap(&mut self, definition: &Definition, sent: &Sent, now: Time) {
+        let (generation, result) = (sent.generation, sent.result.as_deref());
         self.change(now, |call| {
-            let recap = &call.without_first_decline(generation, *recap);
+            let recap = &call.without_first_decline(generation, sent.recap);
             let is_current = call.operation.report_call(generation, 0, recap, now).is_ok();
             call.note(if is_current { "sent" } else { "reported_late" }, recap.ending, None);
-            if call.operation.release(generation, now).is_ok() {
+            call.count_requests(generation, recap);
+            if sent.reference.is_some() && (is_current || call.reference.is_none()) {
+                call.reference.clone_from(&sent.reference);
+                call.expect_reports();
+            }
+            let is_released = call.operation.release(generation, now).is_ok();
+            if recap.is_accepted && call.effect().is_open(generation) {
+                call.await_answer();
+            }
+            if is_released && call.is_waiting() {
+                call.wait_for_answer(definition, recap.retry_after);
+            } else if is_released && call.version() == 0 {
                 call.wait(recap.retry_after);
             }
-            let says = |kinds: [FactKind; 2]| recap.facts.iter().any(|it| kinds.contains(it));
-            if says([FactKind::EffectCommitted, FactKind::EffectFound]) {
+            if recap.says(FactKind::EffectCommitted) || recap.says(FactKind::EffectFound) {
                 call.keep_result(Verdict::Succeeded, result);
-            } else if says([FactKind::Rejected, FactKind::FailedForGood]) {
+            } else if !recap.is_accepted
+                && (recap.says(FactKind::Rejected) || recap.says(FactKind::FailedForGood))
+            {
                 call.keep_result(Verdict::Failed, result);
             }
         });
@@ -74,9 +93,19 @@ impl DurableCall {
             };
             call.operation.finish_lookup(lookup, trusted, now);
             call.note("lookup", finding.name(), None);
+            match trusted {
+                Finding::InProgress if call.effect().is_open(lookup.generation()) => {
+                    call.await_answer();
+                }
+                // The destination's record of accepted work outlives its memory of the key.
+                Finding::EndedWithoutEffect if call.is_waiting() => {
+                    call.take_rejection(Subject::Call);
+                }
+                _ => {}
+            }
             call.keep_result(Verdict::Succeeded, result);
             if call.operation.lease().is_none() && call.operation.result().is_none() {
-                call.plan_after_lookup(finding, definition.rules.reconcile_window);
+                call.plan_after_lookup(finding, definition);
             }
         });
         self.waive_missing_hook();
@@ -119,7 +148,7 @@ impl DurableCall {
     pub fn is_due(&self, now: Time) -> bool {
         let schedule = self.schedule();
         let now = now.max(self.operation.now);
-        schedule.stage == Stage::Pending && schedule.due_at.is_some_and(|at| at <= now)
+        schedule.stage.is_for_workers() && schedule.due_at.is_some_and(|at| at <= now)
     }
 
     /// Whether a worker that took it up now would send it, rather than only look it up.
@@ -134,12 +163,10 @@ impl DurableCall {
     /// A rejection that is not marked as a replay leaves an earlier copy free to land. One more send
     /// under the key gets either the stored rejection or that copy's result, so it is not yet final.
     fn without_first_decline(&mut self, generation: u32, mut recap: Recap) -> Recap {
-        let (effect, says) = (self.operation.evidence.first_effect(), |kind: FactKind| {
-            recap.facts.iter().any(|it| *it == kind)
-        });
-        let is_unsettled = !says(FactKind::EndedWithoutEffect)
-            && (effect.has_doubt_besides(generation) || !says(FactKind::EffectNotApplied));
-        if recap.ending == Signal::Rejected.name()
+        let effect = self.effect();
+        let is_unsettled = !recap.says(FactKind::EndedWithoutEffect)
+            && (effect.has_doubt_besides(generation) || !recap.says(FactKind::EffectNotApplied));
+        if recap.signal == Some(Signal::Rejected)
             && is_unsettled
             && effect.destination() == Destination::IdempotencyKey
             && !core::mem::replace(&mut self.was_declined, true)
@@ -151,7 +178,7 @@ impl DurableCall {
         recap
     }
 
-    fn waive_missing_hook(&mut self) {
+    pub(super) fn waive_missing_hook(&mut self) {
         if !self.hook.is_defined {
             self.hook.done_through = self.version();
             self.begin_retention_if_ended();
@@ -161,10 +188,16 @@ impl DurableCall {
     fn send_or_look(&mut self, definition: &Definition) -> Option<Next> {
         let now = self.operation.now;
         let is_overdue = now >= self.gives_up_at;
-        if !is_overdue && let Some(terms) = self.claim() {
+        let is_waiting = self.is_waiting();
+        let can_look = definition.can_look
+            && (is_waiting || self.operation.effects_to_look_for().next().is_some());
+        let prefers_lookup = is_waiting && can_look && !self.effect().has_fresh_absence();
+        if !is_overdue
+            && !prefers_lookup
+            && let Some(terms) = self.claim(definition)
+        {
             return Some(Next::Send(terms));
         }
-        let can_look = definition.can_look && self.operation.effects_to_look_for().next().is_some();
         if can_look {
             // This keeps other workers from asking too.
             self.not_before = now + self.operation.rules.lease;
@@ -172,36 +205,50 @@ impl DurableCall {
         }
         if is_overdue {
             self.give_up();
+        } else if is_waiting {
+            self.wait_for_answer(definition, Span::ZERO);
         } else {
             self.close(ReviewCause::CannotRepeat);
         }
         None
     }
 
-    fn claim(&mut self) -> Option<Terms> {
-        let (mut operation, now) = (self.operation.clone(), self.operation.now);
-        // Where a repeat is harmless, the lookup is left to the call, which makes one before it sends.
-        if operation.evidence.first_effect().is_in_doubt() {
+    /// Where a repeat is harmless, the lookup is left to the call, which makes one before it sends.
+    pub(super) fn with_lookup_waived(&self) -> Operation {
+        let mut operation = self.operation.clone();
+        if self.effect().is_in_doubt() {
             operation.note(FactKind::LookupWaived);
         }
+        operation
+    }
+
+    fn claim(&mut self, definition: &Definition) -> Option<Terms> {
+        let mut operation = self.with_lookup_waived();
+        let now = operation.now;
         let lease = operation.claim(now).ok()?;
         let mut terms = operation.dispatch_call(lease.generation, 0, now).ok()?;
         if self.key_may_be_used && terms.history == History::Unsent {
             terms.history = History::MayHaveBeenUsed;
         }
+        terms.ends_when_accepted = true;
+        if definition.sends_once && !self.key_may_be_used {
+            self.single_request = Some(lease.generation);
+        }
         (self.operation, self.closed_by) = (operation, None);
         Some(terms)
     }
 
-    fn plan_after_lookup(&mut self, finding: Finding, window: Span) {
+    fn plan_after_lookup(&mut self, finding: Finding, definition: &Definition) {
         let (operation, now) = (&self.operation, self.operation.now);
         let settle_time = operation.evidence.first_effect().contract.settle_time();
         let settles_at = operation.quiet_since + settle_time.unwrap_or_default();
         // A destination that is down may yet tell. One that keeps finding nothing has told all it can.
         let has_told_all = !matches!(finding, Finding::Unknown | Finding::InProgress)
-            && now >= settles_at + window;
+            && now >= settles_at + definition.rules.reconcile_window;
         if now >= self.gives_up_at {
             self.give_up();
+        } else if self.is_waiting() {
+            self.wait_for_answer(definition, Span::ZERO);
         } else if operation.claim_refusal().is_none() {
             self.not_before = now;
         } else if has_told_all {
@@ -215,7 +262,7 @@ impl DurableCall {
     }
 
     /// Waits for a growing, jittered time, and at least as long as the destination `asked`.
-    fn wait(&mut self, asked: Span) {
+    pub(super) fn wait(&mut self, asked: Span) {
         let first = self.operation.rules.poll_after.max(SHORTEST_WAIT);
         let backoff = Backoff::new(first, self.limits.longest_wait.max(first), Jitter::Equal);
         let mix = |seed: u64, byte: u8| Rng::new(seed ^ u64::from(byte)).next_u64();
@@ -229,6 +276,9 @@ impl DurableCall {
     }
 
     fn give_up(&mut self) {
+        if self.is_waiting() {
+            return self.close(ReviewCause::NoAnswer);
+        }
         self.note("gave_up", "", None);
         if self.operation.evidence.first_effect().is_in_doubt() {
             return self.close(ReviewCause::GaveUp);
@@ -237,9 +287,9 @@ impl DurableCall {
         self.operation.conclude();
     }
 
-    fn close(&mut self, cause: ReviewCause) {
+    pub(super) fn close(&mut self, cause: ReviewCause) {
         if self.operation.evidence.assess().retry_advice != RetryAdvice::ManualReview {
-            self.closed_by = Some(self.expired_key_or(cause));
+            self.closed_by = Some(self.more_telling_than(cause));
             self.operation.note(FactKind::ReconciliationClosed);
             self.operation.conclude();
         }

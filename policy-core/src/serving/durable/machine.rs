@@ -2,18 +2,19 @@
 
 use alloc::string::String;
 
-use super::duties::Next;
-use super::{Action, Command, Definition, DurableCall, Event, Moment, Obstacle, Row};
-use crate::call::Recap;
-use crate::evidence::{Finding, Lookup};
-use crate::serving::Refusal;
+use super::duties::{Next, Sent};
+use super::{
+    Action, Command, Definition, DurableCall, Event, Moment, Obstacle, Reference, Row, Stage,
+};
+use crate::evidence::{FactKind, Finding, Lookup};
+use crate::serving::{MAX_RACES, Refusal};
 use crate::{Span, Time};
 
 /// How often a caller reads the record while another process is sending its call.
 const POLL: Span = Span::from_millis(25);
+/// The same while it waits for an ending, which can take far longer.
+const LONGEST_POLL: Span = Span::from_millis(400);
 const PAUSE_BEFORE_REWRITING: Span = Span::from_millis(100);
-/// Each lost race means that another writer got through, so only a crowd can use these up.
-const MAX_RACES: u32 = 256;
 /// A lookup, and the send that it permits.
 const MAX_CLAIMS: u8 = 2;
 
@@ -59,6 +60,10 @@ pub struct Machine {
     proposed: Option<(Row, Next)>,
     /// What is still to be stored, in whichever row wins.
     edit: Option<Edit>,
+    /// It is indexed before the edit is stored, so that no crash leaves reports without a call.
+    new_reference: Option<Reference>,
+    /// For a reader that waits for an ending, how long to sleep next.
+    watch_interval: Option<Span>,
     /// While the edit is evidence: when it was last tried, and when to give up.
     rewriting: Option<(Time, Time)>,
     races: u32,
@@ -79,7 +84,7 @@ struct Progress {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[expect(clippy::large_enum_variant, reason = "a machine holds only one")]
 enum Edit {
-    Sent(u32, Recap, Option<String>),
+    Sent(Sent),
     Found(Lookup, Finding, Option<String>),
     HookFailed,
     Command(Command),
@@ -119,6 +124,11 @@ impl Machine {
         Self::new(Action::Read)
     }
 
+    /// Reads a call until it has an ending or needs a person, for as long as its caller waits.
+    pub fn watch() -> Self {
+        Self { watch_interval: Some(POLL), ..Self::read() }
+    }
+
     fn new(action: Action) -> Self {
         Self {
             definition: None,
@@ -126,6 +136,8 @@ impl Machine {
             stored: None,
             proposed: None,
             edit: None,
+            new_reference: None,
+            watch_interval: None,
             rewriting: None,
             races: 0,
             claims: 0,
@@ -143,9 +155,19 @@ impl Machine {
         self.proposed.as_ref().map(|(row, _)| row)
     }
 
+    /// The reference to [index](Action::Index).
+    pub const fn new_reference(&self) -> Option<&Reference> {
+        self.new_reference.as_ref()
+    }
+
     /// The call as it is last known to have been stored.
     pub fn stored(&self) -> Option<&DurableCall> {
         self.stored.as_ref().map(|row| &row.call)
+    }
+
+    /// The same, once the turn is over.
+    pub fn into_stored(self) -> Option<DurableCall> {
+        self.stored.map(|row| row.call)
     }
 
     /// Whether the call was on record already, and this turn has neither sent it nor changed it.
@@ -153,9 +175,10 @@ impl Machine {
         !self.progress.has_changed && !self.progress.has_sent
     }
 
-    /// Whether it sent the call, and the call has not ended.
+    /// Whether it sent the call, and the call has neither ended nor been accepted.
     pub fn has_sent_in_vain(&self) -> bool {
-        self.progress.has_sent && self.stored().is_some_and(|call| call.version() == 0)
+        let is_open = |call: &DurableCall| call.version() == 0 && !call.is_waiting();
+        self.progress.has_sent && self.stored().is_some_and(is_open)
     }
 
     /// Takes in how the action ended, and chooses the next.
@@ -170,8 +193,13 @@ impl Machine {
                 self.store(Edit::HookFailed, now)
             }
             (Action::Read, Event::Read(row)) => self.follow_read(row, now),
-            (Action::Send(terms), Event::Sent(recap, result)) => {
-                self.store_evidence(Edit::Sent(terms.generation(), recap, result), now)
+            (Action::Send(terms), Event::Sent { recap, result, reference }) => self.follow_send(
+                Sent { generation: terms.generation(), recap, result, reference },
+                now,
+            ),
+            (Action::Index, Event::Landed) => {
+                self.new_reference = None;
+                self.carry_on(now)
             }
             (Action::Look(lookup), Event::Found(finding, result)) => {
                 self.store_evidence(Edit::Found(lookup, finding, result), now)
@@ -204,6 +232,19 @@ impl Machine {
         }
     }
 
+    fn follow_send(&mut self, mut sent: Sent, now: Moment) -> Action {
+        if let (Some(definition), Some(call)) = (&self.definition, self.stored()) {
+            sent.reference =
+                definition.reference_of(&sent.recap, sent.result.as_deref(), sent.reference);
+            let is_keyed = call.deduplicates() && !sent.recap.says(FactKind::KeyUnused);
+            let generation =
+                if is_keyed || sent.recap.is_one_request { sent.generation } else { 0 };
+            let new = sent.reference.clone().filter(|text| call.reference() != Some(text));
+            self.new_reference = new.map(|text| Reference { text, generation });
+        }
+        self.store_evidence(Edit::Sent(sent), now)
+    }
+
     fn follow_rival(&mut self, now: Moment) -> Action {
         self.races = self.races.saturating_add(1);
         if self.races < MAX_RACES { Action::Read } else { self.stop(Obstacle::Busy, now) }
@@ -223,6 +264,10 @@ impl Machine {
             return self.stop(Obstacle::NotFound, now);
         }
         (self.stored, self.proposed) = (Some(row), None);
+        self.carry_on(now)
+    }
+
+    fn carry_on(&mut self, now: Moment) -> Action {
         match self.edit.take() {
             Some(edit) => self.store(edit, now),
             None => self.plan(now),
@@ -245,7 +290,11 @@ impl Machine {
             Action::Sleep(POLL)
         } else {
             call.advance(now.earliest);
-            Action::Done
+            let is_open = call.version() == 0 && call.stage() != Stage::Review;
+            let left = now.patience.filter(|left| is_open && !left.is_zero());
+            let Some((interval, left)) = self.watch_interval.zip(left) else { return Action::Done };
+            self.watch_interval = Some(interval.times(2).min(LONGEST_POLL));
+            Action::Sleep(interval.min(left))
         }
     }
 
@@ -274,6 +323,10 @@ impl Machine {
     }
 
     fn store(&mut self, edit: Edit, now: Moment) -> Action {
+        if self.new_reference.is_some() {
+            self.edit = Some(edit);
+            return Action::Index;
+        }
         let Some(mut row) = self.stored.clone() else { return Action::Read };
         if let Err(refusal) = self.apply(&edit, &mut row.call, now) {
             return self.stop(Obstacle::Refused(refusal), now);
@@ -284,13 +337,11 @@ impl Machine {
 
     fn apply(&self, edit: &Edit, call: &mut DurableCall, now: Moment) -> Result<(), Refusal> {
         match (edit, &self.definition) {
-            (Edit::Sent(generation, recap, result), _) => {
-                call.report(*generation, recap, result.as_deref(), now.latest);
-            }
+            (Edit::Sent(sent), Some(definition)) => call.take_recap(definition, sent, now.latest),
             (Edit::Found(lookup, finding, result), Some(definition)) => {
                 call.found(definition, *lookup, *finding, result.as_deref(), now.latest);
             }
-            (Edit::Found(..), None) => {}
+            (Edit::Sent(_) | Edit::Found(..), None) => {}
             (Edit::HookFailed, _) => call.hook_failed(now.latest),
             (Edit::Command(command), _) => call.grant(command, now.earliest)?,
         }

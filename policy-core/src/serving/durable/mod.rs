@@ -10,6 +10,8 @@
 //!               ┌─ refused, or safe to repeat: wait ─┐
 //!               ▼                                    │
 //! recorded ─► send ─► in doubt ─► look ──────────────┴─► review ─► a person
+//!               │                   │                      ▲          │
+//!               ├─► accepted: wait for a report, or ask ───┘          │
 //!               │                   │                                 │
 //!               └───────────────────┴──────► ending ─► hook ◄─────────┘
 //! ```
@@ -20,12 +22,17 @@ mod duties;
 mod history;
 mod machine;
 mod protocol;
+mod reference;
+mod reports;
 mod review;
 mod standing;
+mod waiting;
 
 pub use call::DurableCall;
 pub use definition::{DEFAULT_TENANT, Definition, DefinitionError, Limits, NO_DATABASE_ID};
 pub use machine::Machine;
 pub use protocol::{Action, Command, Event, Moment, Obstacle, Row};
+pub use reference::Reference;
+pub use reports::{MAX_UNMATCHED_REPORTS, ReportedAs, Subject, keep_unmatched};
 pub use review::ReviewCause;
 pub use standing::{Schedule, Stage, Standing};

@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use super::DurableCall;
+use super::{DurableCall, ReportedAs, Subject};
 use crate::call::{Recap, Terms};
 use crate::evidence::{Finding, Lookup};
 use crate::serving::{Refusal, Resolution};
@@ -40,6 +40,9 @@ pub enum Action {
     Replace,
     /// The same, in one transaction with the hook, which runs only if the row was replaced.
     ReplaceAndRunHook,
+    /// Store that the [new reference](super::Machine::new_reference) names this call. Then pass on
+    /// the reports that were kept under it, each as a [`Command::Report`].
+    Index,
     /// Read the row.
     Read,
     /// Run one call under these terms.
@@ -68,8 +71,15 @@ pub enum Event {
     Unanswered,
     /// What a read found.
     Read(Option<Row>),
-    /// What the call proved, and its result as JSON.
-    Sent(Recap, Option<String>),
+    /// A call has ended.
+    Sent {
+        /// What it proved.
+        recap: Recap,
+        /// Its result, as JSON.
+        result: Option<String>,
+        /// The reference in that result, if the driver is to find it.
+        reference: Option<String>,
+    },
     /// The destination's answer, and the result that it holds as JSON.
     Found(Finding, Option<String>),
     /// The hook ran, and its transaction is not known to have committed.
@@ -103,6 +113,8 @@ pub enum Command {
     Abandon,
     /// Records what a person established. If the call has then succeeded, `result` is kept.
     Resolve { resolution: Resolution, result: Option<String>, by: String },
+    /// Takes in what the destination said by itself. If the call has then ended so, `result` is kept.
+    Report { finding: ReportedAs, subject: Subject, result: Option<String> },
     /// Has workers take it up again, for another `give_up_after`. This never permits a send that
     /// the evidence forbids.
     Reopen { by: String },

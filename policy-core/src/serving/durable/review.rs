@@ -16,28 +16,35 @@ explained_enum! {
         PolicyChanged = "policy_changed" => "A request may have taken effect, and the policy has since changed its destination or where the key is sent.",
         GaveUp = "gave_up" => "A request may have taken effect, and give_up_after passed before anything showed whether it did.",
         Contradicted = "contradicted" => "A late report contradicts how the call was thought to have ended.",
-        HookFailed = "hook_failed" => "The call has ended, but the application's hook keeps failing, or no worker has it.",
+        HookFailed = "hook_failed" => "The call has ended, but the application's hook keeps failing, no worker has it, or the payload that it needs has been deleted.",
+        NoAnswer = "no_answer" => "The destination accepted the request, and answer_within passed before it said how that ended.",
+        AmbiguousReport = "ambiguous_report" => "The destination reported an ending, but the report could be about another request.",
     }
 }
 
 impl DurableCall {
     pub(super) fn review_cause(&self) -> Option<ReviewCause> {
-        if self.owes_hook() {
+        let (evidence, is_leased) = (&self.operation.evidence, self.operation.lease().is_some());
+        let assessment = evidence.assess();
+        let is_contradicted = assessment.reason == Reason::EvidenceContradicts;
+        if self.owes_hook() && !(is_contradicted && self.payload.is_none()) {
             return (self.hook.failures >= self.limits.hook_tries)
                 .then_some(ReviewCause::HookFailed);
         }
-        let (evidence, is_leased) = (&self.operation.evidence, self.operation.lease().is_some());
-        let assessment = evidence.assess();
         (assessment.retry_advice == RetryAdvice::ManualReview && !is_leased).then(|| match () {
-            () if assessment.reason == Reason::EvidenceContradicts => ReviewCause::Contradicted,
+            () if is_contradicted => ReviewCause::Contradicted,
             () if evidence.first_effect().was_sent_elsewhere() => ReviewCause::PolicyChanged,
-            () => self.closed_by.unwrap_or(self.expired_key_or(ReviewCause::CannotRepeat)),
+            () => self.closed_by.unwrap_or(self.more_telling_than(ReviewCause::CannotRepeat)),
         })
     }
 
-    pub(super) fn expired_key_or(&self, cause: ReviewCause) -> ReviewCause {
-        let has_expired = self.operation.evidence.first_effect().key_has_expired();
-        if has_expired { ReviewCause::KeyExpired } else { cause }
+    pub(super) fn more_telling_than(&self, cause: ReviewCause) -> ReviewCause {
+        match cause {
+            _ if self.effect().was_reported_rejected() => ReviewCause::AmbiguousReport,
+            ReviewCause::NoAnswer | ReviewCause::AmbiguousReport => cause,
+            _ if self.effect().key_has_expired() => ReviewCause::KeyExpired,
+            _ => cause,
+        }
     }
 
     pub(super) fn grant(&mut self, command: &Command, now: Time) -> Result<(), Refusal> {
@@ -46,6 +53,9 @@ impl DurableCall {
             Command::Abandon => self.abandon(now),
             Command::Resolve { resolution, result, by } => {
                 self.resolve(*resolution, result.as_deref(), by, now)?;
+            }
+            Command::Report { finding, subject, result } => {
+                self.take_report(*finding, *subject, result.as_deref(), now);
             }
             Command::Reopen { by } => self.reopen(by, now)?,
             Command::Acknowledge { by } => self.acknowledge(by, now)?,
@@ -69,6 +79,7 @@ impl DurableCall {
             call.note("resolved", resolution.name(), Some(by));
             call.keep_result(Verdict::Succeeded, result);
             call.key_may_be_used = false;
+            call.reference.take_if(|_| resolution == Resolution::Retry);
             call.start_afresh();
             Ok(())
         })

@@ -28,6 +28,8 @@ pub enum Failure<'a> {
     /// The request's key is malformed.
     #[serde(skip)]
     KeyInvalid(KeyError),
+    /// A webhook's own check of its sender refused the request.
+    Unverified,
     /// The request's body did not all arrive.
     RequestIncomplete,
     /// The request's body is over this many bytes.
@@ -61,7 +63,7 @@ impl Failure<'_> {
             Self::DuplicateRunning => Problem::InProgress,
             Self::Expired => Problem::NoTimeLeft,
             Self::NotFound => Problem::NotFound,
-            Self::Ambiguous | Self::Invalid(_) => Problem::Invalid,
+            Self::Ambiguous | Self::Invalid(_) | Self::Unverified => Problem::Invalid,
             Self::KeyRequired(_) => Problem::KeyRequired,
             Self::KeyInvalid(_) => Problem::KeyInvalid,
             Self::RequestIncomplete => Problem::RequestIncomplete,
@@ -90,6 +92,7 @@ impl fmt::Display for Failure<'_> {
             }
             Self::Invalid(why) | Self::HandlerFailed(why) | Self::Misconfigured(why) => why,
             Self::KeyInvalid(error) => error.sentence(),
+            Self::Unverified => "the webhook could not be verified",
             Self::RequestIncomplete => "the request's body was cut short",
             Self::NoTransaction => {
                 "no transaction is open on this connection, so nothing could roll the write back"

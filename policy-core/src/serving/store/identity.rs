@@ -18,6 +18,16 @@ pub fn check_identity(tenant: &str, operation: &str, key: &str) -> Result<(), St
     Key::new(key).map(drop).map_err(|error| error.sentence().into())
 }
 
+/// The tenant and the operation that the events from `source` are kept under, by their IDs.
+///
+/// # Errors
+/// `source` is no usable name.
+pub fn events_from(source: &str) -> Result<[String; 2], String> {
+    let tenant = format!("webhook:{source}");
+    check_text("a webhook's source", source, MAX_NAME_BYTES.saturating_sub("webhook:".len()))?;
+    Ok([tenant, "webhook".into()])
+}
+
 /// Checks a name, which the error calls `what`.
 ///
 /// # Errors

@@ -8,7 +8,7 @@ mod reply;
 mod row;
 
 pub use failure::Failure;
-pub use identity::{check_identity, check_name, check_text};
+pub use identity::{check_identity, check_name, check_text, events_from};
 pub use message::Message;
 pub use reply::Reply;
 pub use row::{Columns, Row, json, parsed};

@@ -84,7 +84,12 @@ impl Reply {
         Self::answering(answer, status, stored)
     }
 
-    /// For one that has not. `handled` is the status that this request's handler gave, if it ran.
+    /// For a webhook's event that is on record, whether or not its first response still is.
+    pub fn event_received() -> Self {
+        Self::plain(Message { status: 200, headers: Vec::new(), body: Vec::new() })
+    }
+
+    /// For an operation that has not ended. `handled` is the status that this request's handler gave, if it ran.
     pub fn unfinished(status: &Status<String>, handled: Option<u16>) -> Self {
         Self::answering(Answer::unfinished(status, handled), status, None)
     }

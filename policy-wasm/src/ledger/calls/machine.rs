@@ -42,7 +42,7 @@ enum Told {
     RivalWon,
     Unanswered,
     Read(Option<Stored>),
-    Sent(Ending, Option<String>),
+    Sent(Ending, Option<String>, Option<String>),
     Found(Finding, Option<String>),
     HookFailed,
     Woke,
@@ -71,7 +71,9 @@ impl Machine {
             Told::RivalWon => Event::RivalWon,
             Told::Unanswered => Event::Unanswered,
             Told::Read(row) => Event::Read(row.map(Row::try_from).transpose()?),
-            Told::Sent(ending, result) => Event::Sent(ending.recap(), kept(result)),
+            Told::Sent(ending, result, reference) => {
+                Event::Sent { recap: ending.recap(), result: kept(result), reference }
+            }
             Told::Found(finding, result) => Event::Found(finding, kept(result)),
             Told::HookFailed => Event::HookFailed,
             Told::Woke => Event::Woke,

@@ -9,14 +9,15 @@ use policy_core::Policy;
 use policy_core::call::Trace;
 use policy_core::protocol::Key;
 use policy_core::serving::durable::{
-    self, Command, DEFAULT_TENANT, Definition, DurableCall, Moment, NO_DATABASE_ID,
+    self, Command, DEFAULT_TENANT, Definition, DefinitionError, DurableCall, Moment,
+    NO_DATABASE_ID, ReportedAs, Subject, keep_unmatched,
 };
 use policy_core::serving::store::{Failure, check_identity, check_name, parsed};
 use policy_core::serving::{Resolution, fingerprint};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use super::{Rulebook, damaged, error, from_js, invalid, millis};
+use super::{Rulebook, damaged, error, from_js, invalid, micros, millis, time, to_js};
 use machine::{Machine, Now, Stored};
 
 pub struct Defined {
@@ -31,10 +32,12 @@ enum Task {
     Enqueue(Proposal),
     Work(Stored),
     Read,
+    Watch,
     Cancel,
     Abandon,
     Resolve { resolution: String, result: Option<String>, by: String },
     Reopen { by: String },
+    Report { finding: ReportedAs, result: Option<String>, generation: u32, matches: usize },
 }
 
 #[derive(Deserialize)]
@@ -55,6 +58,20 @@ pub fn identity(
     Ok(vec![tenant, key.into(), operation.into()])
 }
 
+/// Checks a report's finding, and the names that it gives.
+#[wasm_bindgen]
+pub fn check_report(finding: &str, names: Vec<String>) -> Result<(), JsValue> {
+    let findings = || invalid(format!("a finding is one of {}", ReportedAs::NAMES.join(", ")));
+    ReportedAs::from_name(finding).ok_or_else(findings)?;
+    names.iter().try_for_each(|name| check_name("each name in a report", name)).map_err(invalid)
+}
+
+/// A length of time, in milliseconds.
+#[wasm_bindgen]
+pub fn span_ms(name: &str, span: &JsValue) -> Result<f64, JsValue> {
+    Ok(millis(crate::typed::read(name, span)?))
+}
+
 #[wasm_bindgen]
 impl Rulebook {
     pub fn set_database_id(&mut self, id: Option<String>) -> Result<(), JsValue> {
@@ -70,6 +87,7 @@ impl Rulebook {
         limits: &JsValue,
         can_look: bool,
         has_hook: bool,
+        reference: &JsValue,
     ) -> Result<f64, JsValue> {
         check_name("a durable operation's name", name).map_err(invalid)?;
         if self.defined.contains_key(name) {
@@ -77,12 +95,22 @@ impl Rulebook {
         }
         let policy = parsed::<Trace>(trace).map_err(invalid)?.policy().clone();
         let limits = crate::typed::read("limits", limits)?;
-        let mut definition = Definition::new(&policy, self.rules, self.retention, limits)
-            .map_err(|why| invalid(format!("`{name}`: {}", why.sentence())))?;
+        let refuse = |why: DefinitionError| invalid(format!("`{name}`: {}", why.sentence()));
+        let mut definition =
+            Definition::new(&policy, self.rules, self.retention, limits).map_err(refuse)?;
+        if !reference.is_undefined() {
+            definition.expect_references(reference.as_string().as_deref()).map_err(refuse)?;
+        }
         (definition.can_look, definition.has_hook) = (can_look, has_hook);
         let deadline = millis(policy.timing().deadline);
         self.defined.insert(name.into(), Defined { definition, policy: policy.into() });
         Ok(deadline)
+    }
+
+    /// The result to keep with a report that matches no call, and its expiry.
+    pub fn keep_unmatched(&self, result: Option<String>, now: f64) -> Result<JsValue, JsValue> {
+        let (result, expires_at) = keep_unmatched(result, &self.retention, time(now));
+        to_js(&(result, micros(expires_at)))
     }
 
     pub fn begin_turn(&self, id: JsValue, task: JsValue, now: JsValue) -> Result<Machine, JsValue> {
@@ -96,6 +124,11 @@ impl Rulebook {
             Task::Enqueue(new) => durable::Machine::enqueue(self.propose(&id, new, now)?),
             Task::Work(row) => durable::Machine::work(definition()?, row.try_into()?, now),
             Task::Read => durable::Machine::read(),
+            Task::Watch => durable::Machine::watch(),
+            Task::Report { finding, result, generation, matches } => {
+                let result = result.filter(|it| it.len() <= self.bounds.max_result_bytes);
+                ask(Command::Report { finding, subject: Subject::of(generation, matches), result })
+            }
             Task::Cancel => ask(Command::Cancel),
             Task::Abandon => ask(Command::Abandon),
             Task::Resolve { resolution, result, by } => {

@@ -18,9 +18,10 @@ pub enum ActionView<'a> {
     Insert(Write<'a>),
     Replace(Write<'a>),
     Hook(Write<'a>),
+    Index { reference: &'a str, generation: u32 },
     Read,
     Send { key: &'a str, terms: Send },
-    Look { key: &'a str, attempt: u32 },
+    Look { key: &'a str, attempt: u32, reference: Option<&'a str> },
     Sleep { ms: f64 },
     Done { is_cut_short: bool, complaint: Option<&'static str> },
     Fail,
@@ -34,7 +35,7 @@ pub struct Write<'a> {
 
 /// A statement's values, from `created_at` to `expires_at`.
 type Columns<'a> =
-    (u64, i64, String, Option<&'a str>, Stage, Option<u64>, Option<u64>, Option<u64>);
+    (u64, i64, String, Option<&'a str>, &'static str, Option<u64>, Option<u64>, Option<u64>);
 
 #[derive(Serialize)]
 pub struct Outcome<'a> {
@@ -46,8 +47,10 @@ pub struct Outcome<'a> {
     retry_after_ms: Option<f64>,
     stage: Stage,
     review_cause: Option<ReviewCause>,
+    waits_until_ms: Option<u64>,
     generation: u32,
     version: u32,
+    reference: Option<&'a str>,
     wire_key: &'a str,
     is_replay: bool,
     json: Option<&'a str>,
@@ -58,6 +61,9 @@ pub struct Send {
     generation: u32,
     lease_ends_at: u64,
     is_fresh: bool,
+    ends_when_accepted: bool,
+    /// Whether a request that the key does not cover must not be sent.
+    needs_key: bool,
     doubt: Option<(ResumeToken, u64)>,
     /// Whether the call may repeat by itself, if its request implies nothing, is idempotent, or is
     /// a read.
@@ -67,16 +73,22 @@ pub struct Send {
 impl<'a> ActionView<'a> {
     pub fn of(machine: &'a Machine, policy: Option<&Policy>) -> Result<Self, JsValue> {
         let key = machine.stored().map_or("", DurableCall::wire_key);
+        let reference = machine.stored().and_then(DurableCall::reference);
         Ok(match (machine.action(), machine.proposed().map(Write::of), policy) {
             (Action::Insert, Some(write), _) => Self::Insert(write),
             (Action::Replace, Some(write), _) => Self::Replace(write),
             (Action::ReplaceAndRunHook, Some(write), _) => Self::Hook(write),
+            (Action::Index, ..) if let Some(new) = machine.new_reference() => {
+                Self::Index { reference: &new.text, generation: new.generation }
+            }
             (Action::Read, ..) => Self::Read,
             (Action::Send(terms), _, Some(policy)) => {
                 let parsed = Key::new(key).map_err(|why| damaged(why.sentence()))?;
                 Self::Send { key, terms: Send::under(terms, policy, &parsed) }
             }
-            (Action::Look(lookup), ..) => Self::Look { key, attempt: lookup.generation() },
+            (Action::Look(lookup), ..) => {
+                Self::Look { key, attempt: lookup.generation(), reference }
+            }
             (Action::Sleep(span), ..) => Self::Sleep { ms: millis(span) },
             (Action::Done, ..) => {
                 let complaint = machine.has_sent_in_vain().then_some("has not ended");
@@ -95,7 +107,7 @@ impl<'a> Write<'a> {
         let (schedule, result) = (call.schedule(), call.result.as_deref());
         let [due, abandoned, expires] =
             [schedule.due_at, schedule.abandoned_at, schedule.expires_at].map(|at| at.map(micros));
-        let (created, stage) = (micros(*created_at), schedule.stage);
+        let (created, stage) = (micros(*created_at), schedule.stored_stage);
         let columns = (created, *revision, json(call), result, stage, due, abandoned, expires);
         Self { columns, keeps_payload: call.payload.is_some() }
     }
@@ -113,6 +125,8 @@ impl<'a> Outcome<'a> {
             retry_after_ms: standing.retry_after.map(millis),
             stage: standing.stage,
             review_cause: standing.review_cause,
+            waits_until_ms: standing.waits_until.map(|until| micros(until) / 1_000),
+            reference: call.reference(),
             generation: standing.generation,
             version: standing.version,
             wire_key: call.wire_key(),
@@ -131,7 +145,11 @@ impl Send {
         };
         let options =
             [Destination::Opaque, Destination::Idempotent, Destination::ReadOnly].map(assuming);
+        let mut unkeyed = CallOptions::default();
+        unkeyed.overrides_destination = true;
         Self {
+            ends_when_accepted: options[0].ends_when_accepted,
+            needs_key: terms.forbids(&unkeyed),
             generation: terms.generation(),
             lease_ends_at: micros(Time::ZERO + terms.budget(Time::ZERO)),
             is_fresh: options[0].key == KeyOrigin::Fresh,

@@ -18,7 +18,7 @@ export interface Durable<Payload, Result, Tx = unknown> {
   ): Tx extends SqliteDatabase ? boolean : Promise<boolean>;
   enqueue(payload: Payload, options: NewCallOptions): Promise<boolean>;
   /** Reads the record. It sends nothing. */
-  outcome(call: CallKey): Promise<DurableOutcome<Result>>;
+  outcome(call: OutcomeOptions): Promise<DurableOutcome<Result>>;
   /** Stops the call from being sent again. It fails only if nothing that it sent can take effect. */
   cancel(call: CallKey): Promise<DurableOutcome<Result>>;
 }
@@ -28,6 +28,30 @@ export interface CallKey {
   key: string;
   /** Each tenant's keys are its own. The default is `"default"`. */
   tenant?: string | undefined;
+}
+
+export interface OutcomeOptions extends CallKey {
+  /** How long to wait for the call to end or to need a person. By default it does not wait. */
+  wait?: Span | undefined;
+}
+
+/** Without a `tenant`, a `key` is the default tenant's, and the other two are any tenant's. */
+export type ReportedCall = { operation: string; tenant?: string | undefined } & (
+  | { key: string }
+  | { wireKey: string }
+  | { reference: string | number }
+);
+
+export type ReportedAs = "committed" | "rejected" | "in_progress";
+
+export interface ReportOptions {
+  /** What the hook and later callers are given, if the report ends the call. */
+  result?: unknown;
+}
+
+export interface DurableLookup extends Lookup {
+  /** The destination's own ID for the call, once a reply has given one. */
+  readonly reference?: string | undefined;
 }
 
 export interface CallId extends CallKey {
@@ -47,11 +71,16 @@ export interface DurableCallOptions extends NewCallOptions {
 interface Definition<Payload, Result, Tx> {
   /** Asks the destination what it holds, when a request may or may not have taken effect. */
   reconcile?:
-    | ((payload: Payload, lookup: Lookup) => Answer<Result> | PromiseLike<Answer<Result>>)
+    | ((payload: Payload, lookup: DurableLookup) => Answer<Result> | PromiseLike<Answer<Result>>)
     | undefined;
   /** Runs after each ending. Its writes through `tx` commit once; anything else can repeat. */
   onSettled?:
     | ((outcome: DurableOutcome<Result>, call: Settled<Payload, Tx>) => InTransaction<Tx, unknown>)
+    | undefined;
+  /** Where a reply has the destination's own ID for the call: a JSON pointer, or a function. */
+  reference?:
+    | string
+    | ((result: Result, response: Response | undefined) => string | number | null | undefined)
     | undefined;
   limits?: Limits | undefined;
 }
@@ -96,6 +125,8 @@ export interface Limits {
   hook_tries?: number | undefined;
   /** How long the key is remembered after the ending. The default is for good. */
   keep_for?: Span | undefined;
+  /** How long an accepted call waits for its answer before it goes to review. The default is 7 days. */
+  answer_within?: Span | undefined;
 }
 
 /** A response as it is stored. Headers are left out, since any could be a credential. */
@@ -116,6 +147,8 @@ export type ReviewCause =
   | "gave_up"
   | "contradicted"
   | "hook_failed"
+  | "no_answer"
+  | "ambiguous_report"
   | (string & {});
 
 /** What the record proves, and what is safe next. */
@@ -126,12 +159,16 @@ export interface Standing {
   message: string;
   retry_after_ms: number | null;
   /** It stays `pending` after its ending until the hook has run. */
-  stage: "pending" | "review" | "ended";
+  stage: "pending" | "waiting" | "review" | "ended";
   review_cause: ReviewCause | null;
+  /** While it is `waiting`, when it will go to review, in milliseconds since 1970. */
+  waits_until_ms: number | null;
   generation: number;
   version: number;
   /** The idempotency key that the destination is sent. */
   wire_key: string;
+  /** The destination's own ID for the call, once a reply has given one. */
+  reference: string | null;
 }
 
 export type DurableOutcome<Result = unknown> = Standing & {

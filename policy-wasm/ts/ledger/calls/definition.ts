@@ -15,13 +15,14 @@ export function define(store: Store, name: string, client: Client, given: AnyDef
   check("request" in code ? "request" : "run", code);
   refuseAsync(store.database, "onSettled", code.onSettled);
   const trace = JSON.stringify(lane.machine.emptyTrace());
-  const { limits = {}, reconcile, onSettled } = code;
+  const { limits = {}, reconcile, onSettled, reference } = code;
   const deadlineMs = store.rules.define(
     shortName("name", name),
     trace,
     limits,
     !!reconcile,
     !!onSettled,
+    reference,
   );
   const defined = { name, lane, code, deadlineMs };
   store.defined.set(name, defined);

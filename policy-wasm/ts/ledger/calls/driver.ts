@@ -19,15 +19,15 @@ import { look, send } from "./generation.js";
 import { callIn, outcomeOf } from "./rows.js";
 
 export interface Caller {
-  /** When it stops waiting for another process's send, by `performance.now()`. */
+  /** When it stops waiting for another process, by `performance.now()`. */
   until: number;
-  signal: AbortSignal | undefined;
+  signal?: AbortSignal | undefined;
   /** Gives it the stored outcome once its signal has aborted. The turn goes on. */
-  leave(outcome: DurableOutcome): void;
+  leave?(outcome: DurableOutcome): void;
 }
 
-export function takeTurn(store: Store, id: Id, task: Task): Promise<DurableOutcome> {
-  return awaitEach(new Driver(store, id).run(task));
+export function takeTurn(store: Store, id: Id, task: Task, caller?: Caller): Promise<DurableOutcome> {
+  return awaitEach(Object.assign(new Driver(store, id), { caller }).run(task));
 }
 
 export class Driver {
@@ -59,7 +59,7 @@ export class Driver {
     const signal = this.caller?.signal;
     const leave = (): void => {
       const stored = signal?.aborted && machine.outcome();
-      if (stored) this.caller?.leave(outcomeOf(stored));
+      if (stored) this.caller?.leave?.(outcomeOf(stored));
     };
     signal?.addEventListener("abort", leave);
     try {
@@ -107,7 +107,14 @@ export class Driver {
         return told;
       }
       case "look":
-        return yield* step(look(this, this.#defined, action.key, action.attempt));
+        return yield* step(look(this, this.#defined, action));
+      case "index": {
+        const { store, id } = this;
+        const named = [action.reference, id[2]];
+        yield this.on.query(store.sql.reports.index, [...named, id[0], id[1], action.generation]);
+        yield store.deliverReports(store.sql.reports.matched_under, named);
+        return "landed";
+      }
       case "sleep":
         yield sleep(action.ms);
         return "woke";

@@ -1,8 +1,8 @@
 // Making durable calls of one operation.
 
-import { awaitEach, type Queries, type Steps } from "../database/database.js";
+import { awaitEach, inTransactionOf, type Queries, type Steps } from "../database/database.js";
 import { check, identify, shortName, toJson } from "../options.js";
-import type { Id, Proposal } from "../rules.js";
+import { type Id, type Proposal, wasm } from "../rules.js";
 import type { Defined, Store } from "../store.js";
 import type {
   CallKey,
@@ -10,6 +10,7 @@ import type {
   DurableCallOptions,
   DurableOutcome,
   NewCallOptions,
+  OutcomeOptions,
 } from "./api.js";
 import { type Caller, Driver, takeTurn } from "./driver.js";
 
@@ -38,7 +39,7 @@ export function durable(
 
   return {
     call: (payload: unknown, options: DurableCallOptions): Promise<DurableOutcome> =>
-      new Promise((leave: Caller["leave"], reject: (error: unknown) => void) => {
+      new Promise((leave: (outcome: DurableOutcome) => void, reject: (error: unknown) => void) => {
         check("call", options);
         const [until, { signal }] = [performance.now() + defined.deadlineMs, options];
         awaitEach(record(database, payload, options, { until, signal, leave })).then(leave, reject);
@@ -51,14 +52,12 @@ export function durable(
         check("enqueue", options);
         return !(yield* record(on, payload, options)).is_replay;
       }
-      // A `tx` that is undefined is a transaction that went missing, so it is refused.
-      return "tx" in Object(options)
-        ? database.join(options.tx, steps)
-        : awaitEach(steps(database));
+      return inTransactionOf(database, options, steps);
     },
-    async outcome(call: CallKey): Promise<DurableOutcome> {
-      check("key", call);
-      return takeTurn(store, idOf(call), "read");
+    async outcome(call: OutcomeOptions): Promise<DurableOutcome> {
+      check("outcome", call);
+      const until = performance.now() + wasm().span_ms("wait", call.wait ?? 0);
+      return takeTurn(store, idOf(call), "watch", { until });
     },
     async cancel(call: CallKey): Promise<DurableOutcome> {
       check("key", call);

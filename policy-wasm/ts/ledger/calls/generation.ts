@@ -11,7 +11,8 @@ import { isResponse } from "../../outcome.js";
 import { runWork } from "../../run.js";
 import { Flag, key_from_header } from "../../wasm/client.js";
 import { latest, type Reading } from "../clock.js";
-import type { Ending, Id, SendTerms, Told } from "../rules.js";
+import { textOf } from "../options.js";
+import type { Ending, Id, LookupTerms, SendTerms, Told } from "../rules.js";
 import type { Defined, Store } from "../store.js";
 import { within } from "../timers.js";
 import type { Sending } from "./api.js";
@@ -41,7 +42,7 @@ export async function send(
     );
   } catch (error) {
     return {
-      told: { sent: [error instanceof SentTooSoon ? "unknown" : "unsent", undefined] },
+      told: { sent: [error instanceof SentTooSoon ? "unknown" : "unsent", undefined, undefined] },
       error,
     };
   }
@@ -54,14 +55,31 @@ export async function send(
   const ending: Ending = isPlain ? "succeeded" : { trace: JSON.stringify(outcome.trace) };
   const value =
     kind === "succeeded" && "result" in outcome ? outcome.result : (returned ?? response);
-  return { told: { sent: [ending, await resultOf(held.store, value)] }, error };
+  const result = await resultOf(held.store, value);
+  return { told: { sent: [ending, result, referenceIn(held, defined, result, value)] }, error };
+}
+
+/** The core follows a pointer by itself, and takes a reference only from a reply that can have one. */
+function referenceIn(
+  { store }: Held,
+  { name, code: { reference } }: Defined,
+  result: string | undefined,
+  value: unknown,
+): string | undefined {
+  if (typeof reference !== "function" || result === undefined) return undefined;
+  try {
+    return textOf(reference(JSON.parse(result), isResponse(value) ? value : undefined));
+  } catch (error) {
+    if (!isResponse(value) || value.ok) store.report(`\`${name}\` found no reference`, error);
+    return undefined;
+  }
 }
 
 function build(
   { lane, code }: Defined,
   { id: [tenant, key, operation], payload: stored }: Held,
   wireKey: string,
-  { generation, is_fresh }: SendTerms,
+  { generation, is_fresh, needs_key }: SendTerms,
 ): [Setup, Work] | Promise<[Setup, Work]> {
   // Each use has a copy, so that what one attempt does to it is not sent by the next.
   const payload = (): unknown => JSON.parse(stored ?? "");
@@ -98,7 +116,7 @@ function build(
       );
     }
     const prepared = await prepare(lane, built as Request, { ...options, stream: false });
-    if (prepared.setup.flags & Flag.OverridesDestination) {
+    if (needs_key && prepared.setup.flags & Flag.OverridesDestination) {
       throw new TypeError(
         "request: its path is not among the policy's key_paths; use a class with another destination",
       );
@@ -124,10 +142,12 @@ function extended(attempt: Attempt, sending: Sending): Attempt & Sending {
 }
 
 /** Tells the call what earlier attempts may have done, and how much of the lease is left. */
-function impose({ doubt, may_repeat }: SendTerms, setup: Setup, budgetMs: number): void {
+function impose(terms: SendTerms, setup: Setup, budgetMs: number): void {
+  const { doubt, may_repeat, ends_when_accepted } = terms;
   const implied =
     setup.flags & Flag.AssumeReadOnly ? 2 : setup.flags & Flag.AssumeIdempotent ? 1 : 0;
   if (!may_repeat[implied]) setup.flags = (setup.flags | Flag.SentOnce) & ~Flag.CanReconcile;
+  if (ends_when_accepted) setup.flags |= Flag.EndsWhenAccepted;
   if (doubt) [setup.token, setup.unixMs] = doubt;
   setup.budgetMs = budgetMs;
 }
@@ -136,8 +156,7 @@ function impose({ doubt, may_repeat }: SendTerms, setup: Setup, budgetMs: number
 export async function look(
   { store, payload }: Held,
   { name, code, deadlineMs, lane }: Defined,
-  key: string,
-  attempt: number,
+  { key, attempt, reference }: LookupTerms,
 ): Promise<Told> {
   const timeout_ms = Math.min(deadlineMs, store.bounds.lease_ms);
   const controller = new AbortController();
@@ -145,7 +164,7 @@ export async function look(
     controller.abort(timeoutError("The lookup"));
     return controller.signal.reason;
   };
-  const asked = { key, attempt, timeout_ms, signal: controller.signal };
+  const asked = { key, attempt, timeout_ms, signal: controller.signal, reference: reference ?? undefined };
   try {
     const looking = code.reconcile?.(JSON.parse(payload ?? ""), asked);
     const answer = (await within(timeout_ms, looking, late)) as Answer | undefined;

@@ -59,6 +59,15 @@ export async function awaitEach<Result>(steps: Steps<Result>): Promise<Result> {
   return next.value;
 }
 
+/** A `tx` that is undefined is a transaction that went missing, so it is refused. */
+export function inTransactionOf<Result>(
+  database: Database,
+  options: { tx?: unknown } | undefined,
+  steps: (on: Queries) => Steps<Result>,
+): Result | Promise<Result> {
+  return "tx" in Object(options) ? database.join(options?.tx, steps) : awaitEach(steps(database));
+}
+
 /** Where `READ COMMITTED` would wait for a rival's write, a stricter level fails instead. */
 export function hasLostRace(error: unknown): boolean {
   return sqlstateOf(error) === "40001";

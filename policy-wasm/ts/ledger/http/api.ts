@@ -37,7 +37,27 @@ export interface EndpointOptions<Asked extends unknown[]> {
   keyHeader?: string | undefined;
 }
 
+export interface WebhookOptions<Event, In> {
+  /** The sender's name, such as `"stripe"`. Each source's event IDs are its own. */
+  source: string;
+  /** Checks the signature on the raw body, and gives the event. If it throws, the answer is a 400. */
+  verify(request: In, body: Uint8Array): Event | PromiseLike<Event>;
+  /** The event's ID, which is the same when the event is delivered again. */
+  id(event: NoInfer<Event>, request: In): string | number;
+}
+
+/** If it throws, its writes are rolled back and the answer is a 500, so the event comes again. */
+export type WebhookHandler<Event, Tx> = (
+  event: Event,
+  delivery: { tx: Tx },
+) => InTransaction<Tx, unknown>;
+
 export interface Endpoints<Tx> {
+  /** Runs `handler` once for each verified event. A redelivery gets a 200 for at least 30 days. */
+  webhook<Event, In extends Request = Request>(
+    handler: WebhookHandler<NoInfer<Event>, Tx>,
+    options: WebhookOptions<Event, In>,
+  ): (request: In) => Promise<Response>;
   /** Runs `handler` at most once for each key. Arguments after the request are passed on. */
   endpoint<In extends Request = Request, Rest extends unknown[] = []>(
     handler: (
@@ -60,6 +80,7 @@ export interface ExpressRequest extends AsyncIterable<Uint8Array> {
   headersDistinct: Record<string, string[] | undefined>;
   readableDidRead: boolean;
   body?: unknown;
+  rawBody?: unknown;
 }
 
 /** The part of Express's response that the ledger writes. */
@@ -78,6 +99,10 @@ export type Middleware<In, Out> = (request: In, response: Out, next: Next) => Pr
 
 /** The same, as middleware. */
 export interface ExpressEndpoints<Tx> {
+  webhook<Event, In extends ExpressRequest = ExpressRequest>(
+    handler: WebhookHandler<NoInfer<Event>, Tx>,
+    options: WebhookOptions<Event, In>,
+  ): Middleware<In, ExpressResponse>;
   endpoint<In extends ExpressRequest, Out extends ExpressResponse>(
     handler: (request: In, response: Out, served: Served<Tx>) => unknown,
     options: EndpointOptions<[In, Out]>,

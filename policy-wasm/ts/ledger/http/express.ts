@@ -15,18 +15,27 @@ import type {
   Next,
   RouteOptions,
   Served,
+  WebhookOptions,
 } from "./api.js";
 import { guard, type Handled } from "./guard.js";
 import { HeldResponse } from "./held-response.js";
-import { type Incoming, requestBody, tenantOf } from "./incoming.js";
+import { alreadyRead, type Incoming, requestBody, tenantOf } from "./incoming.js";
 import { isPlain, plain } from "./plain.js";
 import { route } from "./routes.js";
+import { type AnyHandler, webhook } from "./webhook.js";
 
 type Asked = [ExpressRequest, ExpressResponse];
 type Handler = (...asked: [...Asked, Served<unknown>]) => unknown;
 
 export function expressEndpoints(store: Store): Record<keyof ExpressEndpoints<unknown>, unknown> {
   return {
+    webhook(handler: AnyHandler, options: WebhookOptions<unknown, ExpressRequest>) {
+      const rawBody = (request: ExpressRequest, maxBytes: number): Promise<Uint8Array> =>
+        bodyOf(store, request, maxBytes, keptBytes);
+      const receive = webhook(store, handler, options, rawBody);
+      return async (request: ExpressRequest, response: ExpressResponse): Promise<void> =>
+        new HeldResponse(response).send(await receive(request));
+    },
     endpoint(
       handler: Handler,
       options: EndpointOptions<Asked>,
@@ -101,21 +110,34 @@ function incomingOf(store: Store, options: EndpointOptions<Asked>, ...asked: Ask
     query: query.join("?"),
     header,
     tenant: () => tenantOf(options, ...asked),
-    async body(maxBytes: number): Promise<Uint8Array> {
-      const reading = request.readableDidRead
-        ? reparsed(request.body, header("content-type")[0])
-        : readUpTo(request, maxBytes, store.bounds.max_discarded_bytes);
-      return requestBody(reading, maxBytes);
-    },
+    body: (maxBytes: number) => bodyOf(store, request, maxBytes, reparsed),
   };
 }
 
-/** A parser has taken the bytes. JSON is compared by its value, so writing that out again is enough. */
-function reparsed(body: unknown, contentType = ""): Uint8Array {
+/** `recover` gives the bytes if a parser has taken them. */
+async function bodyOf(
+  { bounds }: Store,
+  request: ExpressRequest,
+  maxBytes: number,
+  recover: (request: ExpressRequest) => Uint8Array,
+): Promise<Uint8Array> {
+  const reading = request.readableDidRead
+    ? recover(request)
+    : readUpTo(request, maxBytes, bounds.max_discarded_bytes);
+  return requestBody(reading, maxBytes);
+}
+
+/** JSON is compared by its value, so writing that out again is enough. */
+function reparsed({ body, headersDistinct }: ExpressRequest): Uint8Array {
   if (body instanceof Uint8Array) return body;
   // A multipart parser leaves the files out of the body, so two different requests would look alike.
-  if (body === undefined || /^multipart\//i.test(contentType)) {
-    throw new LedgerError("misconfigured", "the request's body was read before the ledger saw it");
-  }
+  const isMultipart = /^multipart\//i.test(headersDistinct["content-type"]?.[0] ?? "");
+  if (body === undefined || isMultipart) throw alreadyRead();
   return new TextEncoder().encode(typeof body === "string" ? body : JSON.stringify(body));
+}
+
+/** A signature is over the very bytes, which `express.raw()` and some hosts keep. */
+function keptBytes({ body, rawBody = body }: ExpressRequest): Uint8Array {
+  if (rawBody instanceof Uint8Array) return rawBody;
+  throw alreadyRead("; put the webhook's route before express.json()");
 }

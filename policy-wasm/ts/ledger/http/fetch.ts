@@ -2,15 +2,15 @@
 
 import { readUpTo } from "../../http/body.js";
 import { refuseAsync, type Steps, step } from "../database/database.js";
-import { LedgerError } from "../errors.js";
 import { check } from "../options.js";
 import { failure } from "../rules.js";
 import type { Store } from "../store.js";
-import type { EndpointOptions, Endpoints, RouteOptions, Served } from "./api.js";
+import type { EndpointOptions, Endpoints, RouteOptions, Served, WebhookOptions } from "./api.js";
 import { guard, type Handled, type Outgoing } from "./guard.js";
-import { type Incoming, requestBody, tenantOf } from "./incoming.js";
+import { alreadyRead, type Incoming, requestBody, tenantOf } from "./incoming.js";
 import { headOf, isPlain, notAResponse, plain } from "./plain.js";
 import { route } from "./routes.js";
+import { type AnyHandler, webhook } from "./webhook.js";
 
 const HAVE_NO_BODY: number[] = [204, 205, 304];
 
@@ -19,6 +19,10 @@ type Handler = (request: Request, served: Served<unknown>, ...rest: unknown[]) =
 
 export function fetchEndpoints(store: Store): Record<keyof Endpoints<unknown>, unknown> {
   return {
+    webhook(handler: AnyHandler, options: WebhookOptions<unknown, Request>) {
+      const receive = webhook(store, handler, options, bodyOf.bind(undefined, store));
+      return async (request: Request): Promise<Response> => responseOf(await receive(fetchRequest(request)));
+    },
     endpoint(handler: Handler, options: EndpointOptions<Asked>) {
       if (typeof handler !== "function") throw new TypeError("handler: expected a function");
       check("endpoint", options);
@@ -42,9 +46,7 @@ export function fetchEndpoints(store: Store): Record<keyof Endpoints<unknown>, u
 }
 
 function incomingOf(store: Store, options: EndpointOptions<Asked>, asked: Asked): Incoming {
-  const [request] = asked;
-  if (!request?.headers?.get)
-    throw new TypeError("request: expected a Request, such as Hono's c.req.raw");
+  const request = fetchRequest(asked[0]);
   const { pathname, search } = new URL(request.url);
   return {
     method: request.method,
@@ -55,21 +57,21 @@ function incomingOf(store: Store, options: EndpointOptions<Asked>, asked: Asked)
       return value === null ? [] : [value];
     },
     tenant: () => tenantOf(options, ...asked),
-    async body(maxBytes: number): Promise<Uint8Array> {
-      if (request.bodyUsed) {
-        throw new LedgerError(
-          "misconfigured",
-          "the request's body was read before the ledger saw it",
-        );
-      }
-      // A copy is read, so that the handler can read the request as usual.
-      const copy = request.clone().body;
-      return requestBody(
-        copy ? readUpTo(copy, maxBytes, store.bounds.max_discarded_bytes) : new Uint8Array(),
-        maxBytes,
-      );
-    },
+    body: (maxBytes: number) => bodyOf(store, request, maxBytes),
   };
+}
+
+function fetchRequest(request: Request): Request {
+  if (Object(request).headers?.get) return request;
+  throw new TypeError("request: expected a Request, such as Hono's c.req.raw");
+}
+
+async function bodyOf({ bounds }: Store, request: Request, maxBytes: number): Promise<Uint8Array> {
+  if (request.bodyUsed) throw alreadyRead();
+  // A copy is read, so that the handler can read the request as usual.
+  const copy = request.clone().body;
+  const reading = copy ? readUpTo(copy, maxBytes, bounds.max_discarded_bytes) : new Uint8Array();
+  return requestBody(reading, maxBytes);
 }
 
 function* handling({ bounds }: Store, returned: unknown): Steps<Handled> {

@@ -89,7 +89,7 @@ function servedOf(tx: unknown, [tenant, key]: Id, body: Uint8Array): Served<unkn
   return { tx, key, tenant, body, text, json };
 }
 
-class Guarded {
+export class Guarded {
   readonly #arrived: Stopwatch = new Stopwatch();
 
   constructor(

@@ -29,6 +29,11 @@ export function intentOf(incoming: Incoming, query: string, body: Uint8Array): u
   return wasm().request_intent(query, incoming.header("content-type")[0] ?? "", body);
 }
 
+export function alreadyRead(advice = ""): LedgerError {
+  const what = `the request's body was read before the ledger saw it${advice}`;
+  return new LedgerError("misconfigured", what);
+}
+
 /** `reading` gives nothing for a body that is over `maxBytes`. */
 export async function requestBody(
   reading: Uint8Array | Promise<Uint8Array | undefined>,
