@@ -24,4 +24,11 @@ part_node() {
   "$RUNTIMES/node" tests/ledger/benches/throughput.js
 }
 
-run_parts "check storm rust ledger calls typescript node" "$@"
+part_waiting() {
+  cargo bench --locked -p policy-ledger --features durable,postgres --bench calls -- waiting
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  node tests/ledger/benches/waiting.js
+}
+
+run_parts "check storm rust ledger calls waiting typescript node" "$@"

@@ -14,13 +14,19 @@ const { values: flags } = parseArgs({
   options: {
     port: { type: "string", default: "3000" },
     database: { type: "string", default: "checkout.db" },
+    framework: { type: "string", default: "hono" },
     "kill-mid-charge": { type: "boolean", default: false },
   },
 });
+if (!["hono", "express"].includes(flags.framework))
+  throw new Error("--framework is hono or express");
 let mustKill = flags["kill-mid-charge"];
 let shop: ChildProcess;
+let url: string;
 
-const provider = createProvider(async () => {
+const provider = createProvider(killOnce, () => url);
+
+async function killOnce(): Promise<void> {
   if (!mustKill) return;
   mustKill = false;
   console.log("kill -9: the card is charged, and the shop never heard");
@@ -28,13 +34,15 @@ const provider = createProvider(async () => {
   await once(shop, "exit");
   await startShop();
   console.log("shop: waiting for the dead process's 5-second lease to run out");
-});
+}
 
 async function startShop(): Promise<string> {
   const PROVIDER_PORT = String((provider.address() as AddressInfo).port);
   const env = { ...process.env, DATABASE: flags.database, PORT: flags.port, PROVIDER_PORT };
-  shop = fork(new URL("shop.ts", import.meta.url), { env }).on("exit", () => process.exit(1));
-  const url = `http://127.0.0.1:${(await once(shop, "message"))[0]}`;
+  shop = fork(new URL(`${flags.framework}.ts`, import.meta.url), { env }).on("exit", () =>
+    process.exit(1),
+  );
+  url = `http://127.0.0.1:${(await once(shop, "message"))[0]}`;
   console.log(`shop: listening on ${url}`);
   return url;
 }
@@ -50,4 +58,5 @@ if (mustKill) {
   });
 } else {
   console.log(`Try this twice: curl -i ${orders} -H 'Idempotency-Key: 7' --json '${ORDER}'`);
+  console.log('Under another key, the card "debit" is settled by a webhook.');
 }

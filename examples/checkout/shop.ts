@@ -1,9 +1,7 @@
 // The shop. POST /orders writes a row and enqueues its charge, and the charge enqueues a receipt.
+// Stripe's webhook settles a charge that was pending. `hono.ts` and `express.ts` have the routes.
 
-import type { AddressInfo } from "node:net";
 import { DatabaseSync } from "node:sqlite";
-import { serve } from "@hono/node-server";
-import { type Context, Hono } from "hono";
 import { createClient } from "indoubt";
 import {
   type DurableOutcome,
@@ -14,6 +12,7 @@ import {
   type Settled,
 } from "indoubt/ledger";
 import Stripe from "stripe";
+import { WEBHOOK_SECRET } from "./provider.ts";
 
 interface Order {
   card: string;
@@ -21,13 +20,13 @@ interface Order {
   email: string;
 }
 
-const { DATABASE = "", PORT, PROVIDER_PORT } = process.env;
+const { DATABASE = "", PROVIDER_PORT } = process.env;
 const STATUSES = { succeeded: "paid", failed: "declined", indeterminate: "pending" };
 
 const database = new DatabaseSync(DATABASE);
 database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
   CREATE TABLE IF NOT EXISTS orders (id TEXT PRIMARY KEY, status TEXT NOT NULL)`);
-const ledger = await openLedger(database, { lease: "5s" });
+export const ledger = await openLedger(database, { lease: "5s" });
 
 // Nothing is declared about the mail API, so an email that may have gone is not sent again.
 const receipt = ledger.define("receipt", createClient(), {
@@ -61,7 +60,7 @@ const charge = ledger.define("charge", payments, {
   },
 });
 
-function placeOrder(_: Request, { tx, key, json }: Served<DatabaseSync>): PlainResponse {
+export function placeOrder({ tx, key, json }: Served<DatabaseSync>): PlainResponse {
   const { card, cents = 0, email } = json<Partial<Order> | null>() ?? {};
   if (
     typeof card !== "string" ||
@@ -81,20 +80,19 @@ function placeOrder(_: Request, { tx, key, json }: Served<DatabaseSync>): PlainR
   };
 }
 
-function readOrder(context: Context): Response | Promise<Response> {
-  const order = database
-    .prepare("SELECT * FROM orders WHERE id = ?")
-    .get(context.req.param("id") ?? "");
-  return order ? Response.json(order) : context.notFound();
+export function readOrder(id: string): object | undefined {
+  return database.prepare("SELECT * FROM orders WHERE id = ?").get(id);
 }
 
-// A real shop takes the tenant from its authentication.
-const orders = ledger.endpoint(placeOrder, { tenant: "shop" });
-const app = new Hono()
-  .post("/orders", ({ req }: Context) => orders(req.raw))
-  .get("/orders/:id", readOrder);
+/** The signature is over the raw body, so nothing may parse that first. */
+export function verify(body: Uint8Array, signature: string | null | undefined): Stripe.Event {
+  return stripe.webhooks.constructEvent(body, signature ?? "", WEBHOOK_SECRET);
+}
 
-serve({ fetch: app.fetch, hostname: "127.0.0.1", port: Number(PORT) }, ({ port }: AddressInfo) =>
-  process.send?.(port),
-);
-await ledger.settle();
+// The profile knows that a pending charge's `id` is its reference.
+export function onEvent(event: Stripe.Event, { tx }: { tx: DatabaseSync }): void {
+  if (event.type !== "charge.succeeded" && event.type !== "charge.failed") return;
+  const result = event.data.object;
+  const finding = event.type === "charge.succeeded" ? "committed" : "rejected";
+  ledger.report({ operation: "charge", reference: result.id }, finding, { result, tx });
+}

@@ -1,12 +1,14 @@
 //! A durable call beside the two commits that it cannot do without, and a backlog beside a tenth of it.
+//! With `waiting`, a call beside one in a ledger where no other call is waiting.
 
 mod rounds;
 
 use std::convert::Infallible;
 use std::time::Instant;
 
+use futures_util::future::try_join_all;
 use policy_ledger::durable::Durable;
-use policy_ledger::{Backend, Ledger, Settings};
+use policy_ledger::{Backend, Ledger, Settings, Signal};
 use policy_tokio::{Client, Policy};
 use rounds::{compare, new_id};
 use serde_json::{Value, json};
@@ -16,6 +18,7 @@ const CREATE: &str = "CREATE TABLE jobs (key TEXT PRIMARY KEY, payload TEXT, res
 const INSERT: &str = "INSERT INTO jobs VALUES ($1, $2, NULL)";
 const UPDATE: &str = "UPDATE jobs SET result = '\"charged\"' WHERE key = $1";
 const SMALL_BACKLOG: usize = 10_000;
+const WAITING: usize = 100_000;
 
 fn payload() -> Value {
     json!({ "account": 4821, "kind": "deposit", "amount": "12.50", "currency": "EUR" })
@@ -43,6 +46,31 @@ async fn drain<DB: Backend>(name: &str, ledger: Ledger<DB>, count: usize) -> f64
     );
     ledger.pool().close().await;
     took.as_secs_f64()
+}
+
+/// Leaves `count` calls waiting for a webhook, and a worker running.
+async fn with_waiting<DB: Backend>(ledger: Ledger<DB>, count: usize) -> Durable<DB, Value, String> {
+    let payout = ledger.define("payout", Client::new(Policy::default()).unwrap());
+    let payout =
+        payout.run(async |_: Value, _| Ok::<_, Infallible>(json!({ "id": new_id().key() })));
+    let payout = payout.classify_result(|_| Some(Signal::Accepted)).reference("/id").await.unwrap();
+    for _ in 0..count / 8 {
+        try_join_all([(); 8].map(|()| payout.call(new_id().key(), &payload()))).await.unwrap();
+    }
+    assert_eq!(ledger.backlog().await.unwrap().waiting, count as u64);
+    let charge = define(&ledger).await;
+    tokio::spawn(ledger.settle(std::future::pending()));
+    charge
+}
+
+async fn beside_waiting<DB: Backend>(name: &str, open: impl AsyncFn() -> Ledger<DB>) {
+    let crowded = with_waiting(open().await, WAITING).await;
+    let empty = with_waiting(open().await, 0).await;
+    let call = async |charge: &Durable<DB, Value, String>| {
+        assert!(charge.call(new_id().key(), &payload()).await.unwrap().into_value().is_some())
+    };
+    let peer = format!("with none waiting, not {WAITING}");
+    compare(name, 1, async || call(&crowded).await, (&peer, async || call(&empty).await)).await;
 }
 
 macro_rules! measure {
@@ -77,6 +105,12 @@ macro_rules! measure {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let (folder, server) = (tempfile::tempdir().unwrap(), rig::Postgres::new());
+    if std::env::args().any(|argument| argument == "waiting") {
+        let file = || folder.path().join(new_id().key());
+        beside_waiting("SQLite", async || Settings::new().sqlite(file()).await.unwrap()).await;
+        let open = async || Settings::new().postgres(&server.database()).await.unwrap();
+        return beside_waiting("Postgres", open).await;
+    }
     measure!("SQLite", Settings::new().sqlite(folder.path().join(new_id().key())), [1], true);
     measure!("Postgres", Settings::new().postgres(&server.database()), [1, 8], true);
     // A sync here can be quicker than a round trip, which is not so on a networked disk.

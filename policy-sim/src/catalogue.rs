@@ -26,6 +26,7 @@ pub const BUILT_IN: &[(&str, &str)] = catalogue![
     "crash-keyed",
     "crash-lookup",
     "crash-opaque",
+    "late-answer",
     "lost-cancellation",
     "ignored-cancellation",
     "deferred-cancellation",

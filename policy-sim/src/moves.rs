@@ -100,6 +100,9 @@ phrases! {
         RollBack = "roll back",
         /// The destination answers 202, and does the work when the request is delivered.
         Accept = "accept",
+        /// The same, but the 202 travels like any reply, and only a webhook tells how the work ended.
+        /// Rejecting the request then declines it.
+        Queue = "queue",
         /// The destination does the work and answers 303.
         Redirect = "redirect",
         /// The destination does the work and answers 500. Under a key it stores that answer.
@@ -178,6 +181,19 @@ phrases! {
         /// A person establishes the truth about every effect that is open.
         PersonResolves = "person resolves",
         PersonReopens = "person reopens",
+        /// A person marks a durable call absent, whatever the truth.
+        PersonGivesUp = "person gives up",
+        /// The destination reports the truth about the latest work that it queued, by its reference.
+        WebhookArrives = "webhook arrives",
+        /// The same, naming only the call's key.
+        WebhookArrivesByKey = "webhook arrives by key",
+        /// These two are about the first work that it queued.
+        FirstWebhookArrives = "first webhook arrives",
+        FirstWebhookArrivesByKey = "first webhook arrives by key",
+        /// It says "in progress", though the work has ended.
+        StaleWebhookArrives = "stale webhook arrives",
+        /// It says the opposite of how the work ended.
+        FalseWebhookArrives = "false webhook arrives",
     }
 }
 

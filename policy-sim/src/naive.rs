@@ -7,7 +7,7 @@
 
 use policy_core::evidence::Verdict;
 use policy_core::policy::{Delivery, PolicyBuilder};
-use policy_core::{Destination, Policy, Span, Time};
+use policy_core::{Destination, Policy, Signal, Span, Time};
 
 use crate::storm::Baseline;
 use crate::world::World;
@@ -119,10 +119,13 @@ impl Loop {
         }
         self.deliver_extra_attempts();
         let Direct { network, store, caller, .. } = self.own();
+        let got_a_202 = caller.latest.signal == Some(Signal::Accepted);
         NaiveTally {
             attempts: network.issued(MessageKind::Request).into(),
             effects: store.applied,
-            reports_success: caller.verdict.map(|verdict| verdict == Verdict::Succeeded),
+            reports_success: caller
+                .verdict
+                .map(|verdict| verdict == Verdict::Succeeded || got_a_202),
             has_crashed: caller.has_crashed(),
         }
     }
@@ -189,6 +192,7 @@ impl Loop {
             (_, Request) if has_ledger && fault == Fault::Deliver => &[],
             (_, Request) => &[on(Request, fault)],
             (_, Ack) if fault == Fault::Drop => &[on(Reply, fault)],
+            (World::Direct(world), Reply) if world.has_queued(id.number) => &[on(Reply, fault)],
             // A request that a key or a ledger turned away would have been carried out.
             (_, Reply) => &[on(Request, Fault::Deliver), on(Reply, fault)],
             _ => &[],

@@ -44,6 +44,11 @@ fn plain_words(plain: Plain) -> String {
         Plain::Compensate => "someone asks to undo it",
         Plain::PersonResolves => "a person checks what happened",
         Plain::PersonReopens => "a person reopens it",
+        Plain::PersonGivesUp => "a person marks it absent",
+        Plain::WebhookArrives => "a webhook arrives",
+        Plain::WebhookArrivesByKey => "a webhook arrives that names only the key",
+        Plain::StaleWebhookArrives => "an old webhook arrives",
+        Plain::FalseWebhookArrives => "a false webhook arrives",
         _ => return format!("the {}", plain.phrase()),
     };
     words.to_owned()
@@ -83,6 +88,7 @@ const fn fault_words(fault: Fault) -> &'static str {
         Fault::BreakOff => "is broken off, and thrown away",
         Fault::RollBack => "is rolled back",
         Fault::Accept => "is accepted with a 202",
+        Fault::Queue => "is queued, and answered with a 202",
         Fault::Redirect => "is carried out, and answered with a 303",
         Fault::Botch => "is carried out, and answered with a 500",
         Fault::Miss => "finds nothing left to delete",

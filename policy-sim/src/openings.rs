@@ -74,6 +74,9 @@ fn caller_moves(world: &Direct) -> Vec<Move> {
         None => &[Resume],
     };
     let mut moves: Vec<_> = moves.iter().copied().map(Move::Plain).collect();
+    if !world.jobs.is_empty() {
+        moves.extend([WebhookArrives, PersonGivesUp].map(Move::Plain));
+    }
     if let Some(durable) = world.durable.as_ref().filter(|_| caller.wake.is_none()) {
         let worker = durable.running;
         let duties: &[WorkerMove] = match durable.workers[usize::from(worker) - 1].machine {

@@ -15,10 +15,11 @@ pub enum Property {
     SuccessIsReachable,
     AdviceIsSafe,
     EveryOperationEnds,
+    NoReportLost,
 }
 
 impl Property {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::NoDuplicate,
         Self::NoFalseVerdict,
         Self::NoLateAttempt,
@@ -27,6 +28,7 @@ impl Property {
         Self::SuccessIsReachable,
         Self::AdviceIsSafe,
         Self::EveryOperationEnds,
+        Self::NoReportLost,
     ];
 
     /// Its name in data, what it promises, and how it is broken.
@@ -68,6 +70,11 @@ impl Property {
                 "With no caller, every stored operation ends or reaches review, and then rests",
                 "an operation never ends and never reaches review",
             ],
+            Self::NoReportLost => [
+                "no_report_lost",
+                "What the destination reports counts, whenever it arrives and however often",
+                "the destination reported an ending, and the record does not show it",
+            ],
         }
     }
 
@@ -101,11 +108,11 @@ impl fmt::Display for Violation {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Properties(u8);
+pub(crate) struct Properties(u16);
 
 impl Properties {
     pub(crate) fn with(self, property: Property, included: bool) -> Self {
-        Self(self.0 | u8::from(included) << property as u8)
+        Self(self.0 | u16::from(included) << property as u8)
     }
 
     pub(crate) fn and(self, others: Self) -> Self {

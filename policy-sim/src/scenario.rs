@@ -80,6 +80,8 @@ pub enum Guard {
     HookInWrite,
     /// A caller is answered from a row that is stored, and not from one that is about to be.
     StoredOutcome,
+    /// A report that comes before its reference is kept until that is known.
+    EarlyReports,
 }
 
 /// One effect, and the destination that it goes to.

@@ -361,7 +361,12 @@ key_is_refused?: boolean,
  * Whether the work's result could be an error that the driver would take for a success. Such a
  * call ends in the same way.
  */
-result_is_unreadable?: boolean, resumed: Resumed | null, };
+result_is_unreadable?: boolean,
+/**
+ * Whether the call ends as soon as the destination says that it has the work, because a stored
+ * record will wait for the answer. Default no.
+ */
+ends_when_accepted?: boolean, resumed: Resumed | null, };
 
 /**
  * Why a cancellation began.
@@ -619,7 +624,7 @@ step: CancelStep,
 /**
  * Why the cancellation began.
  */
-cause: CancelCause, } } | "compensation_proposed" | "attempt_started" | "attempt_fenced" | "worker_stopped" | "in_progress" | "reconciliation_started" | "reconciliation_closed" | "effect_sent" | "effect_not_applied" | "effect_committed" | "effect_found" | { "effect_absent": LookupBasis } | "effect_barred" | "repeat_uninformative" | "key_may_be_reused" | "key_checked" | "key_expired" | "doubt_resumed" | "lookup_inconclusive" | "ended_without_effect" | "partly_committed" | "key_unused" | "lookup_waived" | "destination_changed";
+cause: CancelCause, } } | "compensation_proposed" | "attempt_started" | "attempt_fenced" | "worker_stopped" | "in_progress" | "reconciliation_started" | "reconciliation_closed" | "effect_sent" | "effect_not_applied" | "effect_committed" | "effect_found" | { "effect_absent": LookupBasis } | "effect_barred" | "repeat_uninformative" | "key_may_be_reused" | "key_checked" | "key_expired" | "doubt_resumed" | "lookup_inconclusive" | "ended_without_effect" | "partly_committed" | "key_unused" | "lookup_waived" | "destination_changed" | "answer_awaited" | "commit_reported" | "rejection_reported";
 
 /**
  * A destination's answer to a lookup.
@@ -817,7 +822,7 @@ export type Phase = "connecting" | "before_commit" | "committing" | "in_procedur
 /**
  * The rule that decided the advice. Its name is a stable code.
  */
-export type Reason = "evidence_contradicts" | "committed" | "identity_conflict" | "canceled_no_effect" | "canceled_after_effect" | "partly_committed" | "rejected" | "failed_for_good" | "record_retired" | "reconciliation_closed" | "safe_absence" | "reconciling" | "in_progress_elsewhere" | "attempt_running" | "not_started_yet" | "nothing_applied" | "identity_protects" | "repeat_harmless" | "no_stable_key" | "key_expired" | "no_route_left" | "lookup_needed";
+export type Reason = "evidence_contradicts" | "committed" | "identity_conflict" | "canceled_no_effect" | "canceled_after_effect" | "partly_committed" | "rejected" | "failed_for_good" | "record_retired" | "reconciliation_closed" | "safe_absence" | "reconciling" | "in_progress_elsewhere" | "attempt_running" | "not_started_yet" | "nothing_applied" | "identity_protects" | "repeat_harmless" | "no_stable_key" | "key_expired" | "no_route_left" | "lookup_needed" | "awaiting_answer";
 
 /**
  * What this attempt's ending calls for, before earlier attempts are considered.

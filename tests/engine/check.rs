@@ -196,6 +196,16 @@ fn each_guard_of_a_durable_call_is_needed() {
     }
 }
 
+#[cfg(not(target_arch = "wasm32"))]
+#[test]
+fn a_report_that_overtakes_its_reference_must_be_kept() {
+    let guard = Some(policy_sim::Guard::EarlyReports);
+    let report = checked("destination = 'opaque'", |options| options.without = guard);
+    let moves = moves_of(&assert_breaks(report, Property::NoReportLost));
+    let story = ["queue request 1", "deliver request 1", "webhook arrives"];
+    assert!(story.iter().all(|it| moves.contains(it)), "{moves}");
+}
+
 #[test]
 fn a_hedge_that_has_only_a_percentile_is_explored() {
     // With no retries, only a hedge can make the second copy.

@@ -9,12 +9,11 @@ import { openStore } from "./support/stores.js";
 const MAIN = fileURLToPath(new URL("../../examples/checkout/main.ts", import.meta.url));
 const skip = SQLITE !== "node:sqlite" && "the example needs node:sqlite";
 
-test("the checkout example charges once through a kill, and declines a bad card", {
-  skip,
-}, async (t) => {
+async function checkout(framework, t) {
   const database = join((await openStore(t, SQLITE)).folder, "checkout.db");
-  const flags = ["--port", "0", "--database", database, "--kill-mid-charge"];
-  const { lines, printed } = start(t, process.execPath, "--no-warnings", MAIN, ...flags);
+  const flags = ["--port", "0", "--database", database, "--framework", framework];
+  const program = [process.execPath, "--no-warnings", MAIN, ...flags, "--kill-mid-charge"];
+  const { lines, printed } = start(t, ...program);
   await printed(/sent a receipt/);
   assert.match(lines.join("\n"), /charged 1250.*kill -9.*replayed.*is paid/s);
 
@@ -22,9 +21,19 @@ test("the checkout example charges once through a kill, and declines a bad card"
   const orders = `${listening.split(" ").pop()}/orders`;
   const post = (key, body) =>
     fetch(orders, { method: "POST", headers: { "idempotency-key": key }, body });
+  const order = (card) => JSON.stringify({ card, cents: 5, email: "a@example.com" });
   assert.equal((await post("bad", "null")).status, 400);
-  const declined = '{"card": "declined", "cents": 5, "email": "a@example.com"}';
-  assert.equal((await post("8", declined)).status, 202);
+  assert.equal((await post("8", order("declined"))).status, 202);
   await printed(/order 8 is declined/);
   assert.equal(lines.filter((line) => /stripe: charged|mail:/.test(line)).length, 2);
-});
+
+  await post("9", order("debit"));
+  await printed(/order 9 is paid/);
+  assert.match(lines.join("\n"), /accepted 5 cents.*webhook.*order 9 is paid/s);
+  assert.equal((await (await fetch(`${orders}/9`)).json()).status, "paid");
+}
+
+for (const framework of ["hono", "express"]) {
+  const name = `the checkout example on ${framework} charges once through a kill, and takes a webhook`;
+  test(name, { skip }, (t) => checkout(framework, t));
+}

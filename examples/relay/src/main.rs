@@ -1,10 +1,13 @@
 //! A service whose writes are safe to retry. `POST /events` writes in the ledger's transaction,
-//! `POST /exports` creates a file outside it, and `POST /orders` makes durable calls.
+//! `POST /exports` creates a file outside it, and `POST /orders` makes durable calls, which
+//! `POST /webhooks` can settle.
 
 mod events;
 mod exports;
 mod orders;
+mod signature;
 mod tables;
+mod webhooks;
 
 use std::error::Error;
 use std::net::SocketAddr;
@@ -103,8 +106,9 @@ async fn serve<DB: Tables>(
         )
         .route("/orders", post(orders::create::<DB>).with_state(orders.clone()))
         .route("/orders/{key}", get(orders::read::<DB>).with_state(orders))
-        .merge(status_routes(ledger, |request| request.extensions.get().cloned()))
-        .layer(middleware::from_fn(authenticate));
+        .merge(status_routes(ledger.clone(), |request| request.extensions.get().cloned()))
+        .layer(middleware::from_fn(authenticate))
+        .route("/webhooks", webhooks::route(ledger));
 
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.map_err(|error| format!("cannot listen on {address}: {error}"))?;

@@ -48,6 +48,7 @@ impl<DB: Tables> Orders<DB> {
             .request(move |http, order: Order, _| {
                 http.post(&charges).json(&json!({ "card": order.card, "cents": order.cents }))
             })
+            .reference("/id")
             .on_settled(move |settled, mut transaction| {
                 let receipt = receipt.for_tenant(settled.id.tenant());
                 async move {

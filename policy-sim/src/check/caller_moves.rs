@@ -142,10 +142,14 @@ pub(super) fn forget_what_cannot_matter(world: &mut Direct, plan: &Plan) {
     }
     let mut paused = None;
     if let Some(durable) = &mut world.durable {
-        durable.setbacks = if plan.focus == Focus::Storage { durable.setbacks } else { 0 };
+        durable.setbacks = if matches!(plan.focus, Focus::Storage | Focus::Reports) {
+            durable.setbacks
+        } else {
+            0
+        };
         let is_quiet = durable.workers.iter().all(|worker| worker.machine.is_none());
         if let Some(row) = &mut durable.table.row {
-            row.call.steps.clear();
+            row.call.steps.retain(|step| step.by.is_some());
             row.revision = if is_quiet { 0 } else { row.revision };
         }
         let parked = durable.workers.iter_mut().filter_map(|worker| worker.parked.as_mut());

@@ -10,7 +10,9 @@ use super::doubt::{Doubts, History};
 use super::fingerprint::fingerprint;
 use super::plan::{Focus, Plan};
 use super::report::{Reached, WorldReport};
-use super::{caller_moves, durable_moves, paired_moves, service_moves, storage_moves};
+use super::{
+    caller_moves, durable_moves, paired_moves, report_moves, service_moves, storage_moves,
+};
 use crate::world::{Log, World};
 use crate::{Move, Plain, Property};
 
@@ -163,6 +165,7 @@ fn choices(world: &World, plan: &Plan) -> Vec<Choice> {
         }
         World::Direct(world) => match &world.durable {
             Some(durable) if plan.focus == Focus::Storage => storage_moves::choices(world, durable),
+            Some(durable) if plan.focus == Focus::Reports => report_moves::choices(world, durable),
             Some(durable) => durable_moves::choices(world, durable, plan),
             None => caller_moves::choices(world, plan),
         },
@@ -189,7 +192,7 @@ fn take(state: &State, choice: Choice, high_jitter: bool) -> Option<State> {
 fn forget_what_cannot_matter(state: &mut State, plan: &Plan) {
     match &mut state.world {
         World::Direct(world) => {
-            if plan.focus == Focus::Storage {
+            if matches!(plan.focus, Focus::Storage | Focus::Reports) {
                 storage_moves::forget_what_cannot_matter(world);
             }
             caller_moves::forget_what_cannot_matter(world, plan);

@@ -12,6 +12,7 @@ use super::caller::Caller;
 use super::durable::{Durable, definition};
 use super::foresight::ending_is_true;
 use super::impossible::{Impossible, NEEDS_A_SERVICE};
+use super::jobs::Job;
 use super::log::Log;
 use super::network::{Network, Packet};
 use super::service::Service;
@@ -51,6 +52,8 @@ pub(crate) enum Stage {
     Held,
     /// It has said so with a 202, and is no longer bound by its settle time.
     Accepted,
+    /// It is a [`Job`], and gets no further reply.
+    Queued,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +93,7 @@ pub(crate) struct Direct {
     pub(crate) setup: Arc<Setup>,
     pub(crate) network: Network<Body>,
     pub(crate) store: Store,
+    pub(crate) jobs: Vec<Job>,
     pub(crate) caller: Caller,
     pub(crate) service: Option<Box<Service>>,
     pub(crate) durable: Option<Box<Durable>>,
@@ -145,6 +149,7 @@ impl Direct {
             }),
             network: Network::new(),
             store: Store::new(effect, declared),
+            jobs: Vec::new(),
             caller: Caller::new(policy, scenario.seed.into()),
             service: service.map(Box::new),
             durable: None,
@@ -329,7 +334,7 @@ impl Direct {
     fn lose_late_requests(&mut self, log: &mut Log) {
         let (now, margin) = (self.network.now, self.setup.policy.timing().attempt_timeout);
         let is_too_late = |packet: &Packet<Body>| match packet.body {
-            Body::Request { ended: Some(ended), stage, .. } => {
+            Body::Request { ended: Some(ended), stage, .. } if stage != Stage::Queued => {
                 (stage != Stage::Accepted || self.store.has_forgotten_key(now))
                     && self.store.is_too_late(ended, margin, now)
             }

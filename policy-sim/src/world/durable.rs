@@ -11,6 +11,7 @@ use policy_core::{Destination, Policy, Time};
 
 use super::caller::Caller;
 use super::table::Table;
+use super::webhooks::Webhooks;
 use crate::CallerSetup;
 
 pub(crate) const WORKERS: u8 = 3;
@@ -27,6 +28,9 @@ pub(crate) struct Durable {
     pub(crate) setbacks: u16,
     /// What the latest `call` returned.
     pub(super) returned: Option<Verdict>,
+    pub(crate) webhooks: Webhooks,
+    /// A person or a webhook has told it something that may be false, so its verdict is not judged.
+    pub(crate) was_misled: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -58,6 +62,7 @@ pub(super) fn definition(
         limits,
     )?;
     (definition.can_look, definition.has_hook) = (caller.reconciles, true);
+    definition.expect_references(None)?;
     Ok(definition)
 }
 
@@ -65,7 +70,16 @@ impl Durable {
     pub(super) fn new(caller: &Caller) -> Self {
         let idle = Worker { parked: Some(caller.clone().into()), ..Worker::default() };
         let workers = [Worker::default(), idle.clone(), idle];
-        Self { table: Table::default(), running: 1, workers, turns: 0, setbacks: 0, returned: None }
+        Self {
+            table: Table::default(),
+            running: 1,
+            workers,
+            turns: 0,
+            setbacks: 0,
+            returned: None,
+            webhooks: Webhooks::default(),
+            was_misled: false,
+        }
     }
 
     pub(crate) fn record(&self) -> Option<&DurableCall> {

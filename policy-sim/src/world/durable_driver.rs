@@ -37,6 +37,17 @@ impl Direct {
             }
             Plain::Cancel => self.ask(Command::Cancel, log),
             Plain::PersonResolves => self.resolve(log),
+            Plain::PersonGivesUp => {
+                self.decide(Resolution::Absent, log)?;
+                self.durable().was_misled = true;
+                Ok(())
+            }
+            Plain::WebhookArrives
+            | Plain::WebhookArrivesByKey
+            | Plain::FirstWebhookArrives
+            | Plain::FirstWebhookArrivesByKey
+            | Plain::StaleWebhookArrives
+            | Plain::FalseWebhookArrives => self.webhook(plain, log),
             Plain::CallerWakes if self.caller.call.is_none() => {
                 self.caller.paused = false;
                 Ok(())
@@ -82,8 +93,9 @@ impl Direct {
     /// The generation's call has finished.
     pub(super) fn report(&mut self, log: &mut Log) {
         let recap = self.caller.call.as_ref().map_or(Recap::unknown(), Recap::of);
-        self.caller.terms = None;
-        self.tell(Event::Sent { recap, result: None, reference: None }, log);
+        let generation = self.caller.terms.take().map_or(0, |terms| terms.generation());
+        let reference = self.reference_heard(generation, self.caller.latest.signal);
+        self.tell(Event::Sent { recap, result: None, reference }, log);
     }
 
     pub(super) fn broken_by(&self, durable: &Durable) -> Properties {
@@ -95,8 +107,10 @@ impl Direct {
             Verdict::Indeterminate => false,
         };
         let mut verdicts = standing.map(|_| assessment.verdict).into_iter().chain(durable.returned);
-        let (is_judged, was_altered) = (self.store.is_as_declared(), self.store.was_altered);
-        let is_contradicted = assessment.reason == Reason::EvidenceContradicts;
+        let is_judged = self.store.is_as_declared() && !durable.was_misled;
+        let was_altered = self.store.was_altered || durable.was_misled;
+        let is_contradicted = assessment.reason == Reason::EvidenceContradicts
+            && !self.has_unclear_rejection(durable);
         let has_lost_hook = standing
             .is_some_and(|it| it.stage == Stage::Ended && !durable.table.has_run_hook(it.version));
         Properties::default()
@@ -105,6 +119,7 @@ impl Direct {
                 self.store.applied > 1 || durable.table.has_repeated_hook(),
             )
             .with(Property::NoFalseVerdict, verdicts.any(is_false) && !was_altered)
+            .with(Property::NoReportLost, self.has_lost_a_report(durable, assessment))
             .with(Property::NoLateAttempt, self.caller.overran)
             .with(Property::NoNeedlessDoubt, is_judged && is_contradicted)
             .with(
@@ -114,7 +129,7 @@ impl Direct {
     }
 
     /// The first move of a durable call sets its world up.
-    fn durable(&mut self) -> &mut Durable {
+    pub(super) fn durable(&mut self) -> &mut Durable {
         self.durable.get_or_insert_with(|| Durable::new(&self.caller).into())
     }
 
@@ -187,9 +202,13 @@ impl Direct {
             Action::Insert | Action::Replace | Action::ReplaceAndRunHook => {
                 self.write(&machine, fate, log)
             }
+            Action::Index if fate == WorkerMove::Steps => {
+                self.index(machine.new_reference().expect("it has one to index"), log);
+                Event::Landed
+            }
             _ if fate != WorkerMove::Steps => return Err("it is not about to write".to_owned()),
             Action::Look(lookup) => {
-                let finding = self.store.look(lookup.generation(), now);
+                let finding = self.look(lookup.generation());
                 let (kind, label) = describe(finding);
                 let is_down = self.store.is_down();
                 let asked = if is_down { Party::Gateway } else { Party::Destination };
@@ -276,7 +295,7 @@ impl Direct {
         self.start(terms.generation(), options, log)
     }
 
-    fn ask(&mut self, command: Command, log: &mut Log) -> Result<(), Impossible> {
+    pub(super) fn ask(&mut self, command: Command, log: &mut Log) -> Result<(), Impossible> {
         let now = self.network.now;
         let last = self.durable().table.take(Machine::command(command), now, &|_| None);
         self.note_write(log);
@@ -295,9 +314,15 @@ impl Direct {
         }
         let resolution =
             if self.store.applied > 0 { Resolution::Committed } else { Resolution::Retry };
+        self.decide(resolution, log)
+    }
+
+    fn decide(&mut self, resolution: Resolution, log: &mut Log) -> Result<(), Impossible> {
         let now = self.network.now;
         log.known(now, Party::Caller, Step, format_args!("a person resolves it: {resolution}"));
-        self.ask(Command::Resolve { resolution, result: None, by: "a person".into() }, log)
+        self.ask(Command::Resolve { resolution, result: None, by: "a person".into() }, log)?;
+        self.durable().webhooks.heard.clear();
+        Ok(())
     }
 }
 

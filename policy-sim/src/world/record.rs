@@ -26,6 +26,8 @@ impl Direct {
         }
         if after.stage == Stage::Review && before.is_none_or(|it| it.stage != Stage::Review) {
             log.known(now, Party::Record, Refusal, "needs a person");
+        } else if after.stage == Stage::Waiting && before.is_none_or(|it| it.stage != after.stage) {
+            log.known(now, Party::Record, Step, "waits for an answer");
         } else if after.version > before.map_or(0, |it| it.version) {
             let kind = if after.verdict == Verdict::Succeeded { Commit } else { Step };
             log.known(now, Party::Record, kind, format_args!("outcome: {}", after.verdict));

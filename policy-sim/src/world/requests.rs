@@ -22,6 +22,9 @@ impl Direct {
     ) -> Result<(), Impossible> {
         let (now, body) = (self.network.now, self.network.peek(id)?);
         match (fault, body) {
+            (_, Body::Request { origin, stage: Stage::Queued, .. }) => {
+                return self.finish_job(fault, id, origin, log);
+            }
             (Fault::Drop, _) => return self.network.take(id, Fate::Lost, log).map(drop),
             (_, Body::Request { origin, ended, stage }) => {
                 return match self.obstacle(fault, origin, ended.is_some(), stage) {
@@ -60,7 +63,7 @@ impl Direct {
                 } else if self.is_busy() {
                     Finding::InProgress
                 } else {
-                    self.store.look(generation, now)
+                    self.look(generation)
                 };
                 let answer = Body::Answer(origin, finding);
                 self.network.respond(id.response(), (self.far_side(), Party::Caller), answer, log);
@@ -95,19 +98,22 @@ impl Direct {
     ) -> Option<&'static str> {
         use Fault::*;
         let destination = self.store.contract.destination();
-        let is_new_work =
-            !self.is_busy() && self.store.would_apply(origin.generation, self.network.now);
+        let is_new_work = !self.is_busy()
+            && self.job_under_key().is_none()
+            && self.store.would_apply(origin.generation, self.network.now);
         Some(match fault {
             Truncate | Stall | Bloat | Garble => "that can happen only to a reply",
             Refuse | BreakOff | Cut | Reset | TimeOut if is_over => "its attempt is over",
-            Reject | Hold | RollBack | Accept | Redirect | Botch | Miss | Usurp
+            Reject | Hold | RollBack | Accept | Queue | Redirect | Botch | Miss | Usurp
                 if self.service.is_some() =>
             {
                 "the service decides how to answer it"
             }
             Deliver | Duplicate | Cut | Reset | TimeOut => return None,
             _ if matches!(stage, Stage::Held | Stage::Accepted) => "it is being worked on",
-            Hold | Accept | Redirect | Botch | Usurp if !is_new_work => "there is no work to start",
+            Hold | Accept | Queue | Redirect | Botch | Usurp if !is_new_work => {
+                "there is no work to start"
+            }
             Usurp if destination != Destination::IdempotencyKey => "the destination keeps no keys",
             Miss if destination != Destination::Idempotent || is_new_work => {
                 "nothing has been deleted"
@@ -135,7 +141,8 @@ impl Direct {
             | Fault::Reset
             | Fault::TimeOut
             | Fault::Hold
-            | Fault::Accept => {}
+            | Fault::Accept
+            | Fault::Queue => {}
             _ => _ = self.network.take(id, Fate::Delivered, log)?,
         }
         let (from, signal) = match fault {
@@ -171,6 +178,10 @@ impl Direct {
                 self.network.respond(id.response(), route, Body::Reply(origin, seen), log);
                 return Ok(());
             }
+            Fault::Queue => {
+                self.queue(id, origin, log);
+                return Ok(());
+            }
             Fault::RollBack => (Party::Destination, Signal::RolledBack),
             Fault::Miss => (Party::Destination, Signal::AlreadyGone),
             Fault::Usurp => {
@@ -190,6 +201,9 @@ impl Direct {
             Fault::Deny => (Party::Gateway, Signal::Denied),
             Fault::Deliver | Fault::Duplicate | Fault::Reject if self.is_busy() => {
                 (Party::Destination, Signal::InProgress)
+            }
+            Fault::Deliver | Fault::Duplicate | Fault::Reject if self.job_under_key().is_some() => {
+                (Party::Destination, Signal::Accepted)
             }
             Fault::Reject => (Party::Destination, self.store.reject(origin.generation, now, log)),
             _ => (Party::Destination, self.store.write(origin.generation, now, log)),

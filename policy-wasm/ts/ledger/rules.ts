@@ -113,7 +113,9 @@ export type Task =
   | { work: StoredCall }
   | { resolve: { resolution: string; result: string | undefined; by: string } }
   | { reopen: { by: string } }
-  | { report: { finding: string; result: string | undefined; generation: number; matches: number } };
+  | {
+      report: { finding: string; result: string | undefined; generation: number; matches: number };
+    };
 
 /** In microseconds. With no patience, the caller has gone. */
 export type Moment = [earliest: number, latest: number, patience: number | undefined];

@@ -66,3 +66,22 @@ async fn a_kill_during_the_charge_and_during_the_receipt_repeats_neither() {
         assert!(provider.did_nothing_else().await);
     }
 }
+
+#[tokio::test]
+async fn a_webhook_settles_a_charge_that_was_only_accepted() {
+    for database in both_databases() {
+        let Relay { address, mut process } = Relay::start(&database, &[]).await;
+        let webhook = format!("http://{address}/webhooks");
+        let provider = Provider::start_with(&["--webhook", &webhook]).await;
+        // Each has to be told the other's address.
+        process.kill().await.unwrap();
+        let relay = Relay::start_at(address, &database, &["--provider", &provider.url]).await;
+        let forged = relay.post("/webhooks", "", "{}").header("signature", "00").send().await;
+        assert_eq!(forged.unwrap().status(), 400);
+
+        let order = order("debit", "bounce@example.com");
+        assert_eq!(place(&relay, "k", &order).await, 202);
+        assert_eq!(status(&relay, "k").await, "paid");
+        assert_eq!(place(&relay, "k", &order).await, 201);
+    }
+}

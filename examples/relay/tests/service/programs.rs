@@ -96,15 +96,19 @@ pub struct Provider {
 
 impl Provider {
     pub async fn start(delay: &str) -> Self {
+        Self::start_with(&["--delay", delay]).await
+    }
+
+    pub async fn start_with(flags: &[&str]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_provider"));
-        command.args(["--listen", "127.0.0.1:0", "--delay", delay]).stdout(Stdio::piped());
+        command.args(["--listen", "127.0.0.1:0"]).args(flags).stdout(Stdio::piped());
         let mut process = command.kill_on_drop(true).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
         let url = lines.next_line().await.unwrap().unwrap().replace("listening on ", "");
         Self { url, lines, process }
     }
 
-    /// Waits for the next thing that it carries out: `charged`, `declined` or `emailed`.
+    /// Waits for the next thing that it carries out: `charged`, `accepted`, `declined` or `emailed`.
     pub async fn next(&mut self) -> Option<String> {
         Some(self.lines.next_line().await.unwrap()?.split(' ').next()?.to_owned())
     }

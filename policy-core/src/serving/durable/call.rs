@@ -46,6 +46,9 @@ pub struct DurableCall {
     /// The latest generation that is known to have made no more than one request.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub(super) single_request: Option<u32>,
+    /// A report has cleared a send that the destination took on, so its copy must not clear another.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub(super) has_rejected_send: bool,
     pub(super) limits: Limits,
     pub(super) keeps_result_for: Span,
     /// The longest that privacy allows the payload and the result to be kept.
@@ -98,6 +101,7 @@ impl DurableCall {
             was_declined: false,
             reference: None,
             single_request: None,
+            has_rejected_send: false,
             limits: Limits { keep_for: definition.keeps_key_for(), ..definition.limits },
             keeps_result_for: definition.retention.detail,
             detail_limit: definition.retention.detail_limit,

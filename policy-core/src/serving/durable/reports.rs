@@ -96,20 +96,24 @@ impl DurableCall {
         let named = if let Subject::Send(generation) = subject { Some(generation) } else { None };
         // After a person has had it sent again, it may be about the send that they ruled out.
         let speaks_for_key = self.deduplicates() && (named.is_some() || !self.was_retried());
-        let is_stale = match named {
-            Some(generation) => !effect.is_open(generation),
-            None => effect.never_lands() && !speaks_for_key,
-        };
-        if is_stale {
+        let is_ruled_out = named.map_or(effect.never_lands(), |it| !effect.is_open(it));
+        // A commit that only a person upheld has no other send to come from.
+        let has_no_author = effect.is_committed() && effect.open_attempts() == 0;
+        let names_nothing = effect.unrefused_attempts() == 0 && !effect.is_committed();
+        if (is_ruled_out && self.was_retried() && !has_no_author)
+            || (names_nothing && !speaks_for_key)
+        {
             return;
         }
         if speaks_for_key {
             self.hear(FactKind::EffectBarred, 0);
         } else if let Some(generation) = named.or(self.only_request()) {
             self.hear(FactKind::EffectNotApplied, generation);
+            self.has_rejected_send = true;
         }
-        // If another send is still open, that one can commit without any contradiction.
-        if named.is_none() || self.effect().open_attempts() == 0 {
+        // Another send that is still open can commit without any contradiction. But a commit that
+        // has only been found could be this send's.
+        if named.is_none() || self.effect().open_attempts() == 0 || self.effect().was_found() {
             self.hear(FactKind::RejectionReported, 0);
         }
         self.hear(FactKind::Rejected, 0);
@@ -143,9 +147,11 @@ impl DurableCall {
     /// The generation of the only request that the destination can ever have taken on.
     fn only_request(&self) -> Option<u32> {
         let effect = self.effect();
-        self.single_request.filter(|it| effect.is_open(*it) && effect.unrefused_attempts() == 1)
+        let is_alone = effect.unrefused_attempts() == 1 && !self.has_rejected_send;
+        self.single_request.filter(|it| effect.is_open(*it) && is_alone)
     }
 
+    /// The history keeps every step that a person took.
     fn was_retried(&self) -> bool {
         self.steps.iter().any(|it| it.by.is_some() && it.reason == Resolution::Retry.name())
     }

@@ -35,6 +35,12 @@ impl DurableCall {
         self.expect_reports();
         self.operation.evidence.reopen();
         self.operation.note(FactKind::AnswerAwaited);
+        if !self.effect().key_has_expired() {
+            // No send has outlived the key, and from here on none will.
+            let (contract, delivery) =
+                (*self.effect().contract, self.operation.evidence.delivery());
+            self.operation.evidence.amend(contract, delivery);
+        }
         self.operation.conclude();
         self.note("waiting", "", None);
         self.start_afresh();

@@ -7,6 +7,7 @@ mod outages;
 mod people;
 mod policies;
 mod recording;
+mod reports;
 mod requests;
 mod soak;
 mod worker;

@@ -26,7 +26,12 @@ export interface Caller {
   leave?(outcome: DurableOutcome): void;
 }
 
-export function takeTurn(store: Store, id: Id, task: Task, caller?: Caller): Promise<DurableOutcome> {
+export function takeTurn(
+  store: Store,
+  id: Id,
+  task: Task,
+  caller?: Caller,
+): Promise<DurableOutcome> {
   return awaitEach(Object.assign(new Driver(store, id), { caller }).run(task));
 }
 

@@ -164,7 +164,13 @@ export async function look(
     controller.abort(timeoutError("The lookup"));
     return controller.signal.reason;
   };
-  const asked = { key, attempt, timeout_ms, signal: controller.signal, reference: reference ?? undefined };
+  const asked = {
+    key,
+    attempt,
+    timeout_ms,
+    signal: controller.signal,
+    reference: reference ?? undefined,
+  };
   try {
     const looking = code.reconcile?.(JSON.parse(payload ?? ""), asked);
     const answer = (await within(timeout_ms, looking, late)) as Answer | undefined;

@@ -109,7 +109,8 @@ function* tellCalls(store: Store, on: Queries, report: Report): Steps<DurableOut
 function* callsOf({ sql }: Store, on: Queries, report: Report): Steps<Match[]> {
   const { by, name, operation, tenant } = report;
   if (by !== "key") {
-    const find = by === "reference" ? sql.reports.calls_by_reference : sql.reports.calls_by_wire_key;
+    const find =
+      by === "reference" ? sql.reports.calls_by_reference : sql.reports.calls_by_wire_key;
     return (yield* step(on.query(find, [name, operation, tenant ?? ""]))) as Match[];
   }
   try {

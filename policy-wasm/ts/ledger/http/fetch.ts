@@ -21,7 +21,8 @@ export function fetchEndpoints(store: Store): Record<keyof Endpoints<unknown>, u
   return {
     webhook(handler: AnyHandler, options: WebhookOptions<unknown, Request>) {
       const receive = webhook(store, handler, options, bodyOf.bind(undefined, store));
-      return async (request: Request): Promise<Response> => responseOf(await receive(fetchRequest(request)));
+      return async (request: Request): Promise<Response> =>
+        responseOf(await receive(fetchRequest(request)));
     },
     endpoint(handler: Handler, options: EndpointOptions<Asked>) {
       if (typeof handler !== "function") throw new TypeError("handler: expected a function");

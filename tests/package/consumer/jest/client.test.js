@@ -4,7 +4,7 @@ const { schemaSql } = require("indoubt/ledger");
 const { scriptedFetch } = require("indoubt/testing");
 
 test("each module loads", () => {
-  expect([lint({}).length, schemaSql().length]).toEqual([0, 3]);
+  expect([lint({}).length, schemaSql().length]).toEqual([0, 4]);
 });
 
 test("a call retries and times out under fake timers", async () => {
