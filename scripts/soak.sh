@@ -40,7 +40,7 @@ part_calls() {
 part_payouts() {
   install_node_tools
   bash policy-wasm/build/build.sh
-  OPERATIONS=10000 node --test --test-reporter=spec tests/ledger/payouts.test.js
+  node --test --test-reporter=spec tests/ledger/payouts.soak.js
 }
 
 part_released() (. scripts/released.sh)

@@ -1,6 +1,6 @@
 //! A worker that sends payouts to a bank which answers 202, and the route for the bank's webhooks.
 //!
-//! `tests/ledger/payouts.test.js` has the bank, and kills this program at random. Its arguments are
+//! `tests/ledger/payouts.soak.js` has the bank, and kills this program at random. Its arguments are
 //! the database's URL and the bank's.
 
 use std::error::Error;

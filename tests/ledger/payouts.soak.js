@@ -10,7 +10,7 @@ import { script, start } from "./support/programs.js";
 import { definePayouts, OPERATIONS, SETTINGS, SlowBank } from "./support/slow-bank.js";
 import { onBoth } from "./support/stores.js";
 
-const COUNT = Number(process.env.OPERATIONS ?? 150);
+const COUNT = Number(process.env.OPERATIONS ?? 10_000);
 const COMMANDS = { rust: [built("--example payouts")], node: script("payouts-service.js") };
 const UNFINISHED = "indoubt_calls WHERE stage NOT IN ('ended', 'review')";
 
