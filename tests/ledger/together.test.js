@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { built } from "../client/support/cargo.js";
 import { until } from "../client/support/setup.js";
 import { OPAQUE, openShop } from "./support/bank.js";
+import { openPayouts } from "./support/payouts.js";
 import { listen } from "./support/programs.js";
 import { openService, SERVICES } from "./support/services.js";
 import { MINUTE, onBoth, openStore } from "./support/stores.js";
@@ -77,4 +78,22 @@ onBoth("the command lists and resolves a call, and Node then runs its hook", asy
   assert.match(operations("show", "order-7"), /ann/);
   assert.equal(await shop.after(MINUTE, "order-7"), "succeeded: no result");
   assert.deepEqual([shop.bank.endings, shop.bank.counts], [["1 succeeded"], [1, 1]]);
+});
+
+onBoth("the command finds a waiting call by its reference or its wire key", async (store) => {
+  const shop = await openPayouts(store, OPAQUE);
+  const { wire_key, waits_until_ms } = await shop.payout.call(12, { key: "order-7" });
+  const operations = (...flags) =>
+    execFileSync(COMMAND, ["operations", ...flags, "--database", store.url], { encoding: "utf8" });
+  const until = new Date(waits_until_ms).toISOString().replace(/\..*/, "Z");
+  const { operations: listed, backlog } = JSON.parse(operations("list", "--json"));
+  const shown = ["po_1", wire_key].map((name) => JSON.parse(operations("show", name, "--json")));
+  for (const { key, stage, reference, waits_until } of [...listed, ...shown]) {
+    assert.deepEqual([key, stage, reference, waits_until], ["order-7", "waiting", "po_1", until]);
+  }
+  assert.deepEqual([listed.length, backlog.waiting, backlog.pending], [1, 1, 0]);
+  assert.ok([until, "po_1"].every((it) => operations("show", "order-7").includes(it)));
+  assert.deepEqual(JSON.parse(operations("list", "--review", "--json")).operations, []);
+  operations("resolve", "po_1", "--as", "absent", "--by", "ann");
+  assert.equal(await shop.after(MINUTE, "order-7"), "failed: failed_for_good");
 });

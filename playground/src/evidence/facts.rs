@@ -70,7 +70,7 @@ const DEADLINE_CANCELS: FactKind =
     Cancellation { step: CancelStep::Requested, cause: CancelCause::Deadline { call: 1 } };
 
 #[rustfmt::skip]
-pub static GROUPS: [(&str, &[Template]); 6] = {
+pub static GROUPS: [(&str, &[Template]); 7] = {
     use About::*;
     [
         ("The call", &[
@@ -101,6 +101,11 @@ pub static GROUPS: [(&str, &[Template]); 6] = {
             fact("absent_behind_fence", "Nothing, behind the destination's fence", Destination, Effect, EffectAbsent(EARLY.after_fence())),
             fact("absent_after_commit", "Nothing, after a reported commit", Destination, Effect, EffectAbsent(EARLY.after_commit())),
             fact("reconciliation_closed", "The window for looking closes", Service, Attempt, ReconciliationClosed),
+        ]),
+        ("Webhooks", &[
+            fact("answer_awaited", "It is accepted, and its answer awaited", Service, Operation, AnswerAwaited),
+            fact("commit_reported", "A webhook says it committed", Destination, Effect, CommitReported),
+            fact("rejection_reported", "A webhook says a send was rejected", Destination, Effect, RejectionReported),
         ]),
         ("Cancelling", &[
             fact("deadline_cancels", "The deadline asks to stop", Caller, Call, DEADLINE_CANCELS),

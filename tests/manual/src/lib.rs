@@ -14,6 +14,10 @@ struct Ledger;
 struct DurableCalls;
 
 #[cfg(doctest)]
+#[doc = include_str!(concat!(env!("INDOUBT_MANUAL"), "/docs/webhooks.md"))]
+struct Webhooks;
+
+#[cfg(doctest)]
 #[doc = include_str!(concat!(env!("INDOUBT_MANUAL"), "/docs/tutorial-rust.md"))]
 struct Tutorial;
 
