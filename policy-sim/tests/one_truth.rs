@@ -234,8 +234,12 @@ fn advice_that_no_report_could_change_stands_until_its_evidence_is_replaced() {
             use Plain::*;
             let is_request =
                 matches!(made, Move::Message { id, .. } if id.kind == MessageKind::Request);
-            matches!(made, Move::Plain(RetireRecord | Call | Resume | CallerCrashes))
-                || (is_request && scenario.service.is_some())
+            matches!(
+                made,
+                Move::Plain(
+                    RetireRecord | Call | Resume | CallerCrashes | PersonResolves | PersonGivesUp
+                )
+            ) || (is_request && scenario.service.is_some())
         };
         !frame.would_change.is_empty()
             || frame.assessment.retry_advice == next.assessment.retry_advice

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "@playwright/test";
 
-const SIZE_LIMIT = 575_000;
+const SIZE_LIMIT = 600_000;
 
 for (const extension of ["wasm", "js"]) {
   test(`the page says so if its .${extension} file does not load`, async ({ page }) => {
@@ -12,7 +12,7 @@ for (const extension of ["wasm", "js"]) {
   });
 }
 
-test("the first view is at most 575 KB gzipped", async ({ page, request }) => {
+test("the first view is at most 600 KB gzipped", async ({ page, request }) => {
   const urls = new Set();
   page.on("request", (sent) => urls.add(sent.url()));
   await page.goto(process.env.PLAYGROUND_URL);

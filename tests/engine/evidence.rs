@@ -96,6 +96,7 @@ fn examples() -> Vec<(Reason, Evidence)> {
             call.silence();
             call.call.evidence().clone()
         }),
+        (Reason::AwaitingAnswer, in_doubt(Opaque, &[(0, AnswerAwaited)])),
     ]
 }
 
@@ -383,6 +384,12 @@ fn a_services_status_proves_to_its_caller_only_what_it_has_settled() {
     assert_eq!(with(Finding::EndedWithoutEffect), ended);
     assert_eq!(with(Finding::PartlyCommitted), ["canceled_after_effect", "partly_committed"]);
     assert!(with(Finding::Absent).is_empty());
-    let running = ["reconciling", "in_progress_elsewhere", "attempt_running", "lookup_needed"];
+    let running = [
+        "reconciling",
+        "in_progress_elsewhere",
+        "attempt_running",
+        "lookup_needed",
+        "awaiting_answer",
+    ];
     assert_eq!(with(Finding::InProgress), running);
 }

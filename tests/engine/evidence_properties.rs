@@ -37,6 +37,9 @@ const PLAIN: &[FactKind] = &[
     KeyChecked,
     KeyExpired,
     DoubtResumed,
+    AnswerAwaited,
+    CommitReported,
+    RejectionReported,
 ];
 
 fn kind() -> impl Strategy<Value = FactKind> {

@@ -74,7 +74,7 @@ async fn a_person_settles_both_kinds<DB: Backend>(ledger: Ledger<DB>, url: &str)
     run("show c").prints("Not so far, but it may yet.").prints("A worker takes it up at");
 
     run("show b").refuses(r#"--kind served --tenant "acme" --operation "POST /orders""#);
-    run("show nothing").refuses("no operation is on record under the key `nothing`");
+    run("show nothing").refuses("no operation is on record under the key or reference `nothing`");
     run("resolve a --as committed").refuses("--by <NAME>");
     run("resolve a --as committed --by Ann --result {").refuses("--result is not JSON");
     run("resolve c --as absent --by Ann").refuses("not in doubt");

@@ -194,8 +194,11 @@ impl DurableCall {
         let prefers_lookup = is_waiting && can_look && !self.effect().has_fresh_absence();
         if !is_overdue
             && !prefers_lookup
-            && let Some(terms) = self.claim(definition)
+            && let Some(terms) = self.claim()
         {
+            if definition.sends_once && !self.key_may_be_used {
+                self.single_request = Some(terms.generation());
+            }
             return Some(Next::Send(terms));
         }
         if can_look {
@@ -222,7 +225,7 @@ impl DurableCall {
         operation
     }
 
-    fn claim(&mut self, definition: &Definition) -> Option<Terms> {
+    fn claim(&mut self) -> Option<Terms> {
         let mut operation = self.with_lookup_waived();
         let now = operation.now;
         let lease = operation.claim(now).ok()?;
@@ -231,9 +234,6 @@ impl DurableCall {
             terms.history = History::MayHaveBeenUsed;
         }
         terms.ends_when_accepted = true;
-        if definition.sends_once && !self.key_may_be_used {
-            self.single_request = Some(lease.generation);
-        }
         (self.operation, self.closed_by) = (operation, None);
         Some(terms)
     }

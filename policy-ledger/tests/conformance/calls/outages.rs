@@ -60,7 +60,7 @@ async fn each_ending_of_a_generation_leads_where_it_should<DB: Db>(_: Store<DB>)
         (OPAQUE, &[Answers(Denied), Answers(NotSent), Answers(RolledBack)][..], CHARGED, (4, 1)),
         (OPAQUE, &[Answers(Refused), Answers(Rejected)], "failed: rejected", (2, 0)),
         (OPAQUE, &[RequestLost], UNKNOWN, (1, 0)),
-        (OPAQUE, &[Answers(Accepted)], UNKNOWN, (1, 0)),
+        (OPAQUE, &[Answers(Accepted)], "indeterminate: poll_after", (1, 0)),
         (AGAIN, &[ReplyLost], CHARGED, (2, 2)),
         (ONCE, &[ReplyLost], UNKNOWN, (1, 1)),
         (KEYED, &[ReplyLost, Answers(Denied), Answers(InProgress)], CHARGED, (4, 1)),
