@@ -37,6 +37,9 @@ export interface EndpointOptions<Asked extends unknown[]> {
   keyHeader?: string | undefined;
 }
 
+/** The handler comes before `verify`, so TypeScript infers an event's type only from an annotation. */
+type UntypedEvent = ReturnType<typeof JSON.parse>;
+
 export interface WebhookOptions<Event, In> {
   /** The sender's name, such as `"stripe"`. Each source's event IDs are its own. */
   source: string;
@@ -54,8 +57,8 @@ export type WebhookHandler<Event, Tx> = (
 
 export interface Endpoints<Tx> {
   /** Runs `handler` once for each verified event. A redelivery gets a 200 for at least 30 days. */
-  webhook<Event, In extends Request = Request>(
-    handler: WebhookHandler<NoInfer<Event>, Tx>,
+  webhook<Event = UntypedEvent, In extends Request = Request>(
+    handler: WebhookHandler<Event, Tx>,
     options: WebhookOptions<Event, In>,
   ): (request: In) => Promise<Response>;
   /** Runs `handler` at most once for each key. Arguments after the request are passed on. */
@@ -99,8 +102,8 @@ export type Middleware<In, Out> = (request: In, response: Out, next: Next) => Pr
 
 /** The same, as middleware. */
 export interface ExpressEndpoints<Tx> {
-  webhook<Event, In extends ExpressRequest = ExpressRequest>(
-    handler: WebhookHandler<NoInfer<Event>, Tx>,
+  webhook<Event = UntypedEvent, In extends ExpressRequest = ExpressRequest>(
+    handler: WebhookHandler<Event, Tx>,
     options: WebhookOptions<Event, In>,
   ): Middleware<In, ExpressResponse>;
   endpoint<In extends ExpressRequest, Out extends ExpressResponse>(
