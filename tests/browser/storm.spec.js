@@ -56,6 +56,14 @@ test("a bad setting is marked, and cannot be run", async ({ page, playground }) 
   await expect(playground.button("Run the storm")).toBeDisabled();
 });
 
+test("a field that brings others with it keeps every key typed", async ({ page, playground }) => {
+  await playground.goIdle("Storm");
+  await playground.field("Spike, a second").press("2");
+  await expect(playground.field("Spike lasts")).toBeVisible();
+  await page.keyboard.type("500");
+  await expect(playground.field("Spike, a second")).toHaveValue("2500");
+});
+
 test("a long storm is drawn as it runs, and can be cancelled", async ({ page, playground }) => {
   await playground.goIdle("Storm");
   await playground.field("Duration").fill("24h");

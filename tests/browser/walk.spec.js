@@ -94,6 +94,8 @@ async function expectCurrentStorm(page) {
   await expect(row.getByRole("cell").nth(1)).toHaveText(attempts.toLocaleString("en"));
 }
 
+test.describe.configure({ mode: "parallel" });
+
 for (let seed = 1; seed <= WALKS; seed++) {
   const start = VIEWS[(seed - 1) % VIEWS.length];
   test(`walk ${seed}, from ${start}`, async ({ page, playground }) => {

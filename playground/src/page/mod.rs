@@ -159,11 +159,11 @@ impl Page {
                 self.show(self.view);
             }
             Action::Undo => {
-                let undone = self.undos.pop().map(|replaced| self.put_back("Undid", replaced));
+                let undone = self.undos.pop().map(|replaced| self.put_back("Undone", replaced));
                 self.redos.extend(undone);
             }
             Action::Redo => {
-                let redone = self.redos.pop().map(|replaced| self.put_back("Redid", replaced));
+                let redone = self.redos.pop().map(|replaced| self.put_back("Redone", replaced));
                 self.undos.extend(redone);
             }
             Action::RecallIncident => {
@@ -217,7 +217,7 @@ impl Page {
     fn put_back(&mut self, verb: &str, mut replaced: Replaced) -> Replaced {
         replaced.views.iter().for_each(|view| self.work.swap(*view, &mut replaced.work));
         self.show(if replaced.views.contains(&self.view) { self.view } else { replaced.views[0] });
-        self.notice = Some(format!("{verb} {}.", replaced.by));
+        self.notice = Some(format!("{verb}: {}.", replaced.by));
         replaced
     }
 

@@ -107,7 +107,7 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
             { for call.outcome().map(ending) }
             { grounds(policy, seen) }
             { hint(&format!(
-                "This is for a new client with no hooks, in Node or Rust. Its {} {path} goes to a destination of kind {destination}.{status}{layers}",
+                "This is for a new client with no hooks, outside a browser. Its {} {path} goes to a destination of kind {destination}.{status}{layers}",
                 tried.method,
             )) }
         </>
@@ -126,7 +126,7 @@ fn ending(outcome: &Outcome) -> Html {
         <p data-testid="trial-outcome">
             { "If every attempt gets this reply, the call returns " }<code>{ outcome.verdict.name() }</code>
             { format!(" after {}, with ", counted(outcome.attempts.into(), "attempt")) }
-            { badge(outcome.retry_advice) }{ " " }{ outcome.stopped_by.map(|why| why.sentence()) }
+            { badge(outcome.retry_advice) }{ ". " }{ outcome.stopped_by.map(|why| why.sentence()) }
         </p>
     }
 }

@@ -43,8 +43,9 @@ pub fn fleet(plan: &Editor<Plan>) -> Html {
             "actual_destination" => choices("declared", Destination::NAMES),
             _ => Vec::new(),
         };
+        // Without a key, the box being typed in would become another field as the row grows.
         html! {
-            <Field {label} value={plan.value.text(path).to_owned()} {choices} {notes}
+            <Field key={path} {label} value={plan.value.text(path).to_owned()} {choices} {notes}
                 placeholder={if path == "spike.rate" { "none" } else { "" }}
                 on_change={plan.edit(move |plan, text| plan.set(path, text))} />
         }
