@@ -1,5 +1,7 @@
 //! Keeps the page in step with the browser's history and storage.
 
+use std::rc::Rc;
+
 use gloo_timers::callback::Timeout;
 use yew::prelude::*;
 
@@ -45,6 +47,7 @@ impl Page {
             _ => page.obey(Action::Visit(visit)),
         }
         shelve(&page, &as_left, MOST_SHELVED);
+        page.is_unkept = store(&page, None) == Some(false);
         page.undos.retain(|replaced| restored.contains(&replaced.views[0]));
         page
     }
@@ -55,6 +58,18 @@ impl Page {
             |link: &String| self.work.is_built_in(self.view) || *link == address::fragment();
         let link = self.link().filter(may_show);
         address::set(&link.unwrap_or_else(|| link::to_view(self.view)), self.entry(), is_added);
+    }
+}
+
+impl Reducible for Page {
+    type Action = Action;
+
+    /// It stores the work at once, because a reload can come before the next render.
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut page = Self::clone(&self);
+        page.obey(action);
+        page.is_unkept = store(&page, Some(&self)).map_or(self.is_unkept, |is_kept| !is_kept);
+        page.into()
     }
 }
 
@@ -73,16 +88,13 @@ fn shelf(document: usize) -> String {
 #[hook]
 pub fn use_keeping(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Option<&'static str> {
     use_window_event("popstate", act.clone(), |_, act| act.emit(Action::Visit(current_visit())));
-    let is_unkept = use_state_eq(|| false);
     let written_at = use_mut_ref(|| 0.0);
-    let stored = use_mut_ref(|| None::<Page>);
-    let (page, unkept) = (page.clone(), is_unkept.setter());
+    let drawn = use_mut_ref(|| None::<Page>);
+    let warning = page.is_unkept.then_some(NOT_KEPT);
+    let page = page.clone();
     // After every render, because following a link can change the address and not the page.
     use_effect(move || {
-        let last = stored.replace(Some(Page::clone(&page)));
-        if let Some(is_kept) = store(&page, last.as_ref()) {
-            unkept.set(!is_kept);
-        }
+        let last = drawn.replace(Some(Page::clone(&page)));
         // At once, or a quick Back would leave the site.
         if let Some(last) = last.filter(|last| last.entries_added != page.entries_added) {
             last.write_entry(false);
@@ -96,7 +108,7 @@ pub fn use_keeping(page: &UseReducerHandle<Page>, act: &Callback<Action>) -> Opt
         });
         move || drop(timer)
     });
-    is_unkept.then_some(NOT_KEPT)
+    warning
 }
 
 /// Stores each view that has changed since `last`. Says whether that worked, if any had.

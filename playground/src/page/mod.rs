@@ -10,7 +10,6 @@ use std::rc::Rc;
 
 use history::Visit;
 use work::Work;
-use yew::Reducible;
 
 use crate::cursor::Motion;
 use crate::editor::Edit;
@@ -68,6 +67,8 @@ pub struct Page {
     pub openings: u32,
     /// How often a view has been shown, or given work that was not typed into it.
     pub arrivals: u32,
+    /// The browser would not store the latest change.
+    is_unkept: bool,
     entries_added: u32,
     latest_document: usize,
     links_followed: u32,
@@ -88,6 +89,7 @@ impl Page {
             notice: None,
             openings: 0,
             arrivals: 0,
+            is_unkept: false,
             entries_added: 0,
             latest_document: View::ALL.len(),
             links_followed: 0,
@@ -251,14 +253,5 @@ impl Action {
             | Self::Plan(Edit { undo_as, .. }) => (*undo_as)?,
             _ => return None,
         })
-    }
-}
-
-impl Reducible for Page {
-    type Action = Action;
-
-    fn reduce(mut self: Rc<Self>, action: Action) -> Rc<Self> {
-        Rc::make_mut(&mut self).obey(action);
-        self
     }
 }
