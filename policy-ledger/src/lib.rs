@@ -57,6 +57,7 @@ mod record;
 mod review;
 mod settings;
 mod store;
+pub mod testing;
 mod transaction;
 mod unstoppable;
 mod worker;

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use policy_core::Time;
 use policy_core::serving::Upkeep;
-use policy_core::serving::store::defaults;
+use policy_core::serving::store::{TimeLimits, defaults};
 use sqlx::Pool;
 
 use crate::store::Database;
+use crate::testing::Clock;
 use crate::{Answer, Backend, BoxFuture, Error, Horizons, Ledger, Lookup, Rules, store};
 
 type Reconciler = Arc<dyn Fn(Lookup) -> BoxFuture<'static, Answer> + Send + Sync>;
@@ -62,7 +63,8 @@ impl Settings {
         Self { horizons, ..self }
     }
 
-    /// How long a request waits for a duplicate's transaction. The default is 2 s.
+    /// How long a request waits for a duplicate's transaction, and a write for a locked row. The
+    /// default is 2 s. On Postgres a statement may take this long, or a third of a lease if that is more.
     pub fn wait(self, wait: Duration) -> Self {
         Self { wait, ..self }
     }
@@ -94,14 +96,23 @@ impl Settings {
         Self { reconciler: Some(Arc::new(move |lookup: Lookup| Box::pin(look(lookup)))), ..self }
     }
 
-    /// Replaces the database's clock, so that a test can move time.
+    /// Replaces the database's clock, so that a test can pass a lease or a day at once.
+    pub fn clock(self, clock: &Clock) -> Self {
+        let clock = clock.clone();
+        self.time_source(move || clock.now())
+    }
+
     #[doc(hidden)]
-    pub fn clock(self, now: impl Fn() -> Time + Send + Sync + 'static) -> Self {
+    pub fn time_source(self, now: impl Fn() -> Time + Send + Sync + 'static) -> Self {
         Self { clock: Some(Arc::new(now)), ..self }
     }
 
     pub(crate) fn time(&self, in_database: Time) -> Time {
         self.clock.as_ref().map_or(in_database, |now| now())
+    }
+
+    pub(crate) fn time_limits(&self) -> TimeLimits {
+        TimeLimits::new(self.rules.lease, self.wait.into())
     }
 
     /// Opens a ledger on your own pool. It creates or migrates its two tables if they need that.
@@ -110,7 +121,8 @@ impl Settings {
     /// The database failed, its schema is newer than this crate or cannot be migrated by this role,
     /// or a pooler loses prepared statements.
     pub async fn open<DB: Backend>(self, pool: Pool<DB>) -> Result<Ledger<DB>, Error> {
-        self.open_on(Database::locate(pool).await?).await
+        let database = Database::locate(pool, self.time_limits()).await?;
+        self.open_on(database).await
     }
 
     async fn open_on<DB: Backend>(self, database: Database<DB>) -> Result<Ledger<DB>, Error> {
@@ -152,19 +164,21 @@ impl Settings {
         // PgBouncer refuses this start-up parameter, and Postgres 12 made it needless.
         let options = url.parse::<sqlx::postgres::PgConnectOptions>()?.extra_float_digits(None);
         // A pool would report a refused connection only as a timeout.
-        sqlx::PgConnection::connect_with(&options).await?.close().await?;
+        let limits = self.time_limits();
+        let connect = async { sqlx::PgConnection::connect_with(&options).await?.close().await };
+        store::within(Some(limits.statement.into()), connect).await?;
         // This takes the place of the pool's ping, so it costs no round trip of its own.
         let pool = self.pool_options().before_acquire(|connection, _| {
             Box::pin(async { store::make_idle::<sqlx::Postgres>(connection).await.map(|()| true) })
         });
-        let database = Database::locate(pool.connect_lazy_with(options)).await?;
+        let database = Database::locate(pool.connect_lazy_with(options), limits).await?;
         self.open_on(Database { lends_idle: true, ..database }).await
     }
 
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     fn pool_options<DB: Backend>(&self) -> sqlx::pool::PoolOptions<DB> {
         sqlx::pool::PoolOptions::new()
-            .acquire_timeout(self.wait.max(Duration::from_secs(2)))
+            .acquire_timeout(self.time_limits().connection.into())
             .test_before_acquire(false)
     }
 }

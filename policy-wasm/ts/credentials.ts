@@ -8,22 +8,20 @@ const CREDENTIAL_HEADER = /^((proxy-)?authorization|(set-)?cookie|(x-)?api-key)$
 const CREDENTIAL_TEXT = /(\b(?:Bearer|Basic) |:\/\/(?=[^\s/]*@)|https?:\/\/[^\s?]*\?)[^\s@"']+/g;
 const MAX_CAUSES = 4;
 
-/** JSON for `value`. It throws where `JSON.stringify` would. */
-export function jsonWithoutCredentials(value: unknown): string | undefined {
-  // The replacer is given what `toJSON` made, and axios's has the whole request.
-  return JSON.stringify(value, function (this: object, name: string, converted: unknown): unknown {
-    const original: unknown = this[name as keyof object];
-    if (CREDENTIAL_HEADER.test(name)) return undefined;
-    if (!isObject(original)) return converted;
-    if (isError(original)) return errorFields(original, MAX_CAUSES);
-    return statusOf(original) ? replyFields(original) : converted;
-  });
+/** A replacer for `JSON.stringify`. */
+export function omitCredentials(this: object, name: string, converted: unknown): unknown {
+  // A replacer is given what `toJSON` made, and axios's has the whole request.
+  const original: unknown = this[name as keyof object];
+  if (CREDENTIAL_HEADER.test(name)) return undefined;
+  if (!isObject(original)) return converted;
+  if (isError(original)) return errorFields(original, MAX_CAUSES);
+  return statusOf(original) ? replyFields(original) : converted;
 }
 
 /** A plain copy of `value`, for a log. It never throws. */
 export function withoutCredentials(value: unknown): unknown {
   try {
-    return JSON.parse(jsonWithoutCredentials(value) ?? "null");
+    return JSON.parse(JSON.stringify(value, omitCredentials) ?? "null");
   } catch {
     return "[not JSON]";
   }

@@ -7,6 +7,7 @@ import { openLedger, schemaSql } from "indoubt/ledger";
 import { pg } from "../tools/pg.js";
 import { OPAQUE, openShop } from "./support/bank.js";
 import { connect, inTransaction, query } from "./support/connect.js";
+import { script, start } from "./support/programs.js";
 import { EFFECT, onBoth, onPostgres, onSqlite, openStore, postgres } from "./support/stores.js";
 
 const post = () =>
@@ -30,6 +31,10 @@ onBoth("a call that cannot be kept is refused before anything is stored", async 
       [() => make(nested(65), { key: "k" }), /64/],
       [() => make({ cents: Number.NaN }, { key: "k" }), /`cents` is NaN/],
       [() => make({ items: new Map() }, { key: "k" }), /`items` is a Map/],
+      [() => make({ why: new RangeError("no") }, { key: "k" }), /`why`/],
+      [() => make({ pattern: /a/ }, { key: "k" }), /`pattern`/],
+      [() => make({ due: new Date("soon") }, { key: "k" }), /`due`/],
+      [() => make({ kind: Symbol("card") }, { key: "k" }), /`kind`/],
       [() => make({ cents: 5n }, { key: "k" }), /not JSON: .*BigInt/],
       [() => make({ name: "\u{1F600}".slice(1) }, { key: "k" }), /`name` is text with half of a/],
       [() => make(circular, { key: "k" }), /not JSON: .*circular/],
@@ -45,6 +50,17 @@ onBoth("a call that cannot be kept is refused before anything is stored", async 
   assert.equal((await charge.call("x".repeat(198), { key: "k" })).kind, "succeeded");
   assert.equal((await charge.call(nested(64), { key: "k".repeat(255) })).kind, "succeeded");
 });
+
+onSqlite(
+  "a huge payload is refused, and a huge result left out, in a small heap",
+  async (store, t) => {
+    const [node, ...flags] = script("huge.js");
+    const { closed, lines } = start(t, node, "--max-old-space-size=256", ...flags, store.url);
+    assert.deepEqual(await closed, [0, null]);
+    const count = (line) => lines.filter((it) => it === line).length;
+    assert.deepEqual([count("request_too_large"), count("succeeded undefined")], [3, 19]);
+  },
+);
 
 onSqlite("each mistake in setting up is named", async (store) => {
   const { ledger, charge } = await openShop(store, OPAQUE);

@@ -130,7 +130,13 @@ test("so do those that use other packages, with Node's types and not the DOM's",
   const types = ["--typeRoots", join(tools, "@types"), "--types", "node"];
   await cp(join(folder, "node-types.ts"), join(folder, "node/types.ts"));
   const files = ["node/types.ts", "types.ts"];
-  await checkSamples("node", ["docs/node-ledger.md", "docs/webhooks.md"], tools, ...types, ...files);
+  await checkSamples(
+    "node",
+    ["docs/node-ledger.md", "docs/webhooks.md"],
+    tools,
+    ...types,
+    ...files,
+  );
   await checkSamples("bare", ["docs/typescript.md"], tools, ...types, ...files, "--lib", "esnext");
 });
 

@@ -14,7 +14,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
 /// By the database's clock, a call is dated late by as long as a statement took, which could put
 /// it after the next one.
 fn settings() -> Settings {
-    Settings::new().clock(|| std::time::UNIX_EPOCH.elapsed().unwrap().into())
+    Settings::new().time_source(|| std::time::UNIX_EPOCH.elapsed().unwrap().into())
 }
 
 /// Two emails in review, one that is refused for now, and a served operation with two effects in doubt.

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use super::defined::{Code, Defined, Generation, Sent};
 use super::driver::Finished;
+use super::json::storable;
 use super::{DEFAULT_TENANT, Durable, HookError, HookTransaction, Limits, Outcome, Settled};
 use crate::id::check_name;
 use crate::{Backend, BoxFuture, Error, Ledger, OperationId};
@@ -52,6 +53,7 @@ pub struct Definition<DB: Backend, P, T> {
 pub(super) struct Hooks<P, T> {
     pub reconcile: Option<Reconciler<P, T>>,
     pub classify_result: Option<ResultClassifier<T>>,
+    pub max_result_bytes: usize,
 }
 
 /// One try at sending a durable call. It dereferences to the [`Attempt`], whose `key` is the one
@@ -114,13 +116,14 @@ impl<DB: Backend> Draft<DB> {
                 if let Some(reconcile) = &hooks.reconcile {
                     run = run.reconcile(|lookup: Lookup| reconcile(payload.clone(), lookup));
                 }
-                sent(run.await)
+                sent(run.await, hooks.max_result_bytes)
             })
         })))
     }
 
     pub(super) fn sent_by<P, T>(self, sender: Result<Sender<P, T>, Error>) -> Definition<DB, P, T> {
-        let hooks = Hooks { reconcile: None, classify_result: None };
+        let max_result_bytes = self.ledger.0.settings.max_result_bytes;
+        let hooks = Hooks { reconcile: None, classify_result: None, max_result_bytes };
         Definition {
             draft: self,
             limits: Limits::default(),
@@ -261,7 +264,9 @@ where
         };
         Box::pin(async move {
             match reconcile(payload, lookup).await {
-                Answer::Committed(result) => Answer::Committed(encode(result)),
+                Answer::Committed(result) => {
+                    Answer::Committed(storable(self.hooks.max_result_bytes, result))
+                }
                 other => other.finding().into(),
             }
         })
@@ -296,16 +301,15 @@ pub(super) fn decode<P: DeserializeOwned>(payload: &str) -> Result<P, String> {
     })
 }
 
-fn encode(result: Option<impl Serialize>) -> Option<String> {
-    serde_json::to_string(&result?).ok()
-}
-
-pub(super) fn sent<T: Serialize, E: Display>(outcome: policy_tokio::Outcome<T, E>) -> Sent {
+pub(super) fn sent<T: Serialize, E: Display>(
+    outcome: policy_tokio::Outcome<T, E>,
+    limit: usize,
+) -> Sent {
     use policy_tokio::Outcome::{Failed, Indeterminate, Succeeded};
     let recap = outcome.report().recap();
     let (result, error) = match outcome {
         Succeeded { value, .. } => (value, None),
         Failed { returned, error, .. } | Indeterminate { returned, error, .. } => (returned, error),
     };
-    Sent { recap, result: encode(result), error: error.map(|error| error.to_string()) }
+    Sent { recap, result: storable(limit, result), error: error.map(|error| error.to_string()) }
 }

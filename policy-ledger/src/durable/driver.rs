@@ -50,8 +50,9 @@ impl<'a, DB: Backend> Driver<'a, DB> {
         let (operation, mut failure) = (self.id.operation(), Error::Busy);
         loop {
             let event = match machine.action() {
-                Action::Insert | Action::Replace => self.write(&machine).await,
-                Action::ReplaceAndRunHook => self.run_hook(&machine).await,
+                Action::Insert | Action::Replace | Action::ReplaceAndRunHook => {
+                    self.write_when_unlocked(&machine).await
+                }
                 Action::Index => self.index(&machine).await,
                 Action::Read => self.read().await.map(Event::Read),
                 Action::Send(terms) => self.send(stored(&machine)?, terms).await,
@@ -106,7 +107,7 @@ impl<'a, DB: Backend> Driver<'a, DB> {
         self.error = error;
         let find = || defined.code.reference(result.as_deref()?);
         let reference = std::panic::catch_unwind(AssertUnwindSafe(find)).unwrap_or_default();
-        Ok(Event::Sent { recap, result: self.storable(result), reference })
+        Ok(Event::Sent { recap, result, reference })
     }
 
     async fn look(&mut self, call: &DurableCall, lookup: evidence::Lookup) -> Result<Event, Error> {
@@ -125,12 +126,7 @@ impl<'a, DB: Backend> Driver<'a, DB> {
         });
         let finding = answer.finding();
         let result = if let Answer::Committed(result) = answer { result } else { None };
-        Ok(Event::Found(finding, self.storable(result)))
-    }
-
-    /// A result that is too large is left out, since the ending matters more.
-    fn storable(&self, result: Option<String>) -> Option<String> {
-        result.filter(|result| self.ledger.check_size(result.as_bytes()).is_ok())
+        Ok(Event::Found(finding, result))
     }
 }
 

@@ -16,6 +16,7 @@ use super::Outcome;
 use super::defined::Defined;
 use super::definition::decode;
 use super::driver::{Driver, Finished};
+use super::json::json_up_to;
 use crate::store::{self, On};
 use crate::unstoppable::Unstoppable;
 use crate::{Backend, Error, Intent, Ledger, OperationId};
@@ -171,10 +172,8 @@ where
         let (id, limit) = (self.id(key)?, self.ledger.0.settings.max_payload_bytes);
         let invalid = |why: &dyn fmt::Display| Error::Invalid(format!("the payload is {why}"));
         let payload =
-            serde_json::to_string(payload).map_err(|why| invalid(&format!("not JSON: {why}")))?;
-        if payload.len() > limit {
-            return Err(Error::PayloadTooLarge(limit));
-        }
+            json_up_to(limit, payload).map_err(|why| invalid(&format!("not JSON: {why}")))?;
+        let payload = payload.ok_or(Error::PayloadTooLarge(limit))?;
         let intent = fingerprint::json(payload.as_bytes()).map_err(|why| invalid(&why))?;
         decode::<P>(&payload).map_err(Error::Invalid)?;
         Ok(Proposal { id, intent, payload })

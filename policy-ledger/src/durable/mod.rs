@@ -34,7 +34,10 @@ mod driver;
 mod effect;
 mod handle;
 mod hook;
+mod json;
+mod locks;
 mod outcome;
+mod ready_made;
 mod reports;
 #[cfg(feature = "reqwest")]
 mod request;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use policy_core::serving::durable::DurableCall;
 use serde::de::DeserializeOwned;
 
 use super::Standing;
@@ -58,14 +59,16 @@ impl<T> Outcome<T> {
     where
         T: DeserializeOwned,
     {
-        let (standing, wire_key) = (call.standing(), call.wire_key().into());
-        let reference = call.reference().map(Into::into);
-        let report = Report { wire_key, reference, is_replay, error, standing };
+        let report = Report::of(&call, is_replay, error);
         let result = call.result.as_deref().map(serde_json::from_str).and_then(|read| {
             let operation = id.operation();
             read.inspect_err(|_| tracing::warn!(operation, "a stored result has another type")).ok()
         });
-        match standing.verdict {
+        Self::with(report, result)
+    }
+
+    pub(super) fn with(report: Report, result: Option<T>) -> Self {
+        match report.verdict {
             Verdict::Succeeded => Self::Succeeded { value: result, report },
             Verdict::Failed => Self::Failed { returned: result, report },
             Verdict::Indeterminate => Self::Indeterminate { report },
@@ -88,6 +91,19 @@ impl<T> Outcome<T> {
     /// The result of a success. `None` does not mean that the call failed.
     pub fn into_value(self) -> Option<T> {
         if let Self::Succeeded { value, .. } = self { value } else { None }
+    }
+}
+
+impl Report {
+    pub(super) fn of(call: &DurableCall, is_replay: bool, error: Option<String>) -> Self {
+        let reference = call.reference().map(Into::into);
+        Self {
+            wire_key: call.wire_key().into(),
+            reference,
+            is_replay,
+            error,
+            standing: call.standing(),
+        }
     }
 }
 

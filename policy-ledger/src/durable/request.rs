@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use policy_core::protocol::KeyError;
-use policy_core::serving::store::json;
 use policy_tokio::http::{Cause, Original, PolicyLayer};
 use policy_tokio::reqwest::SendForOutcome;
 use policy_tokio::{Answer, Key, Lookup, Outcome};
@@ -12,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::defined::{Generation, Sent};
 use super::definition::{Hooks, Sender, decode};
+use super::json::storable;
 use super::{Definition, Draft};
 use crate::{Backend, Error};
 
@@ -92,7 +92,7 @@ impl<DB: Backend> Draft<DB> {
                         request.send_for_outcome().await.map_err(why_unsent)
                     };
                     match sending.await {
-                        Ok(outcome) => sent(outcome).await,
+                        Ok(outcome) => sent(outcome, hooks.max_result_bytes).await,
                         Err(why) => Sent::nothing(why),
                     }
                 })
@@ -117,12 +117,12 @@ where
     layer
 }
 
-async fn sent(outcome: Outcome<reqwest::Response, Cause>) -> Sent {
+async fn sent(outcome: Outcome<reqwest::Response, Cause>, limit: usize) -> Sent {
     let recap = outcome.report().recap();
     let (response, error) = match outcome {
         Outcome::Succeeded { value: Some(response), .. } => {
             let status = response.status().as_u16();
-            let body = response.bytes().await.ok();
+            let body = response.bytes().await.ok().filter(|body| body.len() <= limit);
             (body.map(|body| Response::new(status, String::from_utf8_lossy(&body))), None)
         }
         Outcome::Succeeded { .. } => (None, None),
@@ -131,7 +131,7 @@ async fn sent(outcome: Outcome<reqwest::Response, Cause>) -> Sent {
             (if let Some(Cause::Status(it)) = error { Some(Response::of(&it)) } else { None }, why)
         }
     };
-    Sent { recap, result: response.as_ref().map(json), error }
+    Sent { recap, result: storable(limit, response), error }
 }
 
 fn why_unsent(error: reqwest_middleware::Error) -> String {

@@ -68,9 +68,14 @@ impl<DB: Backend> Ledger<DB> {
         let (schedule, record) = (call.schedule(), json(call));
         // A payload is written once, and afterwards only kept or deleted.
         let keeps_payload = Value::number(call.payload.is_some());
+        let is_alone = matches!(on, On::Pool);
         let (sql, payload) = match machine.action() {
+            Action::Insert if is_alone => {
+                (DB::SQL.calls.insert_alone, Value::Text(call.payload.as_deref()))
+            }
             Action::Insert => (DB::SQL.calls.insert, Value::Text(call.payload.as_deref())),
             Action::ReplaceAndRunHook => (DB::SQL.calls.replace_without_reading, keeps_payload),
+            _ if is_alone => (DB::SQL.calls.replace_alone, keeps_payload),
             _ => (DB::SQL.calls.replace, keeps_payload),
         };
         let values = [

@@ -19,7 +19,9 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// The database holds no ledger, holds a newer one, or failed.
     pub async fn visit(pool: Pool<DB>) -> Result<Self, Error> {
-        let database = store::Database::locate(pool).await?;
+        // A person is watching, and a listing of a large table can be slow.
+        let limits = Settings::new().wait(std::time::Duration::from_secs(600)).time_limits();
+        let database = store::Database::locate(pool, limits).await?;
         if !store::OPERATIONS.exists(&database).await? {
             return Err(Error::Invalid(
                 "this database holds no ledger: it has no indoubt_schema".into(),

@@ -1,11 +1,17 @@
 //! The pool, which other code shares, and running one statement on it.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use policy_core::Span;
 use policy_core::protocol::postgres::SERIALIZATION_FAILURE;
 use policy_core::serving::MAX_RACES;
+use policy_core::serving::store::{TimeLimits, max_transactions};
 use sqlx::{AssertSqlSafe, Pool};
+use tokio::sync::Semaphore;
 
 use super::sql::{LOCATE, Namespaces};
-use super::{Backend, Value, has_code, shares_sessions};
+use super::{Backend, Borrowed, Value, has_code, shares_sessions, within};
 use crate::Error;
 
 /// Where a statement runs.
@@ -36,19 +42,29 @@ pub struct Database<DB: Backend> {
     pub shares_sessions: bool,
     /// Whether the pool itself ends a transaction that was left open.
     pub lends_idle: bool,
+    /// For each statement. SQLite cannot go silent, and has a busy timeout of its own.
+    pub limit: Option<Duration>,
+    /// How long the server lets a hook or a handler stay silent.
+    pub silence: Option<Span>,
+    /// The ledger's share of the pool, for transactions that the user's code runs in.
+    pub transactions: Arc<Semaphore>,
 }
 
 impl<DB: Backend> Database<DB> {
-    pub async fn locate(pool: Pool<DB>) -> Result<Self, Error> {
+    pub async fn locate(pool: Pool<DB>, limits: TimeLimits) -> Result<Self, Error> {
+        let share = max_transactions(pool.options().get_max_connections());
         let mut database = Self {
             pool,
             namespaces: Namespaces { served: None, calls: None },
             is_serializable: false,
             shares_sessions: false,
             lends_idle: false,
+            limit: (!DB::HAS_ONE_WRITER).then(|| limits.statement.into()),
+            silence: (!DB::HAS_ONE_WRITER).then_some(limits.silence),
+            transactions: Arc::new(Semaphore::new(share as usize)),
         };
         if !DB::HAS_ONE_WRITER {
-            database.shares_sessions = shares_sessions(&database.pool).await?;
+            database.shares_sessions = shares_sessions(&database.pool, database.limit).await?;
             let row = database.fetch(On::Pool, LOCATE, &[]).await?.remove(0);
             database.namespaces =
                 Namespaces { served: DB::text(&row, 0)?, calls: DB::text(&row, 1)? };
@@ -65,22 +81,24 @@ impl<DB: Backend> Database<DB> {
     ) -> sqlx::Result<Vec<DB::Row>> {
         let sql = self.namespaces.qualify(sql);
         match on {
-            On::Transaction(connection) => DB::fetch(connection, AssertSqlSafe(sql), values).await,
+            On::Transaction(connection) => {
+                within(self.limit, DB::fetch(connection, AssertSqlSafe(sql), values)).await
+            }
             On::Pool => self.fetch_alone(&sql, values).await,
         }
     }
 
     /// Where `READ COMMITTED` would wait for a rival's write, a stricter level fails instead.
     async fn fetch_alone(&self, sql: &str, values: &[Value<'_>]) -> sqlx::Result<Vec<DB::Row>> {
-        let mut connection = self.pool.acquire().await?;
+        let mut connection = Borrowed::from(&self.pool, self.limit).await?;
         if !self.lends_idle {
-            make_idle::<DB>(&mut connection).await?;
+            connection.run(|on| Box::pin(make_idle::<DB>(on))).await?;
         }
         let is_write = !sql.starts_with("SELECT");
         let restore = if is_write { DB::sync_commits(&mut connection).await? } else { None };
         let mut tries = 1..MAX_RACES;
         let rows = loop {
-            match DB::fetch(&mut connection, AssertSqlSafe(sql), values).await {
+            match connection.run(|on| DB::fetch(on, AssertSqlSafe(sql), values)).await {
                 Err(error)
                     if has_code(&error, &[SERIALIZATION_FAILURE]) && tries.next().is_some() => {}
                 rows => break rows,

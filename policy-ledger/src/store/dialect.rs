@@ -15,6 +15,7 @@ pub struct Guard {
     /// because sqlx expects to end a transaction itself.
     pub commit: &'static str,
     /// Rolls back whatever is open, if anything is, and undoes what `begin` did to the session.
+    /// It gives a row if the session is read-only, which only the user's code may have been told.
     pub rollback: &'static str,
 }
 
@@ -90,6 +91,13 @@ impl Dialect for sqlx::Sqlite {
 }
 
 #[cfg(feature = "postgres")]
+macro_rules! if_read_only {
+    () => {
+        "; SELECT 1 WHERE current_setting('default_transaction_read_only')::bool OR pg_is_in_recovery()"
+    };
+}
+
+#[cfg(feature = "postgres")]
 impl Dialect for sqlx::Postgres {
     const SQL: sql::Statements = sql::POSTGRES;
     // The session is read-only around the transaction, so a write after a raw `ROLLBACK` fails.
@@ -102,12 +110,15 @@ impl Dialect for sqlx::Postgres {
             sql::guard!()
         ),
         commit: "CLOSE indoubt; RESET default_transaction_read_only; COMMIT; BEGIN",
-        rollback: "ROLLBACK; BEGIN; RESET default_transaction_read_only; END AND CHAIN",
+        rollback: concat!(
+            "ROLLBACK; BEGIN; RESET default_transaction_read_only; END AND CHAIN",
+            if_read_only!()
+        ),
     };
     const SHARED_GUARD: Guard = Guard {
         begin: concat!("BEGIN; ", policy_core::postgres_fail_if_open!(), "; ", sql::guard!()),
         commit: "CLOSE indoubt; COMMIT; BEGIN",
-        rollback: "ROLLBACK; BEGIN",
+        rollback: concat!("ROLLBACK; BEGIN", if_read_only!()),
     };
     const FAIL_IF_OPEN: &'static str = policy_core::protocol::postgres::FAIL_IF_OPEN;
     const UNDO: &'static str =

@@ -36,6 +36,8 @@ pub trait Driver: Database {
         values: &[Value<'_>],
     ) -> Done<'a, Vec<Self::Row>>;
     fn script<'a>(on: &'a mut Self::Connection, sql: &'static str) -> Done<'a, ()>;
+    /// Runs a script, and says whether any of its statements gave a row.
+    fn gives_rows<'a>(on: &'a mut Self::Connection, sql: &'static str) -> Done<'a, bool>;
     fn number(row: &Self::Row, column: usize) -> sqlx::Result<Option<i64>>;
     fn text(row: &Self::Row, column: usize) -> sqlx::Result<Option<String>>;
     fn bytes(row: &Self::Row, column: usize) -> sqlx::Result<Option<Vec<u8>>>;
@@ -75,6 +77,11 @@ where
     fn script<'a>(on: &'a mut DB::Connection, sql: &'static str) -> Done<'a, ()> {
         let running = on.execute(sql);
         Box::pin(async { running.await.map(drop) })
+    }
+
+    fn gives_rows<'a>(on: &'a mut DB::Connection, sql: &'static str) -> Done<'a, bool> {
+        let running = on.fetch_all(sql);
+        Box::pin(async { Ok(!running.await?.is_empty()) })
     }
 
     fn number(row: &DB::Row, column: usize) -> sqlx::Result<Option<i64>> {

@@ -8,39 +8,56 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use policy_core::serving::MAX_RACES;
-use sqlx::Connection;
+use sqlx::{AssertSqlSafe, Connection, SqlSafeStr, SqlStr};
+use sqlx_core::transaction::TransactionManager;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::timeout;
 
 use super::dialect::Guard;
-use super::{Backend, Database, is_busy, make_idle};
+use super::{Backend, Borrowed, Database, is_busy, make_idle, sql};
 use crate::unstoppable::Unstoppable;
 
 /// Dropping it rolls back.
 pub struct Guarded<DB: Backend> {
     /// It is taken once the ledger has ended the transaction, or by the drop.
-    inner: Option<sqlx::Transaction<'static, DB>>,
+    inner: Option<Open<DB>>,
     guard: Guard,
     blocks_commits: Arc<AtomicBool>,
+}
+
+/// In place of sqlx's `Transaction`, whose connection cannot be closed.
+struct Open<DB: Backend> {
+    connection: Borrowed<DB>,
+    _share: OwnedSemaphorePermit,
 }
 
 impl<DB: Backend> Guarded<DB> {
     pub async fn begin(database: &Database<DB>) -> sqlx::Result<Self> {
         let pool = database.pool.clone();
+        let limit = database.limit;
         let guard = if database.shares_sessions { DB::SHARED_GUARD } else { DB::GUARD };
+        let script = database.silence.map_or(SqlStr::from_static(guard.begin), |silence| {
+            AssertSqlSafe(sql::limit_silence(guard.begin, silence)).into_sql_str()
+        });
+        let share = database.transactions.clone().acquire_owned();
+        let share = timeout(pool.options().get_acquire_timeout(), share).await;
+        let share = share.ok().and_then(Result::ok).ok_or(sqlx::Error::PoolTimedOut)?;
         // If it were dropped half way, nothing would reset the session.
         Unstoppable::new(async move {
-            let inner = match pool.begin_with(guard.begin).await {
+            let mut connection = Borrowed::from(&pool, limit).await?;
+            match begin(&mut connection, script.clone()).await {
                 // It also fails on a connection that other code left in a transaction.
                 Err(error @ sqlx::Error::Database(_)) if !is_busy(&error) => {
-                    let mut connection = pool.acquire().await?;
-                    make_idle::<DB>(&mut connection).await?;
-                    let begin = sqlx::SqlStr::from_static(guard.begin);
-                    sqlx::Transaction::begin(connection, Some(begin)).await?
+                    drop(connection);
+                    connection = Borrowed::from(&pool, limit).await?;
+                    connection.run(|on| Box::pin(make_idle::<DB>(on))).await?;
+                    begin(&mut connection, script).await?;
                 }
                 begun => begun?,
-            };
+            }
+            let inner = Some(Open { connection, _share: share });
             let blocks_commits = Arc::new(AtomicBool::new(true));
-            let mut guarded =
-                Self { inner: Some(inner), guard, blocks_commits: blocks_commits.clone() };
+            let mut guarded = Self { inner, guard, blocks_commits: blocks_commits.clone() };
             DB::block_commits(&mut guarded, blocks_commits).await?;
             Ok(guarded)
         })
@@ -56,7 +73,7 @@ impl<DB: Backend> Guarded<DB> {
     pub async fn commit(mut self) -> sqlx::Result<()> {
         self.allow_commit();
         let commit = self.guard.commit;
-        DB::script(&mut self, commit).await?;
+        self.connection().run(|on| DB::script(on, commit)).await?;
         self.release();
         Ok(())
     }
@@ -69,28 +86,49 @@ impl<DB: Backend> Guarded<DB> {
     /// Returns once its locks are released.
     pub async fn rollback(mut self) -> sqlx::Result<()> {
         let script = self.guard.rollback;
-        roll_back::<DB>(&mut self, script).await?;
+        roll_back(self.connection(), script).await?;
         self.release();
         Ok(())
     }
+
+    fn connection(&mut self) -> &mut Borrowed<DB> {
+        &mut self.inner.as_mut().expect("it is open").connection
+    }
+}
+
+async fn begin<DB: Backend>(connection: &mut Borrowed<DB>, script: SqlStr) -> sqlx::Result<()> {
+    connection.run(|on| Box::pin(DB::TransactionManager::begin(on, Some(script)))).await
 }
 
 /// sqlx's own rollback goes by its count of nested transactions, which raw SQL can make wrong.
-async fn roll_back<DB: Backend>(on: &mut DB::Connection, script: &'static str) -> sqlx::Result<()> {
+async fn roll_back<DB: Backend>(
+    connection: &mut Borrowed<DB>,
+    script: &'static str,
+) -> sqlx::Result<()> {
     // sqlx queues the rollback of a nested transaction that is dropped. If that fails, the next
     // statement gets its error, and is not sent.
     let mut tries = 1..MAX_RACES;
-    loop {
-        match DB::script(on, script).await {
+    // Closing a spoilt connection rolls back.
+    while !connection.is_spoilt {
+        match connection.run(|on| DB::gives_rows(on, script)).await {
             Err(sqlx::Error::Database(_)) if tries.next().is_some() => {}
-            ran => break ran?,
+            is_read_only => {
+                connection.is_spoilt |= is_read_only?;
+                break;
+            }
         }
     }
     // After a nested `begin` has failed, sqlx may believe that it has nothing left to end.
-    if !on.is_in_transaction() {
-        let _ = DB::script(on, "ROLLBACK").await;
+    if !connection.is_spoilt && !connection.is_in_transaction() {
+        let _ = connection.run(|on| DB::script(on, "ROLLBACK")).await;
     }
     Ok(())
+}
+
+impl<DB: Backend> Drop for Open<DB> {
+    fn drop(&mut self) {
+        DB::TransactionManager::start_rollback(&mut self.connection);
+    }
 }
 
 impl<DB: Backend> Drop for Guarded<DB> {
@@ -99,7 +137,7 @@ impl<DB: Backend> Drop for Guarded<DB> {
         let Some(mut inner) = self.inner.take() else { return };
         let script = self.guard.rollback;
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            runtime.spawn(async move { roll_back::<DB>(&mut inner, script).await });
+            runtime.spawn(async move { roll_back(&mut inner.connection, script).await });
         }
     }
 }
@@ -108,12 +146,12 @@ impl<DB: Backend> Deref for Guarded<DB> {
     type Target = DB::Connection;
 
     fn deref(&self) -> &DB::Connection {
-        self.inner.as_ref().expect("it is open")
+        &self.inner.as_ref().expect("it is open").connection
     }
 }
 
 impl<DB: Backend> DerefMut for Guarded<DB> {
     fn deref_mut(&mut self) -> &mut DB::Connection {
-        self.inner.as_mut().expect("it is open")
+        self.connection()
     }
 }

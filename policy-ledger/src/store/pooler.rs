@@ -3,17 +3,22 @@
 //! sqlx prepares every query, the user's too. A pooler in transaction mode hands each transaction
 //! to any server connection, so unless it tracks those statements, requests fail at random.
 
+use std::time::Duration;
+
 use sqlx::{Connection, Pool};
 
-use super::{Backend, has_code};
+use super::{Backend, has_code, within};
 use crate::Error;
 
 /// A prepared statement already exists, or does not.
 const MISPLACED_STATEMENT: [&str; 2] = ["42P05", "26000"];
 
 /// Whether a pooler moves sessions between clients. One that also loses statements is refused.
-pub async fn shares_sessions<DB: Backend>(pool: &Pool<DB>) -> Result<bool, Error> {
-    match probe(pool).await {
+pub async fn shares_sessions<DB: Backend>(
+    pool: &Pool<DB>,
+    limit: Option<Duration>,
+) -> Result<bool, Error> {
+    match within(limit, probe(pool)).await {
         Err(error) if has_code(&error, &MISPLACED_STATEMENT) => Err(Error::TransactionPooler),
         // The pool itself may still work, as when it already holds every connection that is allowed.
         probed => Ok(probed.unwrap_or(false)),

@@ -130,8 +130,12 @@ pub struct Calls {
     pub insert: &'static str,
     /// Gives the time if it was written, rather than the record having changed since it was read.
     pub replace: &'static str,
-    /// The same, for a hook's transaction, which must not read the table: see [`Served::lock`]. A
-    /// null for the time says that the record had expired, and the transaction must roll back.
+    /// As `insert` and `replace`, outside any transaction. They soon fail if the row is locked.
+    pub insert_alone: &'static str,
+    pub replace_alone: &'static str,
+    /// As `replace_alone`, for a hook's transaction, which must not read the table: see
+    /// [`Served::lock`]. A null for the time says that the record had expired, and the transaction
+    /// must roll back.
     pub replace_without_reading: &'static str,
     /// Gives the time, and marks the user's transaction for `insert_joined`.
     pub join: &'static str,
@@ -282,8 +286,21 @@ macro_rules! set_call {
     };
 }
 
+macro_rules! replace_call {
+    ($now:literal, $synced:literal, $after_revision:literal) => {
+        concat!(
+            "UPDATE indoubt_calls AS stored",
+            set_call!(),
+            $after_revision,
+            " AND tenant = $1 AND key = $2 AND operation = $3 RETURNING ",
+            $now,
+            $synced
+        )
+    };
+}
+
 macro_rules! calls {
-    ($now:literal, $some_rows:literal, $unlocked:literal, $synced:literal, $join:literal, $if_joined:literal) => {
+    ($now:literal, $some_rows:literal, $unlocked:literal, $synced:literal, $join:literal, $if_joined:literal, $hasty:literal, $unhurried:literal) => {
         Calls {
             database_id: "SELECT MIN(id) FROM indoubt_database \
                 WHERE NOT EXISTS (SELECT 1 FROM indoubt_references CROSS JOIN indoubt_reports WHERE 1 = 0)",
@@ -292,13 +309,12 @@ macro_rules! calls {
                 " FROM indoubt_calls WHERE tenant = $1 AND key = $2 AND operation = $3"
             ),
             insert: concat!(insert_call!("$12"), "NOTHING RETURNING ", $now, $synced),
-            replace: concat!(
-                "UPDATE indoubt_calls AS stored", set_call!(),
-                " AND tenant = $1 AND key = $2 AND operation = $3 RETURNING ", $now, $synced
-            ),
+            replace: replace_call!($now, $synced, ""),
+            insert_alone: concat!(insert_call!("$12", $hasty), "NOTHING RETURNING ", $now, $synced),
+            replace_alone: replace_call!($now, $synced, $hasty),
             replace_without_reading: concat!(
-                insert_call!("NULL"), "UPDATE", set_call!(),
-                " RETURNING CASE WHEN revision > $5 THEN ", $now, " END"
+                insert_call!("NULL", $hasty), "UPDATE", set_call!(),
+                " RETURNING CASE WHEN revision > $5 THEN ", $now, " END", $unhurried
             ),
             join: concat!("SELECT ", $now, $join),
             insert_joined: concat!(insert_call!("$12", $if_joined), "NOTHING RETURNING ", $now, $synced),
@@ -370,11 +386,11 @@ macro_rules! reports {
 }
 
 macro_rules! statements {
-    (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, synced: $synced:literal, joined: [$join:literal, $if_joined:literal], some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:expr,)+) => {
+    (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, synced: $synced:literal, joined: [$join:literal, $if_joined:literal], lock_wait: [$hasty:literal, $unhurried:literal], some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:expr,)+) => {
         Statements {
             now: concat!("SELECT ", $now),
             served: served!($now, $lock, $if_guarded, $synced),
-            calls: calls!($now, $some, $unlocked, $synced, $join, $if_joined),
+            calls: calls!($now, $some, $unlocked, $synced, $join, $if_joined, $hasty, $unhurried),
             reports: reports!($synced),
             $($name: $sql),+
         }
@@ -387,6 +403,7 @@ pub const SQLITE: Statements = statements! {
     if_guarded: "",
     synced: "",
     joined: ["", ""],
+    lock_wait: ["", ""],
     some_rows: ["rowid IN (SELECT rowid", ")"],
     begin: "BEGIN IMMEDIATE; SAVEPOINT indoubt",
     check_transaction: "RELEASE indoubt",
@@ -417,6 +434,17 @@ pub const LOCATE: &str = concat!(
 /// Has a migration create its tables in this schema.
 pub const ENTER_NAMESPACE: &str = "SELECT set_config('search_path', $1, true)";
 
+/// Follows `begin`, and has Postgres end the transaction if its client is silent for `limit`. A frozen
+/// or unreachable process would otherwise keep its locks. A shorter limit of the user's is kept.
+pub fn limit_silence(begin: &str, limit: policy_core::Span) -> String {
+    const SETTING: &str = "'idle_in_transaction_session_timeout'";
+    let millis = (limit.as_micros() / 1_000).min(i32::MAX as u64);
+    format!(
+        "{begin}; SELECT set_config({SETTING}, '{millis}', true) \
+         WHERE current_setting({SETTING})::interval NOT BETWEEN '1ms' AND '{millis}ms'"
+    )
+}
+
 pub const POSTGRES: Statements = statements! {
     now: "(date_part('epoch', clock_timestamp()) * 1000000)::bigint",
     lock: "pg_try_advisory_xact_lock(hashtextextended(concat_ws(chr(31), $1::text, $2::text, $3::text), 0))::int::bigint",
@@ -425,6 +453,12 @@ pub const POSTGRES: Statements = statements! {
     // The setting lasts until the statement's transaction has committed. Every other value syncs.
     synced: ", CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END",
     joined: [", set_config('indoubt.is_joined', '1', true)", " * current_setting('indoubt.is_joined')::bigint"],
+    // The first shortens the statement's own wait for a lock. The second puts the user's back.
+    lock_wait: [
+        " + 0::bigint * length(set_config('indoubt.lock_timeout', current_setting('lock_timeout'), true) \
+         || set_config('lock_timeout', '100ms', true))",
+        ", set_config('lock_timeout', current_setting('indoubt.lock_timeout'), true)"
+    ],
     some_rows: ["ctid = ANY (ARRAY (SELECT ctid", " FOR UPDATE SKIP LOCKED))"],
     begin: concat!("BEGIN; ", guard!()),
     check_transaction: "CLOSE indoubt",

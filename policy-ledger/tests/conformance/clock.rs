@@ -1,9 +1,7 @@
 //! A ledger's clock that moves only when a test says so.
 
-use std::sync::{Arc, Mutex};
-
 use policy_ledger::policy_core::Time;
-use policy_ledger::{Ledger, Maintained, Settings, Span};
+use policy_ledger::{Ledger, Maintained, Settings, Span, testing};
 
 use crate::Db;
 
@@ -11,7 +9,7 @@ pub const MINUTE: Span = Span::from_secs(60);
 pub const HOUR: Span = Span::from_hours(1);
 
 #[derive(Clone)]
-pub struct Clock(Arc<Mutex<Time>>);
+pub struct Clock(testing::Clock);
 
 impl Clock {
     /// It starts after every time in the fixtures.
@@ -20,21 +18,19 @@ impl Clock {
     }
 
     pub fn at(unix_ms: u64) -> Self {
-        Self(Arc::new(Mutex::new(Time::from_millis(unix_ms))))
+        Self(testing::Clock::at(Time::from_millis(unix_ms)))
     }
 
     pub fn drives(&self, settings: Settings) -> Settings {
-        let clock = self.clone();
-        settings.clock(move || clock.now())
+        settings.clock(&self.0)
     }
 
     pub fn now(&self) -> Time {
-        *self.0.lock().unwrap()
+        self.0.now()
     }
 
     pub fn skip(&self, span: Span) {
-        let mut now = self.0.lock().unwrap();
-        *now = *now + span;
+        self.0.advance(span);
     }
 
     /// Lets `span` pass, doing all maintenance as it falls due. Gives how many records that advanced.

@@ -24,6 +24,7 @@ mod errors;
 mod http;
 mod misbehaviour;
 mod outages;
+mod pool;
 mod production;
 mod released;
 mod retention;

@@ -70,8 +70,9 @@ async fn maintenance_rests_between_batches<DB: Db>(store: Store<DB>) {
         std::thread::sleep(Duration::from_millis(50));
         clock.now() + HOUR
     };
-    let maintaining =
-        tokio::spawn(store.open(Settings::new().clock(slow)).await.keep_maintained(Duration::ZERO));
+    let maintaining = tokio::spawn(
+        store.open(Settings::new().time_source(slow)).await.keep_maintained(Duration::ZERO),
+    );
     let (first, second) = (batches.recv().await.unwrap(), batches.recv().await.unwrap());
     maintaining.abort();
     assert!(second - first >= Duration::from_millis(200));

@@ -80,6 +80,21 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
 }
 
 #[wasm_bindgen]
+pub fn limit_silence(begin: &str, silence_ms: f64) -> String {
+    sql::limit_silence(begin, Span::from_millis(silence_ms as u64))
+}
+
+#[wasm_bindgen]
+pub fn spoils_connection(sqlstate: Option<String>) -> bool {
+    policy_core::protocol::postgres::spoils_connection(sqlstate.as_deref())
+}
+
+#[wasm_bindgen]
+pub fn max_transactions(pool_size: u32) -> u32 {
+    policy_core::serving::store::max_transactions(pool_size)
+}
+
+#[wasm_bindgen]
 pub fn qualify(sql: &str, served: Option<String>, calls: Option<String>) -> String {
     sql::Namespaces { served, calls }.qualify(sql)
 }

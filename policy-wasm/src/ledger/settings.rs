@@ -2,7 +2,9 @@
 
 use policy_core::Span;
 use policy_core::serving::durable::MAX_UNMATCHED_REPORTS;
-use policy_core::serving::store::{MAX_COMPARED_BYTES, MAX_DISCARDED_BYTES, defaults};
+use policy_core::serving::store::{
+    LOCK_POLL, MAX_COMPARED_BYTES, MAX_DISCARDED_BYTES, TimeLimits, defaults,
+};
 use policy_core::serving::{Horizons, Rules};
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,10 @@ pub struct Bounds {
     lease_ms: f64,
     poll_after_ms: f64,
     wait_ms: f64,
+    connection_ms: f64,
+    statement_ms: f64,
+    silence_ms: f64,
+    lock_poll_ms: f64,
     concurrency: usize,
     key_header: &'static str,
     pub max_payload_bytes: usize,
@@ -65,10 +71,15 @@ impl Settings {
     }
 
     pub fn bounds(&self) -> Bounds {
+        let limits = TimeLimits::new(self.lease, self.wait);
         Bounds {
             lease_ms: millis(self.lease),
             poll_after_ms: millis(self.poll_after),
             wait_ms: millis(self.wait),
+            connection_ms: millis(limits.connection),
+            statement_ms: millis(limits.statement),
+            silence_ms: millis(limits.silence),
+            lock_poll_ms: millis(LOCK_POLL),
             concurrency: self.concurrency.max(1),
             key_header: defaults::KEY_HEADER,
             max_payload_bytes: self.max_payload_bytes,

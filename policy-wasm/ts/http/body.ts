@@ -57,6 +57,15 @@ export async function readUpTo(
   return bytes;
 }
 
+/** `undefined` if the body is over `maxBytes`. */
+export async function textUpTo(response: Response, maxBytes: number): Promise<string | undefined> {
+  const { body } = response;
+  // It may be another library's, whose body is not a stream.
+  if (!body || !("getReader" in body || Symbol.asyncIterator in body)) return response.text();
+  const bytes = await readUpTo(body, maxBytes);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
 interface Reader {
   read(): Promise<{ done: true } | { done?: false; value: Uint8Array }>;
   cancel(): Promise<unknown>;

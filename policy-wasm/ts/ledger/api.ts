@@ -42,8 +42,15 @@ export interface Settings {
   max_result_bytes?: number | undefined;
   /** Set it to `false` behind a Postgres pooler that does not track prepared statements. */
   prepare?: boolean | undefined;
+  /** Replaces the database's clock, in a test. `testClock` from `indoubt/testing` gives one. */
+  clock?: Clock | undefined;
   /** Told of each error that no caller can be given. The default writes it to the console. */
   onError?: ((error: Error) => void) | undefined;
+}
+
+export interface Clock {
+  /** In milliseconds since 1970. */
+  now(): number;
 }
 
 /** Each period runs from the operation's end. */

@@ -29,21 +29,25 @@ import type { AnyDefinition, Store } from "./store.js";
  */
 export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
   handle: Handle,
-  { onError = logError, prepare = true, ...settings }: Settings = {},
+  { onError = logError, prepare = true, clock: replacement, ...settings }: Settings = {},
 ): Promise<Ledger<TransactionOf<Handle>>> {
   if (typeof onError !== "function") throw new TypeError("onError: expected a function");
   if (typeof prepare !== "boolean") throw new TypeError("prepare: expected true or false");
+  if (replacement !== undefined && !Number.isFinite(replacement?.now?.())) {
+    throw new TypeError("clock: expected testClock() from indoubt/testing");
+  }
   const { Rulebook, statements } = wasm();
   const rules = new Rulebook(settings);
   const bounds: Bounds = rules.bounds();
   const sql: Statements = statements(isSqlite(handle));
-  const database = await databaseOf(handle, sql, bounds.wait_ms, prepare);
+  const clock = new DatabaseClock(sql.now, replacement);
+  const database = await databaseOf(handle, sql, bounds, clock, prepare);
   const store: Store = {
     database,
     sql,
     rules,
     bounds,
-    clock: new DatabaseClock(),
+    clock,
     defined: new Map(),
     finishing: new Set(),
     deliverReports: (matched: string, values: unknown[]) => deliverReports(store, matched, values),
@@ -67,11 +71,12 @@ function logError({ message, cause }: Error): void {
 async function databaseOf(
   handle: unknown,
   sql: Statements,
-  waitMs: number,
+  bounds: Bounds,
+  clock: DatabaseClock,
   prepare: boolean,
 ): Promise<Database> {
-  if (isPool(handle)) return Postgres.open(handle, sql, waitMs, prepare);
-  if (isSqlite(handle)) return new Sqlite(handle, sql, waitMs);
+  if (isPool(handle)) return new Postgres(handle, sql, bounds, clock, prepare).locate();
+  if (isSqlite(handle)) return new Sqlite(handle, sql, bounds.wait_ms, clock);
   const kinds =
     "a pg Pool, a better-sqlite3 database, or a node:sqlite one from Node 22.16 or later";
   throw new TypeError(`database: expected ${kinds}`);

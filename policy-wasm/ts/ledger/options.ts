@@ -2,7 +2,6 @@
 
 import { type Check, type Checks, checkOptions, checks, FUNCTION, TEXT } from "../options.js";
 import type { CallId } from "./calls/api.js";
-import { LedgerError } from "./errors.js";
 import { type Id, wasm } from "./rules.js";
 
 /** More than any name has, so that a huge one is refused without being copied into wasm. */
@@ -75,33 +74,4 @@ export function identify({ tenant, key, operation }: CallId): Id {
   const owner = tenant === undefined ? tenant : shortName("tenant", tenant);
   const id = wasm().identity(owner, shortName("key", key), shortName("operation", operation));
   return id as unknown as Id;
-}
-
-/** JSON, or an error where `JSON.stringify` would lose part of the value in silence. */
-export function toJson(what: string, value: unknown): string {
-  try {
-    const json: string | undefined = JSON.stringify(value, refuseLoss);
-    if (json !== undefined) return json;
-    throw new TypeError("it is undefined");
-  } catch (cause) {
-    const why = `the ${what} is not JSON: ${(cause as Error).message}`;
-    throw new LedgerError("invalid", why, { cause });
-  }
-}
-
-function refuseLoss(name: string, value: unknown): unknown {
-  const kind = lossyKindOf(value);
-  if (!kind) return value;
-  throw new TypeError(`${name ? `\`${name}\`` : "it"} is ${kind}, which cannot be stored`);
-}
-
-function lossyKindOf(value: unknown): string | undefined {
-  if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
-  if (typeof value === "function") return "a function";
-  if (typeof value === "string") {
-    return /\p{Surrogate}/u.test(value) ? "text with half of a surrogate pair" : undefined;
-  }
-  // Plain objects, arrays and a class's instances have no tag. A Map, a FormData and a Blob do.
-  const tag = typeof value === "object" && Object(value)[Symbol.toStringTag];
-  return tag ? `a ${tag}` : undefined;
 }

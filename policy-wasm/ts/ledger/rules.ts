@@ -24,6 +24,7 @@ type Failure =
   | "request_incomplete"
   | "unverified"
   | { request_too_large: number }
+  | { payload_too_large: number }
   | { result_too_large: number }
   | { newer_schema: [found: number, known: number] };
 
@@ -38,6 +39,10 @@ export interface Bounds {
   lease_ms: number;
   poll_after_ms: number;
   wait_ms: number;
+  connection_ms: number;
+  statement_ms: number;
+  silence_ms: number;
+  lock_poll_ms: number;
   concurrency: number;
   key_header: string;
   max_payload_bytes: number;
@@ -57,6 +62,8 @@ export interface Statements extends Sql<"begin" | "check_transaction" | "begin_m
   calls: Sql<
     | OnEitherTable
     | "database_id"
+    | "insert_alone"
+    | "replace_alone"
     | "replace_without_reading"
     | "join"
     | "insert_joined"

@@ -8,7 +8,14 @@ import { observePostgres } from "../engine/classifier.js";
 import { wasm } from "../engine/wasm.js";
 import type { Finding, Phase, Signal } from "../generated.js";
 import { laneOf } from "../lane.js";
-import { type Connection, hasCommitted, isPool, type Pool } from "../ledger/database/pool.js";
+import {
+  type Connection,
+  connect,
+  destroy,
+  hasCommitted,
+  isPool,
+  type Pool,
+} from "../ledger/database/pool.js";
 import { PostgresTx } from "../ledger/database/postgres-tx.js";
 import type { PostgresPool, TransactionOf } from "../ledger/handles.js";
 import { observation } from "../machine.js";
@@ -70,25 +77,29 @@ class Transactions {
   async attempt(attempt: LiveAttempt, call: Call): Promise<Ending> {
     call.statusSeen(attempt, observation(signalOf(undefined, "before_commit")));
     let tx: Connection;
+    let isLent = false;
+    // Closing the connection rolls back.
+    const close = (): void => {
+      if (isLent) destroy(tx);
+      isLent = false;
+    };
     try {
-      tx = await this.pool.connect();
+      tx = await connect(this.pool, close);
     } catch (error) {
       return [signalOf(error, "connecting"), { error }];
     }
-    let isLent = true;
-    const giveBack = (mustClose: boolean): void => {
-      if (isLent) tx.release(mustClose);
-      isLent = false;
-    };
-    // Closing the connection rolls back. With no listener, its error would end the process.
-    const close = (): void => giveBack(true);
-    tx.on("error", close);
+    isLent = true;
     attempt.signal.addEventListener("abort", close);
     const ending = await this.#run(tx, attempt, call);
     const isClean =
       ending[0] === "success" || (isLent && (await tx.query("ROLLBACK").catch(ignore)));
-    if (isClean && isLent) tx.off("error", close);
-    giveBack(!isClean);
+    // The connection itself may be at fault, as when a failover has left it read-only.
+    if (!isClean || ending[0] === signalOf(undefined, "before_commit")) close();
+    if (isLent) {
+      isLent = false;
+      tx.off("error", close);
+      tx.release(false);
+    }
     return ending;
   }
 

@@ -27,7 +27,7 @@ export async function openStore(t, kind) {
   let skipped = 0;
   const [handles, errors] = [[], []];
   t.after(() => Promise.all(handles.map((it) => (it.end ? it.end() : it.close()))));
-  const another = () => handles[handles.push(connect(url)) - 1];
+  const another = (options) => handles[handles.push(connect(url, options)) - 1];
   const database = another();
   const store = {
     ...{ url, folder, isPostgres, database, another, errors },

@@ -20,6 +20,8 @@ pub enum Fault {
     Delay(Duration),
     /// Drops the chunk, and closes both sides.
     Cut,
+    /// Drops the chunk and all that follows it, and closes neither side.
+    Silence,
     /// Closes the client's side now, and delivers the chunk to the server after this long.
     CutThenDeliver(Duration),
 }
@@ -68,6 +70,7 @@ async fn carry(
             Fault::None => {}
             Fault::Delay(delay) => tokio::time::sleep(delay).await,
             Fault::Cut => return None,
+            Fault::Silence => std::future::pending().await,
             Fault::CutThenDeliver(delay) => return Some((delay, buffer[..length].into())),
         }
         to.write_all(&buffer[..length]).await.ok()?;

@@ -25,6 +25,7 @@ mod protocol;
 mod reference;
 mod reports;
 mod review;
+mod sample;
 mod standing;
 mod waiting;
 
@@ -35,4 +36,5 @@ pub use protocol::{Action, Command, Event, Moment, Obstacle, Row};
 pub use reference::Reference;
 pub use reports::{MAX_UNMATCHED_REPORTS, ReportedAs, Subject, keep_unmatched};
 pub use review::ReviewCause;
+pub use sample::Sample;
 pub use standing::{Schedule, Stage, Standing};

@@ -4,12 +4,14 @@
 mod failure;
 mod identity;
 mod message;
+mod pool;
 mod reply;
 mod row;
 
 pub use failure::Failure;
 pub use identity::{check_identity, check_name, check_text, events_from};
 pub use message::Message;
+pub use pool::{LOCK_POLL, TimeLimits, max_transactions};
 pub use reply::Reply;
 pub use row::{Columns, Row, json, parsed};
 

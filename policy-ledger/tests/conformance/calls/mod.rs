@@ -10,6 +10,7 @@ mod recording;
 mod reports;
 mod requests;
 mod soak;
+mod testing;
 mod worker;
 
 use std::collections::{HashMap, VecDeque};

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use policy_core::call::Recap;
 use policy_core::evidence::Finding;
-use policy_core::serving::durable::{self, Action, DurableCall, Event, Moment, Obstacle, Row};
+use policy_core::serving::durable::{
+    self, Action, DurableCall, Event, Moment, Obstacle, Row, Sample,
+};
 use policy_core::serving::store::{Failure, parsed};
 use policy_core::{Policy, Span};
 use serde::Deserialize;
@@ -107,6 +109,13 @@ impl Machine {
 #[wasm_bindgen]
 pub fn outcome_of(stored: JsValue) -> Result<JsValue, JsValue> {
     to_js(&Outcome::of(&Row::try_from(from_js::<Stored>(stored)?)?.call, true))
+}
+
+/// A ready-made outcome, for a user's test.
+#[wasm_bindgen]
+pub fn sample_outcome(state: &JsValue, result: Option<String>) -> Result<JsValue, JsValue> {
+    let sample: Sample = crate::typed::read("state", state)?;
+    to_js(&sample.call(result).as_ref().map(|call| Outcome::of(call, false)))
 }
 
 impl From<Now> for Moment {

@@ -11,6 +11,7 @@ import {
   type Steps,
   step,
 } from "../database/database.js";
+import { isLocked, whenUnlocked } from "../database/locks.js";
 import type { Action, Id, Moment, Task, Told, Write } from "../rules.js";
 import type { Defined, Store } from "../store.js";
 import { sleep, within } from "../timers.js";
@@ -100,12 +101,14 @@ export class Driver {
   }
 
   *#carryOut(action: Action, machine: Machine): Steps<Told> {
+    const { database, bounds } = this.store;
     switch (action.kind) {
       case "insert":
       case "replace":
-        return yield* this.#write(this.on, action);
+        if (this.on !== database) return yield* this.#write(this.on, action);
+        return yield* whenUnlocked(bounds, this.caller, () => this.#writeAlone(action));
       case "hook":
-        return yield* step(this.#runHook(action, machine));
+        return yield* whenUnlocked(bounds, this.caller, () => step(this.#runHook(action, machine)));
       case "send": {
         const { told, error } = yield* step(send(this, this.#defined, action.key, action.terms));
         this.#error = error;
@@ -138,11 +141,27 @@ export class Driver {
     return { read: stored };
   }
 
+  *#writeAlone(write: Write): Steps<Told> {
+    const { database, sql } = this.store;
+    try {
+      return yield* this.#write(database, write);
+    } catch (error) {
+      // An insert also waits for a transaction that only changes the row, as a hook's does.
+      const mayExist = write.kind === "insert" && isLocked(error);
+      if (mayExist && (yield* step(database.query(sql.calls.read, this.id)))[0]) return "rival_won";
+      throw error;
+    }
+  }
+
   *#write(on: Queries, { kind, columns, keeps_payload }: Write): Steps<Told> {
     const { calls } = this.store.sql;
     const asked = new Stopwatch();
     const insert = on.isUnproven ? calls.insert_joined : calls.insert;
-    const sql = { insert, replace: calls.replace, hook: calls.replace_without_reading }[kind];
+    const hook = calls.replace_without_reading;
+    const sql =
+      on === this.store.database
+        ? { insert: calls.insert_alone, replace: calls.replace_alone, hook }[kind]
+        : { insert, replace: calls.replace, hook }[kind];
     // A payload is written once, and afterwards only kept or deleted.
     const payload = kind === "insert" ? this.payload : Number(keeps_payload);
     const [written] = yield* step(on.query(sql, [...this.id, ...columns, payload]));

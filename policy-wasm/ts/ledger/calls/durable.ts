@@ -1,8 +1,9 @@
 // Making durable calls of one operation.
 
 import { awaitEach, inTransactionOf, type Queries, type Steps } from "../database/database.js";
-import { check, identify, shortName, toJson } from "../options.js";
-import { type Id, type Proposal, wasm } from "../rules.js";
+import { exactJson } from "../json.js";
+import { check, identify, shortName } from "../options.js";
+import { failure, type Id, type Proposal, wasm } from "../rules.js";
 import type { Defined, Store } from "../store.js";
 import type {
   CallKey,
@@ -29,8 +30,8 @@ export function durable(
     caller?: Caller,
   ): Steps<DurableOutcome> {
     const wire_key = options.wireKey && shortName("wireKey", options.wireKey);
-    // What is past the limit need not be copied into wasm for it to be refused.
-    const payload = toJson("payload", given).slice(0, bounds.max_payload_bytes + 1);
+    const payload = exactJson("payload", given, bounds.max_payload_bytes);
+    if (payload === undefined) throw failure({ payload_too_large: bounds.max_payload_bytes });
     const proposal: Proposal = { payload, wire_key };
     const driver = Object.assign(new Driver(store, idOf(options), on), { payload, caller });
     yield* driver.readClock();

@@ -3,7 +3,7 @@
 import { timeoutError } from "../../abort.js";
 import type { Answer, Attempt, Lookup, Outcome, RunOptions } from "../../api.js";
 import { Call, type Work } from "../../call.js";
-import { jsonWithoutCredentials } from "../../credentials.js";
+import { textUpTo } from "../../http/body.js";
 import { prepare } from "../../http/request.js";
 import { fetchWork } from "../../http/send.js";
 import { type Setup, setUp } from "../../options.js";
@@ -11,6 +11,7 @@ import { isResponse } from "../../outcome.js";
 import { runWork } from "../../run.js";
 import { Flag, key_from_header } from "../../wasm/client.js";
 import { latest, type Reading } from "../clock.js";
+import { resultJson } from "../json.js";
 import { textOf } from "../options.js";
 import type { Ending, Id, LookupTerms, SendTerms, Told } from "../rules.js";
 import type { Defined, Store } from "../store.js";
@@ -190,10 +191,11 @@ export async function look(
 async function resultOf(store: Store, value: unknown): Promise<string | undefined> {
   const { lease_ms, max_result_bytes } = store.bounds;
   try {
-    const body =
-      isResponse(value) && (await within(lease_ms, value.text(), () => timeoutError("The body")));
-    const json = jsonWithoutCredentials(isResponse(value) ? { status: value.status, body } : value);
-    return json?.slice(0, max_result_bytes + 1);
+    if (!isResponse(value)) return resultJson(value, max_result_bytes);
+    const reading = textUpTo(value, max_result_bytes);
+    const body = await within(lease_ms, reading, () => timeoutError("The body"));
+    if (body === undefined) return undefined;
+    return resultJson({ status: value.status, body }, max_result_bytes);
   } catch (error) {
     store.report("a durable call's result was not stored", error);
     return undefined;

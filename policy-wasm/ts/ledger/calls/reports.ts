@@ -1,7 +1,6 @@
 // What a destination says by itself: finding the calls that a report names, and keeping one that
 // names none yet.
 
-import { jsonWithoutCredentials } from "../../credentials.js";
 import {
   awaitEach,
   inTransactionOf,
@@ -10,6 +9,7 @@ import {
   step,
 } from "../database/database.js";
 import { hasCode } from "../errors.js";
+import { resultJson } from "../json.js";
 import { check, identify, shortName, textOf } from "../options.js";
 import { type Id, wasm } from "../rules.js";
 import type { Store } from "../store.js";
@@ -84,7 +84,7 @@ function reportOf(store: Store, call: ReportedCall, finding: ReportedAs, result:
 /** A result that cannot be stored is left out, since the finding matters more. */
 function storable(store: Store, result: unknown): string | undefined {
   try {
-    return jsonWithoutCredentials(result)?.slice(0, store.bounds.max_result_bytes + 1);
+    return resultJson(result, store.bounds.max_result_bytes);
   } catch (error) {
     store.report("a report's result was not stored", error);
     return undefined;

@@ -2,8 +2,9 @@
 
 import type { Row } from "../database/database.js";
 import { hasCode } from "../errors.js";
-import { check, identify, shortName, toJson } from "../options.js";
-import { wasm } from "../rules.js";
+import { exactJson } from "../json.js";
+import { check, identify, shortName } from "../options.js";
+import { failure, wasm } from "../rules.js";
 import type { Store } from "../store.js";
 import type { CallId, CallInReview, DurableOutcome, Resolution } from "./api.js";
 import { takeTurn } from "./driver.js";
@@ -44,8 +45,10 @@ export async function resolve(
 ): Promise<DurableOutcome> {
   check("resolve", options);
   const [resolution, by] = [shortName("resolution", given), shortName("by", options.by)];
-  const json = options.result === undefined ? undefined : toJson("result", options.result);
-  const result = json?.slice(0, store.bounds.max_result_bytes + 1);
+  const limit = store.bounds.max_result_bytes;
+  const hasResult = options.result !== undefined;
+  const result = hasResult ? exactJson("result", options.result, limit) : undefined;
+  if (hasResult && result === undefined) throw failure({ result_too_large: limit });
   return takeTurn(store, identify(Object(call)), { resolve: { resolution, result, by } });
 }
 

@@ -3,7 +3,8 @@
 import type { Row } from "./database.js";
 
 export interface Pool extends Pick<Connection, "query"> {
-  connect(): Promise<Connection>;
+  readonly options?: { max?: number };
+  connect(callback: (error: unknown, connection: Connection) => void): void;
 }
 
 export interface Connection {
@@ -13,6 +14,7 @@ export interface Connection {
   readyForQuery?: boolean;
   /** `I` if no transaction is open. Only recent versions of pg have it. */
   getTransactionStatus?(): string | null;
+  readonly connection?: { stream?: { destroy?(): void } };
   query(query: string | object): Promise<Answer>;
   release(destroy: boolean): void;
   on(event: "error", listener: () => void): void;
@@ -23,6 +25,26 @@ export interface Answer {
   command: string;
   rows: Row[];
   fields: { dataTypeID: number }[];
+}
+
+/**
+ * An error with no listener ends the process. One can come in the same packet as the handshake,
+ * before a promise's reaction could add a listener, so the pool is given a callback.
+ */
+export function connect(pool: Pool, onError: () => void): Promise<Connection> {
+  return new Promise((resolve: (it: Connection) => void, reject: (error: unknown) => void) =>
+    pool.connect((error: unknown, connection: Connection) => {
+      if (error) return reject(error);
+      connection.on("error", onError);
+      resolve(connection);
+    }),
+  );
+}
+
+/** By itself, pg would wait for a silent server to say goodbye. */
+export function destroy(connection: Connection): void {
+  connection.release(true);
+  connection.connection?.stream?.destroy?.();
 }
 
 /** To the `COMMIT` of a transaction that has failed, Postgres answers `ROLLBACK`, and no error. */

@@ -32,7 +32,12 @@ export class PostgresTx {
   #hasEnded = false;
   #unanswered = 0;
 
-  constructor(connection: Connection, rules: NestingRules) {
+  /** `watch` is given each statement that the user's code runs, and can fail it. */
+  constructor(
+    connection: Connection,
+    rules: NestingRules,
+    private readonly watch: (running: unknown) => unknown = (running: unknown) => running,
+  ) {
     this.#client = connection as Client;
     this.#nesting = new Nesting(rules, "postgres");
     // An ORM that is given a client may release or end it, out of habit.
@@ -79,7 +84,7 @@ export class PostgresTx {
       rewritten || query.callback ? { ...query, ...rewritten, callback: undefined } : query;
     this.#unanswered++;
     try {
-      return await this.#client.query(sent, values);
+      return await this.watch(this.#client.query(sent, values));
     } catch (error) {
       if (text !== undefined) this.#nesting.abandon();
       throw error;

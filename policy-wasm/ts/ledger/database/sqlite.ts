@@ -1,5 +1,6 @@
 // A `node:sqlite` or better-sqlite3 database: one connection, which the whole process shares.
 
+import type { DatabaseClock } from "../clock.js";
 import { databaseError, hasCode, LedgerError } from "../errors.js";
 import { type ConnectionStatements, failure, type Statements, wasm } from "../rules.js";
 import { isPromise, sleep } from "../timers.js";
@@ -50,6 +51,7 @@ export class Sqlite implements Database {
     readonly handle: Handle,
     private readonly sql: Statements,
     private readonly waitMs: number,
+    private readonly clock: DatabaseClock,
   ) {
     this.#lender = SqliteTx.of(handle, wasm());
   }
@@ -143,7 +145,8 @@ export class Sqlite implements Database {
     return attempt(() => isInTransaction(this.handle));
   }
 
-  #rows(sql: string, values: readonly unknown[] = []): Row[] {
+  #rows(given: string, values: readonly unknown[] = []): Row[] {
+    const sql = this.clock.retime(given);
     return attempt(() => {
       const statement = this.#statements.get(sql) ?? this.handle.prepare(sql);
       this.#statements.set(sql, statement);

@@ -1,0 +1,16 @@
+// Makes one durable call, and freezes inside its hook.
+
+import { writeSync } from "node:fs";
+import { createClient } from "indoubt";
+import { openLedger } from "indoubt/ledger";
+import { connect } from "./connect.js";
+
+const ledger = await openLedger(connect(process.argv[2]), { lease: "2s" });
+const charge = ledger.define("charge", createClient(), {
+  run() {},
+  onSettled() {
+    writeSync(1, "in the hook\n");
+    process.kill(process.pid, "SIGSTOP");
+  },
+});
+await charge.call(12, { key: "k" });
