@@ -37,6 +37,12 @@ part_calls() {
   OPERATIONS=100000 cargo test --locked --release -p policy-ledger --all-features --test conformance -- --nocapture --test-threads=1 no_call_is_duplicated
 }
 
+part_node_calls() {
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  node --test --test-reporter=spec tests/ledger/calls.soak.js
+}
+
 part_payouts() {
   install_node_tools
   bash policy-wasm/build/build.sh
@@ -78,4 +84,4 @@ part_fuzz() {
   SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
-run_parts "features runtimes load endings calls payouts released starved install walk fuzz mutants" "$@"
+run_parts "features runtimes load endings calls node_calls payouts released starved install walk fuzz mutants" "$@"
