@@ -6,6 +6,7 @@ import { durableOutcome, testClock } from "indoubt/testing";
 import { recipe } from "../client/support/recipes.js";
 import { until } from "../client/support/setup.js";
 import { KEYED, OPAQUE, openShop, summary } from "./support/bank.js";
+import { SQLITE } from "./support/connect.js";
 import { onBoth } from "./support/stores.js";
 
 onBoth("a process stops during a send, and a day passes", async (store) => {
@@ -54,7 +55,7 @@ onBoth("retries and retention go by the clock, wherever it starts", async (store
   await assert.rejects(store.open({ clock: Date.now() }), TypeError);
 });
 
-test("the manual's test passes a day", async () => {
+test("the manual's test passes a day", { skip: SQLITE !== "better-sqlite3" }, async () => {
   assert.equal((await recipe("In your own tests", {}, "node-ledger.md")).kind, "succeeded");
 });
 
