@@ -6,7 +6,7 @@ import { createServer } from "node:net";
 import { test } from "node:test";
 import { createClient } from "indoubt";
 import { transaction } from "indoubt/pg";
-import { until } from "../client/support/setup.js";
+import { never, until } from "../client/support/setup.js";
 import { KEYED, OPAQUE, openShop } from "./support/bank.js";
 import { connect, inTransaction } from "./support/connect.js";
 import { inPgHosts } from "./support/hosts.js";
@@ -66,6 +66,16 @@ test("a worker and an endpoint outlast a connection that goes silent", async (t)
     endpoint(EFFECT, "reply swallowed"),
     endpoint("COMMIT", "reply swallowed"),
   ]);
+});
+
+onPostgres("a handler that never returns loses its key and its connection", async (store) => {
+  const ledger = await store.open(BRIEF, store.another({ max: 1 }));
+  let runs = 0;
+  const order = ledger.endpoint(() => (++runs === 1 ? never() : { status: 201 }), { tenant: "a" });
+  order(post("k"));
+  await until(() => runs === 1);
+  await until(async () => (await order(post("k"))).ok);
+  assert.equal(runs, 2);
 });
 
 const READ_ONLY = "SET default_transaction_read_only = on";

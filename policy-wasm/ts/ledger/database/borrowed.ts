@@ -24,6 +24,7 @@ export interface Lender {
 }
 
 export class Borrowed implements Session {
+  onGiveBack: (() => void) | undefined;
   #connection!: Connection;
   #isOurs = false;
   #hasCommitted = false;
@@ -142,6 +143,7 @@ export class Borrowed implements Session {
       this.#connection.off("error", this.#destroy);
       this.#connection.release(false);
     }
+    this.onGiveBack?.();
   }
 
   #rows(sql: string, values?: readonly unknown[]): Promise<Row[]> {

@@ -1,7 +1,6 @@
 // A `pg` Pool.
 
 import type { DatabaseClock } from "../clock.js";
-import { databaseError } from "../errors.js";
 import { type Bounds, failure, type Statements, wasm } from "../rules.js";
 import { within } from "../timers.js";
 import { Borrowed, type Lender, MARK_IS_GONE, rowsOf, unanswered } from "./borrowed.js";
@@ -78,14 +77,21 @@ export class Postgres implements Database, Lender {
     steps: (session: Session) => Steps<Result>,
   ): Promise<Result> {
     // A migration can take any time, to index a large table.
-    if (begin === this.sql.begin_migration) return this.#transact(begin, Infinity, steps);
-    await this.#share.take(this.bounds.connection_ms).catch((error: unknown) => {
-      throw databaseError(error);
-    });
+    const isMigration = begin === this.sql.begin_migration;
+    const giveBackShare = await this.#share.take(
+      isMigration ? Infinity : this.bounds.connection_ms,
+    );
+    let borrowed: Borrowed | undefined;
     try {
-      return await this.#transact(this.#begin, this.bounds.statement_ms, steps);
+      borrowed = await Borrowed.from(this, isMigration ? Infinity : this.bounds.statement_ms);
+      // A handler can outlast its connection, and may never return.
+      borrowed.onGiveBack = giveBackShare;
+      await borrowed.begin(isMigration ? begin : this.#begin);
+      return await awaitEach(steps(borrowed));
     } finally {
-      this.#share.giveBack();
+      await borrowed?.rollBack();
+      borrowed?.giveBack();
+      giveBackShare();
     }
   }
 
@@ -110,21 +116,6 @@ export class Postgres implements Database, Lender {
     const text = this.#qualified.get(sql) ?? wasm().qualify(sql, ...this.#namespaces);
     this.#qualified.set(sql, text);
     return { text, values, name: this.prepare ? nameOf(text) : undefined, rowMode: "array" };
-  }
-
-  async #transact<Result>(
-    begin: string,
-    limitMs: number,
-    steps: (session: Session) => Steps<Result>,
-  ): Promise<Result> {
-    const borrowed = await Borrowed.from(this, limitMs);
-    try {
-      await borrowed.begin(begin);
-      return await awaitEach(steps(borrowed));
-    } finally {
-      await borrowed.rollBack();
-      borrowed.giveBack();
-    }
   }
 }
 

@@ -1,5 +1,6 @@
 // The part of a pool that hooks and handlers may hold. Every ledger on that pool has the same one.
 
+import { databaseError } from "../errors.js";
 import { wasm } from "../rules.js";
 import { within } from "../timers.js";
 import type { Pool } from "./pool.js";
@@ -20,12 +21,18 @@ export class Share {
     return share;
   }
 
-  /** Takes one connection's worth, in order of arrival. */
-  async take(waitMs: number): Promise<void> {
-    if (this.free > 0) {
-      this.free--;
-      return;
-    }
+  /** Takes one connection's worth, in order of arrival. What it gives can be called twice. */
+  async take(waitMs: number): Promise<() => void> {
+    if (this.free > 0) this.free--;
+    else await this.#wait(waitMs);
+    let isHeld = true;
+    return (): void => {
+      if (isHeld) this.#giveBack();
+      isHeld = false;
+    };
+  }
+
+  async #wait(waitMs: number): Promise<void> {
     let admit = (): void => {};
     const admitted = new Promise<void>((resolve: () => void) => {
       admit = resolve;
@@ -33,11 +40,13 @@ export class Share {
     this.#waiting.add(admit);
     await within(waitMs, admitted, () => {
       this.#waiting.delete(admit);
-      return new Error(`hooks and handlers held their share of the pool for ${waitMs} ms`);
+      return databaseError(
+        new Error(`hooks and handlers held their share of the pool for ${waitMs} ms`),
+      );
     });
   }
 
-  giveBack(): void {
+  #giveBack(): void {
     const [admit] = this.#waiting;
     if (!admit) this.free++;
     else if (this.#waiting.delete(admit)) admit();
