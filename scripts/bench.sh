@@ -31,4 +31,10 @@ part_waiting() {
   node tests/ledger/benches/waiting.js
 }
 
-run_parts "check storm rust ledger calls waiting typescript node" "$@"
+part_worker() {
+  install_node_tools
+  bash policy-wasm/build/build.sh
+  node tests/ledger/benches/worker.js
+}
+
+run_parts "check storm rust ledger calls waiting worker typescript node" "$@"

@@ -59,7 +59,7 @@ pub enum Error {
          grant this role SELECT on indoubt_schema and SELECT, INSERT, UPDATE and DELETE on \
          indoubt_operations; for durable calls, run durable::schema_sql(), and grant the first on \
          indoubt_calls_schema and indoubt_database, and the second on indoubt_calls, \
-         indoubt_references and indoubt_reports: {0}"
+         indoubt_references, indoubt_reports and indoubt_pauses: {0}"
     )]
     CannotMigrate(#[source] sqlx::Error),
     /// A connection pooler loses prepared statements between transactions.

@@ -26,6 +26,8 @@ pub struct Settings {
     pub(crate) max_payload_bytes: usize,
     #[cfg(feature = "durable")]
     pub(crate) concurrency: usize,
+    #[cfg(feature = "durable")]
+    pub(crate) on_review: Option<crate::durable::OnReview>,
     pub(crate) reconciler: Option<Reconciler>,
     clock: Option<Arc<dyn Fn() -> Time + Send + Sync>>,
 }
@@ -41,6 +43,8 @@ impl Default for Settings {
             max_payload_bytes: defaults::MAX_BYTES,
             #[cfg(feature = "durable")]
             concurrency: defaults::CONCURRENCY,
+            #[cfg(feature = "durable")]
+            on_review: None,
             reconciler: None,
             clock: None,
         }

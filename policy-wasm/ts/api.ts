@@ -50,12 +50,21 @@ export interface AdapterOptions {
   onOutcome?: ((outcome: Outcome) => void) | undefined;
 }
 
-/** For `indoubt/otel`, which makes these. It is called as each call begins. */
-export type Telemetry = (client: unknown) => {
-  see(event: CallEvent): void;
-  /** Calls `start`, which begins the attempt. */
-  within(send: Extract<Decision, { type: "send" }>, start: () => void): void;
-};
+/** For `indoubt/otel`, which makes these. */
+export interface Telemetry {
+  /** It is called as each call begins. */
+  (
+    client: unknown,
+  ): {
+    see(event: CallEvent): void;
+    /** Calls `start`, which begins the attempt. */
+    within(send: Extract<Decision, { type: "send" }>, start: () => void): void;
+  };
+  /** The active span's, for a durable call to store. */
+  traceparent?(): string | undefined;
+  /** Calls `start` as part of that trace. */
+  follow?(traceparent: string, start: () => void): void;
+}
 
 export interface ClientMetrics extends Metrics {
   in_flight: number;

@@ -366,7 +366,7 @@ result_is_unreadable?: boolean,
  * Whether the call ends as soon as the destination says that it has the work, because a stored
  * record will wait for the answer. Default no.
  */
-ends_when_accepted?: boolean, resumed: Resumed | null, };
+has_record?: boolean, resumed: Resumed | null, };
 
 /**
  * Why a cancellation began.

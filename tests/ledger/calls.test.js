@@ -240,7 +240,7 @@ onBoth("a hook that keeps failing goes to review, and is not swept", async (stor
   const shop = await openShop(store, OPAQUE, broken);
   await shop.call();
   assert.equal(await shop.after(100 * HOUR), "succeeded: hook_failed");
-  assert.equal(store.errors.length, 3);
+  assert.equal(store.errors.filter((it) => it.includes("a hook that failed")).length, 3);
   const mended = await openShop(store, OPAQUE);
   await mended.ledger.reopen(ID, BY);
   assert.deepEqual([await mended.after(MINUTE), await store.count()], [CHARGED, 1]);

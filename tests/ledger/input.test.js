@@ -131,7 +131,7 @@ onPostgres("a role without CREATE is told what to run, and then works", async (s
   await assert.rejects(store.open({}, pool), { code: "cannot_migrate", message: /schemaSql/ });
   await store.database.query(`${schemaSql().join("")}
     GRANT SELECT ON indoubt_schema, indoubt_calls_schema, indoubt_database TO app;
-    GRANT SELECT, INSERT, UPDATE, DELETE ON indoubt_operations, indoubt_calls, indoubt_references, indoubt_reports TO app`);
+    GRANT SELECT, INSERT, UPDATE, DELETE ON indoubt_operations, indoubt_calls, indoubt_references, indoubt_reports, indoubt_pauses TO app`);
   const echo = (await store.open({}, pool)).define("echo", createClient(), { run: (it) => it });
   assert.equal((await echo.call(1, { key: "k" })).result, 1);
   await pool.end();

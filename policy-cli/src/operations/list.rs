@@ -8,7 +8,7 @@ use policy_ledger::{Backend, Error, Ledger, OperationId};
 use serde_json::json;
 
 use super::Scope;
-use super::story::{add_waiting, age, heading, why};
+use super::story::{add_call_details, age, heading, why};
 use crate::answer::{Answer, Failure, Status};
 use crate::text::{paragraph, table};
 
@@ -44,7 +44,7 @@ pub async fn list<DB: Backend>(
         let mut line = heading(listed);
         let (stage, why, age) = match ledger.overview(listed.kind, &listed.id).await {
             Ok(it) => {
-                add_waiting(&mut line, &it);
+                add_call_details(&mut line, &it);
                 (it.stage.name(), why(&it), age(it.read_at.since(listed.created_at)))
             }
             Err(Error::Damaged(_)) => ("review", "damaged", String::new()),

@@ -2,6 +2,7 @@
 
 mod database;
 mod list;
+mod selection;
 mod settle;
 mod show;
 mod story;
@@ -32,7 +33,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Scope {
     /// sqlite://PATH or postgres://... A Postgres password can be given in PGPASSWORD
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", env = "DATABASE_URL", hide_env_values = true)]
     database: String,
     /// Only this tenant's
     #[arg(long, value_name = "NAME")]
@@ -59,9 +60,9 @@ pub fn perform(command: &Command) -> Result<Answer, Failure> {
     let runtime = runtime.map_err(|error| Failure::new(error.to_string()))?;
     let scope = match command {
         Command::List(list::Arguments { scope, .. }) => scope,
-        Command::Show(show::Arguments { target, .. })
-        | Command::Resolve(settle::Resolve { target, .. })
-        | Command::Reopen(settle::Reopen { target, .. }) => &target.scope,
+        Command::Show(show::Arguments { target, .. }) => &target.scope,
+        Command::Resolve(settle::Resolve { selection, .. })
+        | Command::Reopen(settle::Reopen { selection, .. }) => &selection.scope,
     };
     runtime.block_on(async {
         match database::open(&scope.database).await? {
@@ -95,16 +96,10 @@ impl Scope {
         filter.kind = self.kind.as_deref().and_then(kind_named);
         filter
     }
-}
 
-fn kind_named(name: &str) -> Option<Kind> {
-    [Kind::Call, Kind::Served].into_iter().find(|kind| kind.name() == name)
-}
-
-impl Target {
-    async fn find<DB: Backend>(&self, ledger: &Ledger<DB>) -> Result<Listed, Failure> {
-        let (mut filter, key) = (self.scope.filter(), &self.key);
-        filter.key = Some(key.clone());
+    async fn find<DB: Backend>(&self, ledger: &Ledger<DB>, key: &str) -> Result<Listed, Failure> {
+        let mut filter = self.filter();
+        filter.key = Some(key.into());
         let mut found = ledger.list(&filter, MOST_CANDIDATES).await?;
         if found.is_empty() {
             filter.destination_id = filter.key.take();
@@ -131,4 +126,8 @@ impl Target {
             }
         }
     }
+}
+
+fn kind_named(name: &str) -> Option<Kind> {
+    [Kind::Call, Kind::Served].into_iter().find(|kind| kind.name() == name)
 }

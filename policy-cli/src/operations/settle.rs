@@ -5,14 +5,13 @@ use policy_ledger::operations::{Kind, Listed};
 use policy_ledger::{Backend, Ledger, OperationId, Resolution};
 use serde_json::value::RawValue;
 
-use super::Target;
-use super::show::told;
+use super::selection::Selection;
 use crate::answer::{Answer, Failure};
 
 #[derive(clap::Args)]
 pub struct Resolve {
     #[command(flatten)]
-    pub target: Target,
+    pub selection: Selection,
     /// What you found
     #[arg(long = "as", value_name = "FINDING")]
     finding: Finding,
@@ -20,7 +19,7 @@ pub struct Resolve {
     #[arg(long, value_name = "NAME")]
     by: String,
     /// With committed, the result that callers and the hook are given. A durable call's is JSON
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", conflicts_with_all = ["all", "from"])]
     result: Option<String>,
     /// Which effect, counted from 1, if a served operation has several whose outcome is unknown
     #[arg(long, value_name = "NUMBER", value_parser = clap::value_parser!(u8).range(1..))]
@@ -43,7 +42,7 @@ enum Finding {
 #[derive(clap::Args)]
 pub struct Reopen {
     #[command(flatten)]
-    pub target: Target,
+    pub selection: Selection,
     /// Your name, for the record
     #[arg(long, value_name = "NAME")]
     by: String,
@@ -56,24 +55,26 @@ pub async fn resolve<DB: Backend>(
     if arguments.result.is_some() && arguments.finding != Finding::Committed {
         return Err(Failure::new("--result goes only with --as committed"));
     }
-    let Listed { kind, id, .. } = arguments.target.find(ledger).await?;
-    match kind {
-        Kind::Call => resolve_call(ledger, &id, arguments).await?,
-        Kind::Served => resolve_served(ledger, &id, arguments).await?,
-    }
-    Ok(told(&ledger.overview(kind, &id).await?))
+    let finding = clap::ValueEnum::to_possible_value(&arguments.finding).unwrap_or_default();
+    let resolve = async |Listed { kind, id, .. }: &Listed| match kind {
+        Kind::Call => resolve_call(ledger, id, arguments).await,
+        Kind::Served => resolve_served(ledger, id, arguments).await,
+    };
+    arguments
+        .selection
+        .change(ledger, &format!("resolved as {}", finding.get_name()), resolve)
+        .await
 }
 
 pub async fn reopen<DB: Backend>(
     ledger: &Ledger<DB>,
-    Reopen { target, by }: &Reopen,
+    Reopen { selection, by }: &Reopen,
 ) -> Result<Answer, Failure> {
-    let Listed { kind, id, .. } = target.find(ledger).await?;
-    match kind {
-        Kind::Call => ledger.reopen_call(&id, by).await.map(drop)?,
-        Kind::Served => ledger.reopen(&id, by).await.map(drop)?,
-    }
-    Ok(told(&ledger.overview(kind, &id).await?))
+    let reopen = async |Listed { kind, id, .. }: &Listed| match kind {
+        Kind::Call => Ok(ledger.reopen_call(id, by).await.map(drop)?),
+        Kind::Served => Ok(ledger.reopen(id, by).await.map(drop)?),
+    };
+    selection.change(ledger, "reopened", reopen).await
 }
 
 impl Finding {

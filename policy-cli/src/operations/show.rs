@@ -5,7 +5,7 @@ use policy_ledger::{Backend, Ledger};
 use serde_json::{Value, json};
 
 use super::Target;
-use super::story::{add_waiting, answers, heading, sentence, timestamp, why};
+use super::story::{add_call_details, answers, heading, sentence, timestamp, why};
 use crate::answer::{Answer, Failure, Status};
 use crate::text::{hanging, paragraph};
 
@@ -22,7 +22,7 @@ pub async fn show<DB: Backend>(
     ledger: &Ledger<DB>,
     arguments: &Arguments,
 ) -> Result<Answer, Failure> {
-    let listed = arguments.target.find(ledger).await?;
+    let listed = arguments.target.scope.find(ledger, &arguments.target.key).await?;
     let overview = ledger.overview(listed.kind, &listed.id).await?;
     let mut answer = told(&overview);
     if arguments.payload {
@@ -63,7 +63,7 @@ pub fn told(overview: &Overview) -> Answer {
         story.push(line);
     }
     let mut json = heading(&overview.listed);
-    add_waiting(&mut json, overview);
+    add_call_details(&mut json, overview);
     for (name, value) in [
         ("format", Value::from(1)),
         ("title", title.into()),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use policy_core::call::Suppression;
+use policy_core::call::{Recap, Suppression};
 use policy_core::evidence::{EffectState, Finding, Reason, State, Verdict};
 use policy_core::{Signal, Span};
 use policy_ledger::Milestone;
@@ -22,10 +22,13 @@ pub fn heading(Listed { created_at, kind, id }: &Listed) -> Value {
     })
 }
 
-/// Adds a durable call's reference and the end of its wait, if it has them.
-pub fn add_waiting(json: &mut Value, overview: &Overview) {
+/// Adds a durable call's reference, its last reply and the end of its wait, if it has them.
+pub fn add_call_details(json: &mut Value, overview: &Overview) {
     if let Some(reference) = &overview.reference {
         json["reference"] = reference.as_str().into();
+    }
+    if let Some(reply) = &overview.last_reply {
+        json["last_reply"] = json!(reply);
     }
     if let Some(until) = overview.waits_until {
         json["waits_until"] = timestamp(until.elapsed().as_millis()).into();
@@ -63,6 +66,12 @@ pub fn answers(overview: &Overview) -> Vec<(&'static str, String)> {
         ("Did the write happen?", happened(overview).into()),
     ];
     answers.extend(overview.reference.clone().map(|reference| ("Its reference", reference)));
+    answers.extend(
+        overview
+            .last_reply
+            .as_ref()
+            .map(|reply| ("Its last reply", format!("At {}: {reply}", timestamp(reply.at_ms)))),
+    );
     let checks = things_to_check(overview);
     answers.extend((!checks.is_empty()).then(|| ("What to check", checks.join(" "))));
     answers.push(("What to do now", next(overview)));
@@ -150,6 +159,7 @@ fn next(overview: &Overview) -> String {
                 age(overdue),
                 overview.listed.id.operation()
             ),
+            Some(_) if let Some(advice) = what_would_unblock(overview) => advice.into(),
             Some(_) if overview.stage == Stage::Waiting => {
                 "Nothing. A report or a lookup will settle it, or it goes to review when the wait ends.".into()
             }
@@ -163,6 +173,9 @@ fn next(overview: &Overview) -> String {
         (.., Reason::PartlyCommitted | Reason::CanceledAfterEffect) => {
             "Finish or undo the effects that stand, and then resolve it --as acknowledged.".into()
         }
+        (_, Some(ReviewCause::KillsWorkers), _) => format!(
+            "Look in the application's log for a crash, and at the size of its payload. Once that is mended, reopen it. Otherwise, check. {RESOLVE}"
+        ),
         (_, Some(ReviewCause::NoAnswer), _) => format!(
             "Check that the destination's webhooks arrive. To wait as long again, reopen it. Otherwise, check. {RESOLVE}"
         ),
@@ -171,6 +184,29 @@ fn next(overview: &Overview) -> String {
         }
         _ => RESOLVE.into(),
     }
+}
+
+/// For a pending call whose last reply will not change by itself.
+fn what_would_unblock(overview: &Overview) -> Option<&'static str> {
+    let reply = overview
+        .last_reply
+        .as_ref()
+        .filter(|_| overview.stage == Stage::Pending && !owes_hook(overview))?;
+    Some(match (Signal::from_name(&reply.signal), reply.status) {
+        (Some(Signal::Denied), Some(404 | 405 | 410)) => {
+            "Check the request's address. Workers keep trying until give_up_after."
+        }
+        (Some(Signal::Denied), _) => {
+            "Check the credential and its permissions. Workers keep trying until give_up_after."
+        }
+        (Some(Signal::NotSent), _) => {
+            "Check the destination's address, and that the workers can reach it. They keep trying until give_up_after."
+        }
+        (None, _) if reply.signal == "unbuilt" => {
+            "Mend the code that builds its request. Workers keep trying until give_up_after."
+        }
+        _ => return None,
+    })
 }
 
 /// One line of the history.
@@ -230,6 +266,9 @@ fn attempt(ending: &str) -> String {
     match (Signal::from_name(ending), Suppression::from_name(ending), ending) {
         (Some(signal), ..) => format!("A worker tried it. {}", signal.sentence()),
         (_, Some(why), _) => format!("A worker sent nothing. {}", why.sentence()),
+        (.., Recap::PAUSED) => {
+            "A worker sent nothing, because the destination had asked for a pause.".into()
+        }
         (.., "found") => "A worker's lookup found it at the destination.".into(),
         _ => "A worker could not build its request, so it sent nothing. Its log says why.".into(),
     }

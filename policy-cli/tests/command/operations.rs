@@ -181,3 +181,37 @@ fn a_keyed_call_in_doubt_is_to_be_sent_again_and_explain_says_what_to_give_it() 
         indoubt("explain -", run(arguments).out).refuses("indoubt operations show KEY");
     }
 }
+
+#[test]
+fn many_calls_are_settled_at_once_and_only_with_yes() {
+    let folder = Folder::new();
+    let path = folder.0.path().join("shop.db");
+    let url = format!("sqlite://{}", path.display());
+    block_on(async {
+        drop(fill(&settings().sqlite(&path).await.unwrap(), std::sync::mpsc::channel().0).await)
+    });
+    let run = |arguments: &str, input: &str| {
+        indoubt(&format!("operations {arguments} --database {url}"), input)
+    };
+    let in_review = || run("list --json", "").json()["backlog"]["in_review"].clone();
+
+    let all = "resolve --all --why cannot_repeat --operation email --as retry --by me";
+    run(all, "")
+        .exits(0)
+        .prints("b email default cannot_repeat")
+        .prints("2 operations would be resolved as retry");
+    let from = "resolve --from - --kind call --as absent --by me --yes";
+    assert!(run(from, "a\nz\n").exits(2).err.contains("line 2: no operation is on record"));
+    assert_eq!(in_review(), 3);
+
+    run(from, "\u{feff}a\r\n\r\n a \r\n").exits(0).prints("1 operation resolved as absent.");
+    run("reopen --all --kind call --by me --yes", "")
+        .exits(1)
+        .prints("0 operations reopened, and 1 refused");
+    run(&format!("{all} --yes"), "").exits(0).prints("1 operation resolved as retry.");
+    assert_eq!(in_review(), 1);
+
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_indoubt"));
+    let listed = command.args(["operations", "list"]).env("DATABASE_URL", &url).output().unwrap();
+    assert!(String::from_utf8_lossy(&listed.stdout).contains("has 1 in review"));
+}

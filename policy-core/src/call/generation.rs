@@ -25,7 +25,8 @@ pub struct Terms {
     pub(crate) delivery: Delivery,
     pub(crate) history: History,
     pub(crate) key_outlasts_lease: bool,
-    pub(crate) ends_when_accepted: bool,
+    pub(crate) has_record: bool,
+    pub(crate) has_one_attempt: bool,
 }
 
 impl Terms {
@@ -54,7 +55,9 @@ impl Terms {
         if self.is_stricter_than(policy, options.contract(policy)) {
             (options.replayable, options.can_reconcile) = (false, false);
         }
-        options.ends_when_accepted = self.ends_when_accepted;
+        (options.has_record, options.has_one_attempt) = (self.has_record, self.has_one_attempt);
+        // The record has asked about its own sends already, but not about another's use of the key.
+        options.can_reconcile &= !self.has_one_attempt || self.history == History::MayHaveBeenUsed;
         let (destination, key_retention) =
             (self.contract.destination(), self.contract.key_retention());
         (options.key, options.resumed) = match self.history {
@@ -99,7 +102,11 @@ pub struct Recap {
     /// How it ended, for the record's history: a signal, or why nothing was sent.
     pub(crate) ending: &'static str,
     pub(crate) signal: Option<Signal>,
+    /// The last reply's HTTP status, or 0.
+    pub(crate) status: u16,
     pub(crate) retry_after: Span,
+    /// The destination refused it, and `retry_after` is the wait that it asked for.
+    pub(crate) asks_for_pause: bool,
     /// The destination said that it has the work.
     pub(crate) is_accepted: bool,
     /// At most one request can have reached the destination without being refused.
@@ -107,6 +114,9 @@ pub struct Recap {
 }
 
 impl Recap {
+    /// How a generation ends that found its operation paused.
+    pub const PAUSED: &str = "paused";
+
     /// Of a call that has finished.
     pub fn of(call: &Call) -> Self {
         let (signal, outcome) = (call.heard.last_signal, call.outcome);
@@ -117,6 +127,8 @@ impl Recap {
             facts: call.evidence.as_one_attempt(signal == Some(Signal::Denied)),
             ending: found.or(signal.map(Signal::name)).or(stopped_by).unwrap_or_default(),
             signal,
+            status: call.heard.last_status,
+            asks_for_pause: call.heard.asked_for_pause,
             retry_after: outcome.and_then(|outcome| outcome.retry_after).unwrap_or_default(),
             is_accepted: call.heard.accepted,
             is_one_request: effect.unrefused_attempts() <= 1
@@ -127,12 +139,19 @@ impl Recap {
 
     /// Of a call whose first attempt succeeded, so that it needed no [`Call`].
     pub fn succeeded() -> Self {
-        Self::only(Some(FactKind::EffectCommitted), Signal::Success.name())
+        let signal = Some(Signal::Success);
+        Self { signal, ..Self::only(Some(FactKind::EffectCommitted), Signal::Success.name()) }
     }
 
     /// No call began, because the request could not be built.
     pub fn unsent() -> Self {
         Self::only(Some(FactKind::EffectNotApplied), "unbuilt")
+    }
+
+    /// No call began, because the operation is paused.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn paused() -> Self {
+        Self::only(Some(FactKind::EffectNotApplied), Self::PAUSED)
     }
 
     /// The call broke off without an outcome, as when its work panics.
@@ -146,6 +165,7 @@ impl Recap {
         trace.replay(|_, _| ()).map_or(Self::unknown(), |call| Self::of(&call))
     }
 
+    #[cfg(feature = "alloc")]
     pub(crate) fn says(&self, fact: FactKind) -> bool {
         self.facts.iter().any(|it| *it == fact)
     }
@@ -153,7 +173,15 @@ impl Recap {
     fn only(fact: Option<FactKind>, ending: &'static str) -> Self {
         let mut facts = Facts::new();
         fact.into_iter().for_each(|fact| facts.push(fact));
-        let retry_after = Span::ZERO;
-        Self { facts, ending, signal: None, retry_after, is_accepted: false, is_one_request: false }
+        Self {
+            facts,
+            ending,
+            signal: None,
+            status: 0,
+            retry_after: Span::ZERO,
+            asks_for_pause: false,
+            is_accepted: false,
+            is_one_request: false,
+        }
     }
 }

@@ -46,7 +46,8 @@ impl Operation {
             delivery: self.evidence.delivery(),
             history,
             key_outlasts_lease: !self.key_could_lapse(view.contract),
-            ends_when_accepted: false,
+            has_record: false,
+            has_one_attempt: false,
         })
     }
 

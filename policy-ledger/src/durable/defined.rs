@@ -7,7 +7,7 @@ use std::time::Duration;
 use policy_core::call::Recap;
 use policy_core::serving::durable::{self, DurableCall, NO_DATABASE_ID};
 use policy_tokio::{Answer, Key, Lookup, Options};
-use tokio::sync::OnceCell;
+use tokio::sync::{Notify, OnceCell};
 
 use super::clock::Reading;
 use super::{HookError, HookTransaction};
@@ -21,6 +21,7 @@ pub struct Generation<'a> {
     #[cfg_attr(not(feature = "reqwest"), expect(dead_code, reason = "an attempt has the key too"))]
     pub key: Key,
     pub payload: &'a str,
+    pub traceparent: Option<&'a str>,
     pub options: Options,
 }
 
@@ -28,13 +29,15 @@ pub struct Generation<'a> {
 pub struct Sent {
     pub recap: Recap,
     pub result: Option<String>,
-    /// For the caller and the log. It is never stored, because it can hold a credential.
+    /// For the caller. It can hold a credential, so only what the core keeps of it is stored.
     pub error: Option<String>,
+    /// The reply's body, which says more than the error does.
+    pub body: Option<String>,
 }
 
 impl Sent {
     pub fn nothing(why: String) -> Self {
-        Self { recap: Recap::unsent(), result: None, error: Some(why) }
+        Self { recap: Recap::unsent(), result: None, error: Some(why), body: None }
     }
 }
 
@@ -65,6 +68,8 @@ pub struct Calls<DB: Backend> {
     defined: Mutex<BTreeMap<String, Arc<Defined<DB>>>>,
     last_reading: Mutex<Option<Reading>>,
     database_id: OnceCell<String>,
+    /// Wakes this process's workers.
+    pub(super) enqueued: Notify,
 }
 
 impl<DB: Backend> Default for Calls<DB> {
@@ -73,6 +78,7 @@ impl<DB: Backend> Default for Calls<DB> {
             defined: Mutex::default(),
             last_reading: Mutex::default(),
             database_id: OnceCell::new(),
+            enqueued: Notify::new(),
         }
     }
 }
@@ -94,7 +100,7 @@ impl<DB: Backend> Calls<DB> {
         all.get(name).cloned().ok_or(Error::NotFound)
     }
 
-    pub(super) fn all(&self) -> Vec<Arc<Defined<DB>>> {
+    pub(crate) fn all(&self) -> Vec<Arc<Defined<DB>>> {
         self.defined.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }
 

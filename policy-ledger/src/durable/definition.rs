@@ -65,6 +65,8 @@ pub struct Sending {
     pub id: OperationId,
     /// It never repeats for a call, so it is the number to send to a destination that fences.
     pub generation: u32,
+    /// What [`Durable::with_traceparent`] was given.
+    pub traceparent: Option<String>,
     attempt: Attempt,
 }
 
@@ -107,7 +109,11 @@ impl<DB: Backend> Draft<DB> {
                 };
                 let (id, generation) = (given.id, given.number);
                 let attempt = |attempt: Attempt| {
-                    work(payload.clone(), Sending { id: id.clone(), generation, attempt })
+                    let traceparent = given.traceparent.map(Into::into);
+                    work(
+                        payload.clone(),
+                        Sending { id: id.clone(), generation, traceparent, attempt },
+                    )
                 };
                 let mut run = client.run(attempt).options(given.options);
                 if let Some(classify) = &hooks.classify_result {
@@ -311,5 +317,6 @@ pub(super) fn sent<T: Serialize, E: Display>(
         Succeeded { value, .. } => (value, None),
         Failed { returned, error, .. } | Indeterminate { returned, error, .. } => (returned, error),
     };
-    Sent { recap, result: storable(limit, result), error: error.map(|error| error.to_string()) }
+    let (result, error) = (storable(limit, result), error.map(|error| error.to_string()));
+    Sent { recap, body: result.clone().filter(|_| error.is_none()), result, error }
 }

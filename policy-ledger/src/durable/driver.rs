@@ -1,6 +1,7 @@
 //! Carrying out a [`Machine`]'s actions: the statements, the sends and the timers. It decides nothing.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -9,6 +10,7 @@ use policy_core::evidence;
 use policy_core::serving::durable::{Action, DurableCall, Event, Machine, Moment, Obstacle};
 use policy_tokio::{Answer, Key, Lookup, Options};
 use tokio::time::{Instant, sleep, timeout};
+use tracing::Instrument;
 
 use super::clock::Reading;
 use super::defined::{Generation, Sent};
@@ -23,6 +25,8 @@ pub(super) struct Driver<'a, DB: Backend> {
     pub reading: Reading,
     /// When its caller began to wait for another process, and for how long it will.
     pub patience: (Instant, Duration),
+    /// Set if it is a worker's.
+    pub is_stopping: Option<&'a AtomicBool>,
     /// How the send went wrong.
     error: Option<String>,
 }
@@ -37,23 +41,35 @@ pub(super) struct Finished {
 impl<'a, DB: Backend> Driver<'a, DB> {
     pub fn new(ledger: &'a Ledger<DB>, id: &'a OperationId) -> Self {
         let patience = (Instant::now(), Duration::ZERO);
-        Self { ledger, id, on: On::Pool, reading: Reading::none(), patience, error: None }
+        Self {
+            ledger,
+            id,
+            on: On::Pool,
+            reading: Reading::none(),
+            patience,
+            is_stopping: None,
+            error: None,
+        }
     }
 
     pub fn now(&self) -> Moment {
         let left = self.patience.1.saturating_sub(self.patience.0.elapsed());
         let latest = self.ledger.0.settings.time(self.reading.latest());
-        Moment { earliest: self.reading.time, latest, patience: Some(left.into()) }
+        let goes_on = !self.is_stopping.is_some_and(|it| it.load(Relaxed));
+        Moment { earliest: self.reading.time, latest, patience: goes_on.then_some(left.into()) }
     }
 
     pub async fn run(mut self, mut machine: Machine) -> Result<Finished, Error> {
-        let (operation, mut failure) = (self.id.operation(), Error::Busy);
+        let OperationId { operation, key, .. } = self.id;
+        let mut failure = Error::Busy;
         loop {
             let event = match machine.action() {
                 Action::Insert | Action::Replace | Action::ReplaceAndRunHook => {
                     self.write_when_unlocked(&machine).await
                 }
                 Action::Index => self.index(&machine).await,
+                Action::Book { from, until, interval } => self.book(from, until, interval).await,
+                Action::SetPause { from, until } => self.set_pause(from, until).await,
                 Action::Read => self.read().await.map(Event::Read),
                 Action::Send(terms) => self.send(stored(&machine)?, terms).await,
                 Action::Look(lookup) => self.look(stored(&machine)?, lookup).await,
@@ -61,7 +77,7 @@ impl<'a, DB: Backend> Driver<'a, DB> {
                 Action::Done => break,
                 Action::LeaveToWorker(obstacle) => {
                     let error = explain(obstacle, failure);
-                    tracing::warn!(%error, operation, "a durable call was left to a worker");
+                    tracing::warn!(%error, operation, key, "a durable call was left to a worker");
                     self.error = Some(error.to_string());
                     break;
                 }
@@ -73,8 +89,9 @@ impl<'a, DB: Backend> Driver<'a, DB> {
             });
             machine.handle(event, self.now());
         }
-        if let Some(error) = self.error.as_ref().filter(|_| machine.has_sent_in_vain()) {
-            tracing::warn!(error, operation, "a durable call has not ended");
+        let last_reply = machine.stored().and_then(|call| call.last_reply.as_ref());
+        if let Some(last_reply) = last_reply.filter(|_| machine.has_sent_in_vain()) {
+            tracing::warn!(%last_reply, operation, key, "a durable call has not ended");
         }
         let is_replay = machine.is_replay();
         Ok(Finished {
@@ -96,18 +113,27 @@ impl<'a, DB: Backend> Driver<'a, DB> {
         let options = Options::of_generation(key.clone(), terms, budget);
         let payload = call.payload.as_deref().unwrap_or_default();
         self.ledger.count(|metrics| metrics.runs += 1);
-        let sending =
-            async { defined.code.send(Generation { id, number, key, payload, options }).await };
-        let Sent { recap, result, error } =
+        let traceparent = call.traceparent();
+        let span = tracing::info_span!(
+            "indoubt.send",
+            operation = id.operation,
+            key = id.key,
+            traceparent
+        );
+        let generation = Generation { id, number, key, payload, traceparent, options };
+        let sending = async { defined.code.send(generation).await }.instrument(span);
+        let Sent { recap, result, error, body } =
             AssertUnwindSafe(sending).catch_unwind().await.unwrap_or_else(|_| Sent {
                 recap: Recap::unknown(),
                 result: None,
                 error: Some("the work panicked".into()),
+                body: None,
             });
+        let detail = body.or(error.clone());
         self.error = error;
         let find = || defined.code.reference(result.as_deref()?);
         let reference = std::panic::catch_unwind(AssertUnwindSafe(find)).unwrap_or_default();
-        Ok(Event::Sent { recap, result, reference })
+        Ok(Event::Sent { recap, result, reference, detail })
     }
 
     async fn look(&mut self, call: &DurableCall, lookup: evidence::Lookup) -> Result<Event, Error> {

@@ -1,5 +1,6 @@
 //! Making durable calls of one operation.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use super::driver::{Driver, Finished};
 use super::json::json_up_to;
 use crate::store::{self, On};
 use crate::unstoppable::Unstoppable;
-use crate::{Backend, Error, Intent, Ledger, OperationId};
+use crate::{Backend, BoxFuture, Error, Intent, Ledger, OperationId};
 
 /// A defined operation, with payloads of type `P` and results of type `T`. Clones are cheap.
 pub struct Durable<DB: Backend, P, T> {
@@ -27,6 +28,8 @@ pub struct Durable<DB: Backend, P, T> {
     defined: Arc<Defined<DB>>,
     tenant: Arc<str>,
     wire_key: Option<Arc<Key>>,
+    has_low_priority: bool,
+    traceparent: Option<Arc<str>>,
     types: PhantomData<fn(P) -> T>,
 }
 
@@ -39,7 +42,15 @@ struct Proposal {
 
 impl<DB: Backend, P, T> Durable<DB, P, T> {
     pub(super) fn new(ledger: Ledger<DB>, defined: Arc<Defined<DB>>, tenant: &str) -> Self {
-        Self { ledger, defined, tenant: tenant.into(), wire_key: None, types: PhantomData }
+        Self {
+            ledger,
+            defined,
+            tenant: tenant.into(),
+            wire_key: None,
+            has_low_priority: false,
+            traceparent: None,
+            types: PhantomData,
+        }
     }
 
     /// The same operation for one tenant, whose keys are its own.
@@ -53,6 +64,19 @@ impl<DB: Backend, P, T> Durable<DB, P, T> {
     #[must_use]
     pub fn with_wire_key(&self, key: Key) -> Self {
         Self { wire_key: Some(key.into()), ..self.clone() }
+    }
+
+    /// The same operation, for calls that a worker takes up only when it has none of normal priority.
+    #[must_use]
+    pub fn with_low_priority(&self) -> Self {
+        Self { has_low_priority: true, ..self.clone() }
+    }
+
+    /// The same operation, for calls made by the request that has this W3C `traceparent`. Whichever
+    /// process sends them has it in [`Sending`](super::Sending) and in the `indoubt.send` span.
+    #[must_use]
+    pub fn with_traceparent(&self, traceparent: &str) -> Self {
+        Self { traceparent: Some(traceparent.into()), ..self.clone() }
     }
 
     /// The identity of the call under `key`.
@@ -78,10 +102,12 @@ impl<DB: Backend, P, T> Durable<DB, P, T> {
         driver.reading = self.ledger.read_clock(driver.on.again()).await?;
         let now = driver.now();
         let new = |key: &Key| DurableCall::new(terms, intent, key, payload, now.latest);
-        let call = match &self.wire_key {
+        let mut call = match &self.wire_key {
             Some(key) => new(key).with_used_key(),
             None => new(&wire_key(&[database_id, id.tenant(), id.operation(), id.key()])),
         };
+        call.has_low_priority = self.has_low_priority;
+        call.follow_trace(self.traceparent.as_deref());
         let machine = if sends { Machine::call(terms, call, now) } else { Machine::enqueue(call) };
         let finished = driver.run(machine).await;
         self.ledger.count(|metrics| match &finished {
@@ -136,6 +162,29 @@ where
         }
     }
 
+    /// Enqueues a batch of keys and payloads with low priority, so that it holds up no other call.
+    /// Gives how many are new.
+    ///
+    /// # Errors
+    /// As for [`enqueue`](Self::enqueue). If a key or a payload is unusable, none is recorded.
+    pub fn enqueue_many<'a, K: AsRef<str>, B: Borrow<P>, Calls: IntoIterator<Item = (K, B)>>(
+        &self,
+        transaction: &'a mut DB::Connection,
+        calls: Calls,
+    ) -> BoxFuture<'a, Result<usize, Error>> {
+        let batch = Self { wire_key: None, ..self.with_low_priority() };
+        let proposals = calls.into_iter().map(|(key, it)| batch.propose(key.as_ref(), it.borrow()));
+        let proposals: Result<Vec<_>, _> = proposals.collect();
+        Box::pin(async move {
+            store::require_transaction::<DB>(transaction).await?;
+            let mut new = 0;
+            for proposal in proposals? {
+                new += usize::from(!batch.record(proposal, Some(transaction)).await?.1.is_replay);
+            }
+            Ok(new)
+        })
+    }
+
     /// Reads the record under `key`. It sends nothing.
     ///
     /// # Errors
@@ -183,7 +232,12 @@ where
 impl<DB: Backend, P, T> Clone for Durable<DB, P, T> {
     fn clone(&self) -> Self {
         let same = Self::new(self.ledger.clone(), self.defined.clone(), &self.tenant);
-        Self { wire_key: self.wire_key.clone(), ..same }
+        Self {
+            wire_key: self.wire_key.clone(),
+            has_low_priority: self.has_low_priority,
+            traceparent: self.traceparent.clone(),
+            ..same
+        }
     }
 }
 

@@ -67,7 +67,7 @@ impl<DB: Backend> Driver<'_, DB> {
         let Err(error) = ledger.commit_with_hook(transaction, id, call).await else {
             return Ok(Event::Landed);
         };
-        tracing::warn!(%error, operation = id.operation(), "a durable call's hook failed");
+        tracing::warn!(%error, operation = id.operation(), key = id.key(), "a durable call's hook failed");
         ledger.count(|metrics| metrics.hook_failures += 1);
         Ok(Event::HookFailed)
     }

@@ -27,6 +27,7 @@
 //! # Ok(()) }
 //! ```
 
+mod alerts;
 mod clock;
 mod defined;
 mod definition;
@@ -46,6 +47,8 @@ pub(crate) mod rows;
 mod settle;
 mod sweep;
 
+pub use alerts::InReview;
+pub(crate) use alerts::OnReview;
 pub(crate) use defined::Calls;
 pub use definition::{Definition, Draft, Sending};
 pub use effect::Reported;
@@ -53,7 +56,7 @@ pub use handle::Durable;
 pub use hook::{HookError, HookTransaction, Settled};
 pub use outcome::{Outcome, Report};
 pub use policy_core::serving::durable::{
-    DEFAULT_TENANT, Limits, ReportedAs, ReviewCause, Stage, Standing,
+    DEFAULT_TENANT, LastReply, Limits, Rate, ReportedAs, ReviewCause, Stage, Standing,
 };
 pub use reports::{By, Reporting};
 #[cfg(feature = "reqwest")]

@@ -6,8 +6,8 @@ use std::ops::Deref;
 use policy_core::serving::durable::DurableCall;
 use serde::de::DeserializeOwned;
 
-use super::Standing;
 use super::driver::Finished;
+use super::{LastReply, Standing};
 use crate::{OperationId, Verdict};
 
 /// What the record of a durable call proves.
@@ -47,6 +47,8 @@ pub struct Report {
     pub wire_key: String,
     /// The destination's own ID for the call, once a reply has given one.
     pub reference: Option<String>,
+    /// How its latest send ended, such as why a card was declined. It is deleted with the result.
+    pub last_reply: Option<LastReply>,
     /// Whether this was only read from the record.
     pub is_replay: bool,
     /// How the last attempt went wrong, if this very call made it. It is not stored.
@@ -62,7 +64,10 @@ impl<T> Outcome<T> {
         let report = Report::of(&call, is_replay, error);
         let result = call.result.as_deref().map(serde_json::from_str).and_then(|read| {
             let operation = id.operation();
-            read.inspect_err(|_| tracing::warn!(operation, "a stored result has another type")).ok()
+            read.inspect_err(|_| {
+                tracing::warn!(operation, key = id.key(), "a stored result has another type")
+            })
+            .ok()
         });
         Self::with(report, result)
     }
@@ -100,6 +105,7 @@ impl Report {
         Self {
             wire_key: call.wire_key().into(),
             reference,
+            last_reply: call.last_reply.clone(),
             is_replay,
             error,
             standing: call.standing(),

@@ -85,7 +85,11 @@ impl<DB: Backend> Draft<DB> {
                     let sending = async {
                         let payload: P = decode(given.payload)?;
                         let request = build(http.as_ref(), payload.clone(), &given.key).build();
-                        let request = request.map_err(|error| causes(&error))?;
+                        let mut request = request.map_err(|error| causes(&error))?;
+                        if let Some(Ok(parent)) = given.traceparent.map(http::HeaderValue::from_str)
+                        {
+                            request.headers_mut().entry("traceparent").or_insert(parent);
+                        }
                         let request = reqwest_middleware::RequestBuilder::from_parts(http, request)
                             .with_extension(given.options)
                             .with_extension(with_hooks(layer, hooks, payload));
@@ -131,7 +135,8 @@ async fn sent(outcome: Outcome<reqwest::Response, Cause>, limit: usize) -> Sent 
             (if let Some(Cause::Status(it)) = error { Some(Response::of(&it)) } else { None }, why)
         }
     };
-    Sent { recap, result: storable(limit, response), error }
+    let result = storable(limit, response.as_ref());
+    Sent { recap, result, error, body: response.map(|it| it.body).filter(|it| !it.is_empty()) }
 }
 
 fn why_unsent(error: reqwest_middleware::Error) -> String {

@@ -1,8 +1,8 @@
 //! Durable calls as rows: reading one, and storing it if nobody else has.
 
-use policy_core::Span;
 use policy_core::serving::durable::{Action, DurableCall, Event, Machine, Row};
 use policy_core::serving::store::json;
+use policy_core::{Span, Time};
 use tokio::sync::OwnedMutexGuard;
 
 use super::clock::{Reading, Stopwatch};
@@ -23,9 +23,38 @@ impl<DB: Backend> Driver<'_, DB> {
     pub async fn write(&mut self, machine: &Machine) -> Result<Event, Error> {
         let ledger = self.ledger;
         let _turn = ledger.turn_to_write_on(self.on.again()).await?;
-        let reading = ledger.write_call(self.on.again(), self.id, machine).await?;
-        self.reading = reading.unwrap_or(self.reading);
-        Ok(reading.map_or(Event::RivalWon, |_| Event::Landed))
+        let Some((reading, pause)) = ledger.write_call(self.on.again(), self.id, machine).await?
+        else {
+            return Ok(Event::RivalWon);
+        };
+        self.reading = reading;
+        if machine.wakes_a_worker() {
+            ledger.0.calls.enqueued.notify_waiters();
+        }
+        Ok(pause.map_or(Event::Landed, Event::LandedInPause))
+    }
+
+    pub async fn book(&mut self, from: Time, until: Time, interval: Span) -> Result<Event, Error> {
+        let [from, until, interval] = [from, until, Time::ZERO + interval].map(Value::time);
+        let values = [Value::text(&self.id.operation), from, until, interval];
+        let booked = self.ledger.write_alone(DB::SQL.pauses.book, &values).await?.pop();
+        Ok(Event::Booked(booked.map(|row| DB::time(&row, 0)).transpose()?.flatten()))
+    }
+
+    pub async fn set_pause(
+        &mut self,
+        from: Option<Time>,
+        until: Option<Time>,
+    ) -> Result<Event, Error> {
+        let sql = match (from, until) {
+            (None, _) => DB::SQL.pauses.extend,
+            (_, Some(_)) => DB::SQL.pauses.replace,
+            (_, None) => DB::SQL.pauses.end,
+        };
+        let mut values = vec![Value::text(&self.id.operation), Value::text(&self.id.tenant)];
+        values.extend(until.into_iter().chain(from).map(Value::time));
+        let changed = self.ledger.write_alone(sql, &values).await?;
+        Ok(if changed.is_empty() { Event::RivalWon } else { Event::Landed })
     }
 }
 
@@ -57,14 +86,17 @@ impl<DB: Backend> Ledger<DB> {
         rows.first().map(|row| self.call_in(row, asked)).transpose()
     }
 
-    /// Writes the row that `machine` proposes. Gives `None` if another writer got there first.
+    /// Writes the row that `machine` proposes, and gives the time and the end of any pause. Gives
+    /// `None` if another writer got there first.
     pub(super) async fn write_call(
         &self,
         on: On<'_, DB>,
         id: &OperationId,
         machine: &Machine,
-    ) -> Result<Option<Reading>, Error> {
-        let Row { created_at, revision, call } = machine.proposed().ok_or(Error::NotFound)?;
+    ) -> Result<Option<(Reading, Option<Time>)>, Error> {
+        let row = machine.proposed().ok_or(Error::NotFound)?;
+        let Row { created_at, revision, call, unfinished_turns } = row;
+        let last_reply = call.last_reply.as_ref().map(json);
         let (schedule, record) = (call.schedule(), json(call));
         // A payload is written once, and afterwards only kept or deleted.
         let keeps_payload = Value::number(call.payload.is_some());
@@ -87,11 +119,17 @@ impl<DB: Backend> Ledger<DB> {
             Value::time(schedule.due_at),
             Value::time(schedule.abandoned_at),
             Value::time(schedule.expires_at),
+            Value::number(row.queue() as i64),
+            Value::number(*unfinished_turns),
+            Value::Text(last_reply.as_deref()),
             payload,
+            Value::number(machine.wakes_a_worker()),
         ];
         let (asked, values) = (Stopwatch::start(), [&id.values()[..], &values].concat());
         match self.0.database.fetch(on, sql, &values).await?.pop() {
-            Some(row) if DB::time(&row, 0)?.is_some() => self.reading_in(&row, 0, asked).map(Some),
+            Some(row) if DB::time(&row, 0)?.is_some() => {
+                Ok(Some((self.reading_in(&row, 0, asked)?, DB::time(&row, 1)?)))
+            }
             _ => Ok(None),
         }
     }
@@ -99,10 +137,17 @@ impl<DB: Backend> Ledger<DB> {
     /// `row` has the columns of [`Calls::read`](crate::store::sql::Calls::read).
     pub(super) fn call_in(&self, row: &DB::Row, asked: Stopwatch) -> Result<(Row, Reading), Error> {
         let machine = present(DB::text(row, 5)?)?;
-        let call = DurableCall::from_columns(&machine, DB::text(row, 6)?, DB::text(row, 7)?);
+        let call = DurableCall::from_columns(
+            &machine,
+            DB::text(row, 6)?,
+            DB::text(row, 7)?,
+            DB::text(row, 8)?.as_deref(),
+        );
         let (created_at, revision) = (present(DB::time(row, 3)?)?, present(DB::number(row, 4)?)?);
-        let stored = Row { created_at, revision, call: call.map_err(Error::Damaged)? };
-        Ok((stored, self.reading_in(row, 8, asked)?))
+        let unfinished_turns = present(DB::number(row, 9)?)? as u32;
+        let stored =
+            Row { created_at, revision, call: call.map_err(Error::Damaged)?, unfinished_turns };
+        Ok((stored, self.reading_in(row, 10, asked)?))
     }
 
     pub(super) fn reading_in(

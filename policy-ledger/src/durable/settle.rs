@@ -1,69 +1,61 @@
-//! The worker, which carries on every durable call that is due.
+//! The worker, which carries on every durable call that is due. The core's scheduler makes its choices.
 
+use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use policy_core::serving::durable::Machine;
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
+use policy_core::serving::durable::{DEATHS_BEFORE_RUNNING_ALONE, Machine, Peek, Scheduler, Take};
+use tokio::task::{Id, JoinSet};
+use tokio::time::sleep;
 
 use super::clock::Stopwatch;
-use super::defined::Defined;
 use super::driver::Driver;
 use super::rows::id_in;
 use crate::store::Value;
 use crate::{Backend, Error, Ledger};
 
-const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
-
 /// The calls that one worker is running.
-struct Shift<DB: Backend> {
+struct Worker<DB: Backend> {
     ledger: Ledger<DB>,
+    scheduler: Scheduler,
     running: JoinSet<()>,
-    /// Which operation is offered free places first. It rotates, so that none is starved.
-    first: usize,
+    operations: HashMap<Id, String>,
+    is_stopping: Arc<AtomicBool>,
 }
 
 impl<DB: Backend> Ledger<DB> {
     /// The worker. Spawn one in each instance, after defining your operations. It sends what was
     /// enqueued, carries on what a crash or an outage left, runs owed hooks, and deletes old calls.
     ///
-    /// When `shutdown` completes it starts nothing more, and returns once the calls that it is
-    /// running have been recorded. Errors are logged through `tracing`, and it goes on.
+    /// When `shutdown` completes it starts nothing more, not even a retry, and returns once what was
+    /// on the wire has been recorded. Errors are logged through `tracing`, and it goes on.
     pub async fn settle(self, shutdown: impl Future<Output = ()>) {
-        let (rules, mut shutdown) = (self.0.settings.rules, pin!(shutdown));
-        let pause = (Duration::from(rules.poll_after) / 4).max(SHORTEST_PAUSE);
-        let (mut shift, mut next_sweep) = (Shift::new(self), Instant::now());
-        while shutdown.as_mut().now_or_never().is_none() {
-            let worked = async {
-                shift.ledger.migrate_calls().await?;
-                if Instant::now() >= next_sweep {
-                    let rest = if shift.ledger.sweep_calls().await? {
-                        Duration::ZERO
-                    } else {
-                        rules.lease.into()
-                    };
-                    next_sweep = Instant::now() + rest;
-                }
-                shift.fill().await
-            };
-            let is_busy = worked
-                .await
-                .inspect_err(|error| tracing::warn!(%error, "the worker cannot read its calls"));
-            let wake = if is_busy.is_ok() {
-                next_sweep.min(Instant::now() + pause)
-            } else {
-                Instant::now() + pause * 4
-            };
-            tokio::select! {
-                () = &mut shutdown => break,
-                () = shift.has_room(), if is_busy.is_ok_and(|started| started > 0 || shift.free() == 0) => {}
-                () = sleep_until(wake) => {}
-            }
-        }
-        while shift.running.join_next().await.is_some() {}
+        let rules = self.0.settings.rules;
+        let mut worker = Worker::new(self.clone());
+        let is_stopping = worker.is_stopping.clone();
+        let shutdown = shutdown.map(|()| is_stopping.store(true, Relaxed));
+        let wake = || self.0.calls.enqueued.notify_waiters();
+        #[cfg(feature = "metrics")]
+        let gauges = self.repeat(rules.lease.into(), || self.export_backlog());
+        #[cfg(not(feature = "metrics"))]
+        let gauges = async {};
+        let chores = async {
+            tokio::join!(
+                gauges,
+                DB::listen(self.pool(), &wake),
+                self.repeat(rules.lease.into(), || self.sweep_calls()),
+                self.repeat(rules.poll_after.into(), || self.tell_of_reviews()),
+            )
+        };
+        let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+        // The rounds are never dropped half way, which would leave reserved calls behind.
+        tokio::join!(worker.work(stopped.map(drop)), async {
+            tokio::select! { () = shutdown => {}, _ = chores => {} }
+            drop(stop);
+        });
     }
 
     /// Does all that [`settle`](Self::settle) would do now, and returns when nothing is due. It is
@@ -74,78 +66,147 @@ impl<DB: Backend> Ledger<DB> {
     pub async fn settle_due(&self) -> Result<usize, Error> {
         self.migrate_calls().await?;
         while self.sweep_calls().await? {}
-        let (mut shift, mut count) = (Shift::new(self.clone()), 0);
+        let (mut worker, mut count) = (Worker::new(self.clone()), 0);
         loop {
-            let started = shift.fill().await;
+            let started = worker.round().await;
             count += started.as_ref().unwrap_or(&0);
-            if started.is_err() || shift.running.is_empty() {
-                while shift.running.join_next().await.is_some() {}
-                return started.map(|_| count);
+            if started.is_err() || worker.running.is_empty() {
+                worker.running.join_all().await;
+                started?;
+                while self.tell_of_reviews().await? {}
+                return Ok(count);
             }
-            shift.has_room().await;
+            worker.has_room().await;
+        }
+    }
+
+    /// Does a chore for ever, and pauses whenever it has no more to do.
+    async fn repeat<Done>(&self, pause: Duration, chore: impl Fn() -> Done)
+    where
+        Done: Future<Output = Result<bool, Error>>,
+    {
+        loop {
+            let done = async {
+                self.migrate_calls().await?;
+                chore().await
+            }
+            .await;
+            match done.inspect_err(|error| tracing::warn!(%error, "the worker's upkeep failed")) {
+                Ok(true) => tokio::task::yield_now().await,
+                _ => sleep(pause.max(Duration::from_millis(50))).await,
+            }
         }
     }
 }
 
-impl<DB: Backend> Shift<DB> {
+impl<DB: Backend> Worker<DB> {
     fn new(ledger: Ledger<DB>) -> Self {
-        Self { ledger, running: JoinSet::new(), first: 0 }
+        let scheduler = Scheduler::new(ledger.0.settings.concurrency, &ledger.0.settings.rules);
+        let (running, operations, is_stopping) = Default::default();
+        Self { ledger, scheduler, running, operations, is_stopping }
     }
 
-    fn free(&self) -> usize {
-        self.ledger.0.settings.concurrency - self.running.len()
-    }
-
-    /// Waits for a call to finish, and for half of the places, so that one query fills several.
-    async fn has_room(&mut self) {
-        while self.running.join_next().await.is_some() && self.free() < self.running.len() {}
-    }
-
-    /// Starts a due call in each free place, and gives how many it started.
-    async fn fill(&mut self) -> Result<usize, Error> {
-        while self.running.try_join_next().is_some() {}
-        let (mut operations, before) = (self.ledger.0.calls.all(), self.running.len());
-        self.first = (self.first + 1) % operations.len().max(1);
-        operations.rotate_left(self.first);
-        for defined in operations {
-            if self.free() > 0 {
-                self.start(defined).await?;
+    async fn work(&mut self, stopped: impl Future<Output = ()>) {
+        let (ledger, mut stopped) = (self.ledger.clone(), pin!(stopped));
+        loop {
+            // It counts from here, so that a call enqueued during the round is not missed.
+            let enqueued = ledger.0.calls.enqueued.notified();
+            let rest = match self.round().await {
+                Ok(_) => self.scheduler.rest(),
+                Err(error) => {
+                    tracing::warn!(%error, "the worker cannot read its calls");
+                    ledger.0.settings.rules.poll_after
+                }
+            };
+            tokio::select! {
+                biased;
+                () = &mut stopped => break,
+                () = enqueued => self.scheduler.woken(),
+                () = self.has_room(), if !self.running.is_empty() => {}
+                () = sleep(rest.into()) => {}
             }
+        }
+        while self.running.join_next().await.is_some() {}
+    }
+
+    /// Waits until enough calls are over for another round to be worth its statements.
+    async fn has_room(&mut self) {
+        while let Some(over) = self.running.join_next_with_id().await {
+            if self.note_ending(over) {
+                return;
+            }
+        }
+    }
+
+    fn note_ending(&mut self, over: Result<(Id, ()), tokio::task::JoinError>) -> bool {
+        let task = over.map_or_else(|panic| panic.id(), |(task, ())| task);
+        self.scheduler.ended(&self.operations.remove(&task).unwrap_or_default())
+    }
+
+    /// Starts what the scheduler chooses, and gives how many calls that was.
+    async fn round(&mut self) -> Result<usize, Error> {
+        while let Some(over) = self.running.try_join_next_with_id() {
+            self.note_ending(over);
+        }
+        // An idle worker takes no write lock.
+        for defined in self.ledger.0.calls.all() {
+            let asked = Stopwatch::start();
+            let row = self
+                .ledger
+                .fetch(DB::SQL.calls.peek, &[Value::text(&defined.name)])
+                .await?
+                .remove(0);
+            let now = self.ledger.reading_in(&row, 0, asked)?.time;
+            let [hooks, normal, low, alone, next_send] =
+                [1, 2, 3, 4, 5].map(|at| DB::time(&row, at));
+            let peek =
+                Peek { now, first_due: [hooks?, normal?, low?, alone?], next_send: next_send? };
+            self.scheduler.saw(&defined.name, &defined.terms, peek);
+        }
+        let before = self.running.len();
+        while let Some(take) =
+            self.scheduler.next_take().filter(|_| !self.is_stopping.load(Relaxed))
+        {
+            let count = self.start(&take).await?;
+            self.scheduler.took(&take, count);
         }
         Ok(self.running.len() - before)
     }
 
-    async fn start(&mut self, defined: Arc<Defined<DB>>) -> Result<(), Error> {
-        let (ledger, name, asked) =
-            (self.ledger.clone(), Value::text(&defined.name), Stopwatch::start());
-        // An idle worker takes no write lock.
-        let peeked = ledger.fetch(DB::SQL.calls.next_due, &[name]).await?.remove(0);
-        let now = ledger.reading_in(&peeked, 0, asked)?.time;
-        if DB::time(&peeked, 1)?.is_none_or(|due| due > now) {
-            return Ok(());
-        }
-        // If this process dies before it claims them, they are due again after a lease.
-        let until = Value::time(now + ledger.0.settings.rules.lease);
-        let values = [name, Value::time(now), Value::number(self.free() as i64), until];
-        let turn = ledger.turn_to_write().await?;
+    async fn start(&mut self, take: &Take) -> Result<usize, Error> {
+        let defined = self.ledger.0.calls.named(&take.operation)?;
+        let values = [
+            Value::text(&take.operation),
+            Value::time(take.now),
+            Value::number(take.count as i64),
+            // If this process dies before it claims them, they are due again after a lease.
+            Value::time(take.now + self.ledger.0.settings.rules.lease),
+            Value::number(take.queue as i64),
+            Value::number(DEATHS_BEFORE_RUNNING_ALONE),
+        ];
+        let turn = self.ledger.turn_to_write().await?;
         let asked = Stopwatch::start();
-        let reserved = ledger.fetch(DB::SQL.calls.reserve, &values).await?;
+        let reserved = self.ledger.fetch(DB::SQL.calls.reserve, &values).await?;
         drop(turn);
-        for row in reserved {
-            let (id, read) = (id_in::<DB>(&row)?, ledger.call_in(&row, asked));
-            let (ledger, defined) = (ledger.clone(), defined.clone());
-            self.running.spawn(async move {
+        let calls =
+            reserved.iter().map(|row| Ok((id_in::<DB>(row)?, self.ledger.call_in(row, asked))));
+        let calls: Vec<_> = calls.collect::<Result<_, Error>>()?;
+        for (id, read) in calls {
+            let (ledger, defined, is_stopping) =
+                (self.ledger.clone(), defined.clone(), self.is_stopping.clone());
+            let task = self.running.spawn(async move {
                 let work = async {
                     let ((row, reading), mut driver) = (read?, Driver::new(&ledger, &id));
-                    driver.reading = reading;
+                    (driver.reading, driver.is_stopping) = (reading, Some(&*is_stopping));
                     let machine = Machine::work(&defined.terms, row, driver.now());
                     driver.run(machine).await
                 };
                 if let Err(error) = work.await {
-                    tracing::warn!(%error, operation = defined.name, "a durable call was set aside");
+                    tracing::warn!(%error, operation = id.operation, key = id.key, "a durable call was set aside");
                 }
             });
+            self.operations.insert(task.id(), take.operation.clone());
         }
-        Ok(())
+        Ok(reserved.len())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here changes a record. `indoubt operations` is built on it.
 
+mod backlog;
 mod listing;
 mod overview;
 

@@ -5,7 +5,7 @@ use policy_core::evidence::Verdict;
 use policy_core::serving::Duty;
 
 use super::{Kind, Listed};
-use crate::durable::{ReviewCause, Stage};
+use crate::durable::{LastReply, ReviewCause, Stage};
 use crate::store::{On, Read};
 use crate::{Backend, Error, Ledger, Milestone, OperationId, Status};
 
@@ -33,6 +33,8 @@ pub struct Overview {
     pub waits_until: Option<Time>,
     /// The destination's own ID for a durable call.
     pub reference: Option<String>,
+    /// How a durable call's latest send ended.
+    pub last_reply: Option<LastReply>,
     /// What to look for at each destination: a durable call's key on the wire, or each effect's identity.
     pub identities: Vec<String>,
     /// What has happened, in order.
@@ -74,6 +76,7 @@ impl<DB: Backend> Ledger<DB> {
             waits_until: standing.waits_until,
             reference: call.reference().map(Into::into),
             identities: vec![call.wire_key().into()],
+            last_reply: call.last_reply,
             steps: call.steps,
             payload: call.payload,
             result: call.result.map(Into::into),
@@ -100,6 +103,7 @@ impl<DB: Backend> Ledger<DB> {
             would_be_sent: false,
             waits_until: None,
             reference: None,
+            last_reply: None,
             identities: kept.effects,
             steps: kept.steps,
             payload: None,

@@ -34,6 +34,11 @@ pub trait Dialect: Driver {
 
     fn has_transaction(on: &mut Self::Connection) -> Done<'_, bool>;
 
+    /// Calls `wake` each time that another process enqueues, if the database can tell. It never ends.
+    fn listen<'a>(_: &'a sqlx::Pool<Self>, _wake: &'a (dyn Fn() + Sync)) -> BoxFuture<'a, ()> {
+        Box::pin(std::future::pending())
+    }
+
     /// Has commits synced to disk, unless the statements see to that. Gives the script that undoes it.
     fn sync_commits(_: &mut Self::Connection) -> Done<'_, Option<&'static str>> {
         Box::pin(async { Ok(None) })
@@ -124,6 +129,26 @@ impl Dialect for sqlx::Postgres {
     const UNDO: &'static str =
         "SELECT 'the result was not stored, so this transaction must not commit'::int";
     const HAS_ONE_WRITER: bool = false;
+
+    /// It has a connection of its own, so that the user's pool keeps all of theirs.
+    fn listen<'a>(pool: &'a sqlx::PgPool, wake: &'a (dyn Fn() + Sync)) -> BoxFuture<'a, ()> {
+        let options = sqlx::postgres::PgConnectOptions::clone(&pool.connect_options());
+        let own =
+            sqlx::postgres::PgPoolOptions::new().max_connections(1).connect_lazy_with(options);
+        Box::pin(async move {
+            loop {
+                // Workers also poll, so a failure here only delays a call.
+                if let Ok(mut listener) = sqlx::postgres::PgListener::connect_with(&own).await
+                    && listener.listen("indoubt").await.is_ok()
+                {
+                    while listener.recv().await.is_ok() {
+                        wake();
+                    }
+                }
+                tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+            }
+        })
+    }
 
     fn has_transaction(on: &mut Self::Connection) -> Done<'_, bool> {
         const NO_ACTIVE_TRANSACTION: &str = "25P01";

@@ -93,6 +93,7 @@ pub struct Statements {
     pub served: Served,
     pub calls: Calls,
     pub reports: Reports,
+    pub pauses: Pauses,
 }
 
 /// The statements on served operations.
@@ -126,9 +127,10 @@ pub struct Calls {
     /// It fails if the role lacks a right to the tables that only an accepted call needs.
     pub database_id: &'static str,
     pub read: &'static str,
-    /// Gives the time if it was inserted, rather than another record having the identity.
+    /// Gives the time and the end of any pause if it was inserted, rather than another record having
+    /// the identity. It notifies the channel `indoubt` if its last value is 1.
     pub insert: &'static str,
-    /// Gives the time if it was written, rather than the record having changed since it was read.
+    /// The same if it was written, rather than the record having changed since it was read.
     pub replace: &'static str,
     /// As `insert` and `replace`, outside any transaction. They soon fail if the row is locked.
     pub insert_alone: &'static str,
@@ -143,11 +145,21 @@ pub struct Calls {
     pub insert_joined: &'static str,
     /// Fails unless that transaction is still open.
     pub prove_joined: &'static str,
-    /// The time, and when the first unfinished call of an operation is due.
-    pub next_due: &'static str,
-    /// Takes calls that are due out of other workers' way, without waiting for any of them.
+    /// The time, when the first call in each of an operation's queues is due, and its next free send.
+    pub peek: &'static str,
+    /// Takes up to `$3` calls of the queue `$5` out of other workers' way until `$4`, without waiting
+    /// for any of them. A call that reaches `$6` unfinished turns will run alone the next time.
     pub reserve: &'static str,
-    pub in_review: &'static str,
+    /// The time, and when a person is next to be told of a call in review.
+    pub next_untold: &'static str,
+    /// Takes up to `$2` such calls out of other workers' way until `$3`.
+    pub reserve_untold: &'static str,
+    /// `$4` is the revision that the person was told of.
+    pub told: &'static str,
+    /// `$1` of them from the `$2`th, of the stage `$3`, the operation `$4` and the tenant `$5` if given.
+    pub unfinished: &'static str,
+    /// For each operation and stage: those two, how many, and the age of the oldest.
+    pub backlog: &'static str,
     pub overdue: &'static str,
     /// A person has to mend or delete a record that cannot be read.
     pub set_aside: &'static str,
@@ -178,13 +190,37 @@ pub struct Reports {
     pub drop: &'static str,
 }
 
+/// The statements on rates and pauses. `$1` is the operation. Each gives a row if it changed one.
+#[derive(Serialize)]
+pub struct Pauses {
+    /// Gives the time of a send from `$2` to `$3`, and has the next come `$4` later.
+    pub book: &'static str,
+    /// In these three, `$2` is the tenant, and `$3` and `$4` are the new end and the old.
+    pub extend: &'static str,
+    pub replace: &'static str,
+    /// This has only the old end.
+    pub end: &'static str,
+}
+
+const PAUSES: Pauses = Pauses {
+    book: "INSERT INTO indoubt_pauses AS rate VALUES ($1, '', CAST($2 AS BIGINT) + CAST($4 AS BIGINT)) \
+        ON CONFLICT (operation, tenant) DO UPDATE \
+        SET ends_at = CASE WHEN rate.ends_at > $2 THEN rate.ends_at ELSE $2 END + $4 \
+        WHERE rate.ends_at <= $3 RETURNING ends_at - $4",
+    extend: "INSERT INTO indoubt_pauses AS pause VALUES ($1, $2, $3) ON CONFLICT (operation, tenant) \
+        DO UPDATE SET ends_at = $3 WHERE pause.ends_at < $3 RETURNING ends_at",
+    replace: "UPDATE indoubt_pauses SET ends_at = $3 \
+        WHERE operation = $1 AND tenant = $2 AND ends_at = $4 RETURNING ends_at",
+    end: "DELETE FROM indoubt_pauses WHERE operation = $1 AND tenant = $2 AND ends_at = $3 RETURNING ends_at",
+};
+
 macro_rules! columns {
     () => {
         "tenant, key, operation, fingerprint, intent_version, created_at, revision, state, machine, \
          effects, steps, result, ended_at"
     };
     (of_call, $now:literal) => {
-        concat!("tenant, key, operation, created_at, revision, machine, payload, result, ", $now)
+        concat!("tenant, key, operation, created_at, revision, machine, payload, result, last_reply, unfinished_turns, ", $now)
     };
 }
 
@@ -271,9 +307,10 @@ macro_rules! insert_call {
     ($payload:literal $(, $after_revision:literal)?) => {
         concat!(
             "INSERT INTO indoubt_calls AS stored (tenant, key, operation, created_at, revision, machine, \
-             result, stage, due_at, abandoned_at, expires_at, payload) VALUES ($1, $2, $3, $4, $5",
+             result, stage, due_at, abandoned_at, expires_at, queue, unfinished_turns, last_reply, payload) \
+             VALUES ($1, $2, $3, $4, $5",
             $($after_revision,)?
-            ", $6, $7, $8, $9, $10, $11, ", $payload, ") ON CONFLICT (tenant, key, operation) DO "
+            ", $6, $7, $8, $9, $10, $11, $12, $13, $14, ", $payload, ") ON CONFLICT (tenant, key, operation) DO "
         )
     };
 }
@@ -281,55 +318,110 @@ macro_rules! insert_call {
 macro_rules! set_call {
     () => {
         " SET revision = stored.revision + 1, machine = $6, result = $7, stage = $8, due_at = $9, \
-         abandoned_at = $10, expires_at = $11, payload = CASE WHEN $12 = 1 THEN stored.payload END \
+         abandoned_at = $10, expires_at = $11, queue = $12, unfinished_turns = $13, last_reply = $14, \
+         payload = CASE WHEN $15 = 1 THEN stored.payload END \
          WHERE stored.created_at = $4 AND stored.revision = $5"
     };
 }
 
 macro_rules! replace_call {
-    ($now:literal, $synced:literal, $after_revision:literal) => {
+    ($after_revision:literal) => {
         concat!(
             "UPDATE indoubt_calls AS stored",
             set_call!(),
             $after_revision,
-            " AND tenant = $1 AND key = $2 AND operation = $3 RETURNING ",
-            $now,
-            $synced
+            " AND tenant = $1 AND key = $2 AND operation = $3"
+        )
+    };
+}
+
+/// The time, and the end of any pause.
+macro_rules! written {
+    ($now:literal, $notify:literal, $synced:literal) => {
+        concat!(
+            " RETURNING ", $now,
+            ", (SELECT ends_at FROM indoubt_pauses AS pause WHERE pause.operation = $3 AND pause.tenant = $1)",
+            $notify, $synced
+        )
+    };
+}
+
+/// Each half reads an index that holds no ended call.
+macro_rules! unfinished {
+    ($only_if:literal) => {
+        concat!(
+            " FROM (SELECT *, CASE stage WHEN 'waiting' THEN stage ELSE 'pending' END AS standing \
+             FROM indoubt_calls WHERE ",
+            for_workers!(),
+            $only_if,
+            " UNION ALL SELECT *, stage FROM indoubt_calls WHERE stage = 'review') AS unfinished"
+        )
+    };
+}
+
+macro_rules! first_due {
+    ($queue:literal) => {
+        concat!(
+            ", (SELECT MIN(due_at) FROM indoubt_calls WHERE ",
+            for_workers!(),
+            " AND operation = $1 AND queue = ",
+            $queue,
+            ")"
         )
     };
 }
 
 macro_rules! calls {
-    ($now:literal, $some_rows:literal, $unlocked:literal, $synced:literal, $join:literal, $if_joined:literal, $hasty:literal, $unhurried:literal) => {
+    ($now:literal, $some_rows:literal, $unlocked:literal, $synced:literal, $join:literal, $if_joined:literal, $hasty:literal, $unhurried:literal, $notify:literal) => {
         Calls {
             database_id: "SELECT MIN(id) FROM indoubt_database \
-                WHERE NOT EXISTS (SELECT 1 FROM indoubt_references CROSS JOIN indoubt_reports WHERE 1 = 0)",
+                WHERE NOT EXISTS (SELECT 1 FROM indoubt_references CROSS JOIN indoubt_reports \
+                CROSS JOIN indoubt_pauses WHERE 1 = 0)",
             read: concat!(
                 "SELECT ", columns!(of_call, $now),
                 " FROM indoubt_calls WHERE tenant = $1 AND key = $2 AND operation = $3"
             ),
-            insert: concat!(insert_call!("$12"), "NOTHING RETURNING ", $now, $synced),
-            replace: replace_call!($now, $synced, ""),
-            insert_alone: concat!(insert_call!("$12", $hasty), "NOTHING RETURNING ", $now, $synced),
-            replace_alone: replace_call!($now, $synced, $hasty),
+            insert: concat!(insert_call!("$15"), "NOTHING", written!($now, $notify, $synced)),
+            replace: concat!(replace_call!(""), written!($now, $notify, $synced)),
+            insert_alone: concat!(insert_call!("$15", $hasty), "NOTHING", written!($now, $notify, $synced)),
+            replace_alone: concat!(replace_call!($hasty), written!($now, $notify, $synced)),
             replace_without_reading: concat!(
                 insert_call!("NULL", $hasty), "UPDATE", set_call!(),
-                " RETURNING CASE WHEN revision > $5 THEN ", $now, " END", $unhurried
+                " RETURNING CASE WHEN revision > $5 THEN ", $now, " END, CAST(NULL AS BIGINT)", $notify, $unhurried
             ),
             join: concat!("SELECT ", $now, $join),
-            insert_joined: concat!(insert_call!("$12", $if_joined), "NOTHING RETURNING ", $now, $synced),
+            insert_joined: concat!(insert_call!("$15", $if_joined), "NOTHING RETURNING ", $now, ", CAST(NULL AS BIGINT)", $notify, $synced),
             prove_joined: concat!("SELECT 1", $if_joined),
-            next_due: concat!(
-                "SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE ", for_workers!(), " AND operation = $1"
+            peek: concat!(
+                "SELECT ", $now, first_due!(0), first_due!(1), first_due!(2), first_due!(3),
+                ", (SELECT ends_at FROM indoubt_pauses WHERE operation = $1 AND tenant = '')"
             ),
             reserve: concat!(
-                "UPDATE indoubt_calls SET due_at = $4 WHERE ", $some_rows,
-                " FROM indoubt_calls WHERE ", for_workers!(), " AND operation = $1 AND due_at <= $2 \
+                "UPDATE indoubt_calls SET due_at = $4, unfinished_turns = unfinished_turns + 1, \
+                 queue = CASE WHEN unfinished_turns + 1 >= $6 THEN 3 ELSE queue END WHERE ", $some_rows,
+                " FROM indoubt_calls WHERE ", for_workers!(), " AND operation = $1 AND queue = $5 AND due_at <= $2 \
+                 AND (queue IN (0, 3) OR tenant NOT IN \
+                 (SELECT tenant FROM indoubt_pauses WHERE operation = $1 AND ends_at > $2)) \
                  ORDER BY due_at LIMIT $3", $unlocked, " RETURNING ", columns!(of_call, $now)
             ),
-            in_review: concat!(
-                "SELECT ", columns!(of_call, $now), " FROM indoubt_calls WHERE stage = 'review' \
-                 ORDER BY created_at, tenant, key, operation LIMIT $1 OFFSET $2"
+            next_untold: concat!(
+                "SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE stage = 'review' AND due_at IS NOT NULL"
+            ),
+            reserve_untold: concat!(
+                "UPDATE indoubt_calls SET due_at = $3 WHERE ", $some_rows,
+                " FROM indoubt_calls WHERE stage = 'review' AND due_at <= $1 LIMIT $2", $unlocked,
+                " RETURNING ", columns!(of_call, $now)
+            ),
+            told: "UPDATE indoubt_calls SET due_at = NULL \
+                WHERE tenant = $1 AND key = $2 AND operation = $3 AND revision = $4 RETURNING revision",
+            unfinished: concat!(
+                "SELECT ", columns!(of_call, $now), unfinished!(" AND COALESCE($3, '') <> 'review'"),
+                " WHERE standing = COALESCE($3, standing) AND operation = COALESCE($4, operation) \
+                 AND tenant = COALESCE($5, tenant) ORDER BY created_at, tenant, key, operation LIMIT $1 OFFSET $2"
+            ),
+            backlog: concat!(
+                "SELECT operation, standing, COUNT(*), ", $now, " - MIN(created_at)", unfinished!(""),
+                " GROUP BY operation, standing"
             ),
             overdue: "SELECT tenant, key, operation FROM indoubt_calls \
                 WHERE abandoned_at <= $1 AND stage <> 'review' LIMIT $2",
@@ -342,7 +434,7 @@ macro_rules! calls {
                 $unlocked, " RETURNING revision"
             ),
             delete_details: concat!(
-                "UPDATE indoubt_calls SET payload = NULL, result = NULL, due_at = expires_at, \
+                "UPDATE indoubt_calls SET payload = NULL, result = NULL, last_reply = NULL, due_at = expires_at, \
                  revision = revision + 1 WHERE ", $some_rows,
                 " FROM indoubt_calls WHERE stage = 'ended' AND due_at <= $1 AND expires_at > $1 LIMIT $2",
                 $unlocked, " RETURNING revision"
@@ -386,12 +478,13 @@ macro_rules! reports {
 }
 
 macro_rules! statements {
-    (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, synced: $synced:literal, joined: [$join:literal, $if_joined:literal], lock_wait: [$hasty:literal, $unhurried:literal], some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:expr,)+) => {
+    (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, synced: $synced:literal, notify: $notify:literal, joined: [$join:literal, $if_joined:literal], lock_wait: [$hasty:literal, $unhurried:literal], some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:expr,)+) => {
         Statements {
             now: concat!("SELECT ", $now),
             served: served!($now, $lock, $if_guarded, $synced),
-            calls: calls!($now, $some, $unlocked, $synced, $join, $if_joined, $hasty, $unhurried),
+            calls: calls!($now, $some, $unlocked, $synced, $join, $if_joined, $hasty, $unhurried, $notify),
             reports: reports!($synced),
+            pauses: PAUSES,
             $($name: $sql),+
         }
     };
@@ -402,6 +495,7 @@ pub const SQLITE: Statements = statements! {
     lock: "CAST(1 AS BIGINT)",
     if_guarded: "",
     synced: "",
+    notify: ", $16",
     joined: ["", ""],
     lock_wait: ["", ""],
     some_rows: ["rowid IN (SELECT rowid", ")"],
@@ -452,6 +546,7 @@ pub const POSTGRES: Statements = statements! {
     if_guarded: " * current_setting('indoubt.is_guarded')::bigint",
     // The setting lasts until the statement's transaction has committed. Every other value syncs.
     synced: ", CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END",
+    notify: ", CASE WHEN $16 = 1 THEN pg_notify('indoubt', '')::text END",
     joined: [", set_config('indoubt.is_joined', '1', true)", " * current_setting('indoubt.is_joined')::bigint"],
     // The first shortens the statement's own wait for a lock. The second puts the user's back.
     lock_wait: [

@@ -150,6 +150,7 @@ pub(super) fn forget_what_cannot_matter(world: &mut Direct, plan: &Plan) {
         let is_quiet = durable.workers.iter().all(|worker| worker.machine.is_none());
         if let Some(row) = &mut durable.table.row {
             row.call.steps.retain(|step| step.by.is_some());
+            row.call.last_reply = None;
             row.revision = if is_quiet { 0 } else { row.revision };
         }
         let parked = durable.workers.iter_mut().filter_map(|worker| worker.parked.as_mut());

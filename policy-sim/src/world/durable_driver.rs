@@ -95,7 +95,7 @@ impl Direct {
         let recap = self.caller.call.as_ref().map_or(Recap::unknown(), Recap::of);
         let generation = self.caller.terms.take().map_or(0, |terms| terms.generation());
         let reference = self.reference_heard(generation, self.caller.latest.signal);
-        self.tell(Event::Sent { recap, result: None, reference }, log);
+        self.tell(Event::Sent { recap, result: None, reference, detail: None }, log);
     }
 
     pub(super) fn broken_by(&self, durable: &Durable) -> Properties {
@@ -218,6 +218,8 @@ impl Direct {
                 Event::Found(finding, None)
             }
             Action::Sleep(_) => Event::Woke,
+            // With one call, nobody else would heed a pause.
+            Action::SetPause { .. } => Event::Landed,
             _ => Event::Read(self.durable().table.row.clone()),
         };
         self.tell(event, log);

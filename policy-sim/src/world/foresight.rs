@@ -113,9 +113,12 @@ pub(super) fn call_comes_to_rest(
         Some(Event::Found(store.clone().look(lookup.generation(), now), None))
     };
     let failing = |action: Action, _: Time| match action {
-        Action::Send(_) => {
-            Some(Event::Sent { recap: Recap::unsent(), result: None, reference: None })
-        }
+        Action::Send(_) => Some(Event::Sent {
+            recap: Recap::unsent(),
+            result: None,
+            reference: None,
+            detail: None,
+        }),
         Action::Look(_) => Some(Event::Found(Finding::Unknown, None)),
         Action::ReplaceAndRunHook => Some(Event::HookFailed),
         _ => None,

@@ -34,7 +34,7 @@ pub struct Bounds {
     statement_ms: f64,
     silence_ms: f64,
     lock_poll_ms: f64,
-    concurrency: usize,
+    pub concurrency: usize,
     key_header: &'static str,
     pub max_payload_bytes: usize,
     max_request_bytes: usize,

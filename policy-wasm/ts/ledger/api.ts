@@ -4,10 +4,14 @@
 import type { Client } from "../api.js";
 import type { Span } from "../generated.js";
 import type {
+  Backlog,
+  CallFilter,
   CallId,
-  CallInReview,
+  CallOverview,
   Durable,
   DurableOutcome,
+  ListedCall,
+  Page,
   ReportedAs,
   ReportedCall,
   ReportOptions,
@@ -44,6 +48,11 @@ export interface Settings {
   prepare?: boolean | undefined;
   /** Replaces the database's clock, in a test. `testClock` from `indoubt/testing` gives one. */
   clock?: Clock | undefined;
+  /**
+   * Told, at least once, each time that a call goes to review. A worker calls it, and again after a
+   * lease if it fails. The default gives `onError` the operation, the key and the reason.
+   */
+  onReview?: ((call: ListedCall) => unknown) | undefined;
   /** Told of each error that no caller can be given. The default writes it to the console. */
   onError?: ((error: Error) => void) | undefined;
 }
@@ -82,7 +91,8 @@ export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
 
   /**
    * The worker. It sends what was enqueued, carries on what a crash or an outage left, runs owed
-   * hooks, and deletes old records. Once `signal` aborts, it resolves when its calls are recorded.
+   * hooks, and deletes old records. Once `signal` aborts it starts nothing, not even a retry, and
+   * resolves when what was on the wire has been recorded.
    */
   settle(options?: { signal?: AbortSignal | undefined }): Promise<void>;
   /** Does all that is due now, for a scheduled job or a test. Gives how many calls it took up. */
@@ -103,8 +113,14 @@ export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
     options?: ReportOptions,
   ): Promise<DurableOutcome | undefined>;
 
-  /** The durable calls that need a person, oldest first. The default `limit` is 100. */
-  inReview(page?: { limit?: number; offset?: number }): Promise<CallInReview[]>;
+  /** Counts the unfinished calls of each operation that has any or is defined here, at each stage. */
+  backlog(): Promise<Backlog[]>;
+  /** The durable calls that have not ended, oldest first. */
+  list(filter?: CallFilter): Promise<ListedCall[]>;
+  /** Those of them that need a person. */
+  inReview(page?: Page): Promise<ListedCall[]>;
+  /** One call's story. */
+  overview(call: CallId): Promise<CallOverview>;
   /** Records what the person `by` established. A worker then runs the hook, or sends the call. */
   resolve(
     call: CallId,

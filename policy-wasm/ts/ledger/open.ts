@@ -2,11 +2,20 @@ import type { Client } from "../api.js";
 import { redacted, withoutCredentials } from "../credentials.js";
 import { tell } from "../hooks.js";
 import type { Ledger, Settings } from "./api.js";
-import type { CallId, ReportedAs, ReportedCall, ReportOptions, Resolution } from "./calls/api.js";
+import type {
+  CallFilter,
+  CallId,
+  Page,
+  ReportedAs,
+  ReportedCall,
+  ReportOptions,
+  Resolution,
+} from "./calls/api.js";
 import { define } from "./calls/definition.js";
 import { durable } from "./calls/durable.js";
+import { backlog, list, overview } from "./calls/listing.js";
 import { deliverReports, report } from "./calls/reports.js";
-import { inReview, reopen, resolve } from "./calls/review.js";
+import { reopen, resolve } from "./calls/review.js";
 import { settle, settleDue } from "./calls/worker.js";
 import { DatabaseClock } from "./clock.js";
 import type { Database } from "./database/database.js";
@@ -17,6 +26,7 @@ import { isSqlite, Sqlite } from "./database/sqlite.js";
 import type { PostgresPool, SqliteDatabase, TransactionOf } from "./handles.js";
 import { expressEndpoints } from "./http/express.js";
 import { fetchEndpoints } from "./http/fetch.js";
+import { check } from "./options.js";
 import { type Bounds, type Statements, wasm } from "./rules.js";
 import type { AnyDefinition, Store } from "./store.js";
 
@@ -29,9 +39,11 @@ import type { AnyDefinition, Store } from "./store.js";
  */
 export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
   handle: Handle,
-  { onError = logError, prepare = true, clock: replacement, ...settings }: Settings = {},
+  { onError = logError, onReview, prepare = true, clock: replacement, ...settings }: Settings = {},
 ): Promise<Ledger<TransactionOf<Handle>>> {
   if (typeof onError !== "function") throw new TypeError("onError: expected a function");
+  if (onReview !== undefined && typeof onReview !== "function")
+    throw new TypeError("onReview: expected a function");
   if (typeof prepare !== "boolean") throw new TypeError("prepare: expected true or false");
   if (replacement !== undefined && !Number.isFinite(replacement?.now?.())) {
     throw new TypeError("clock: expected testClock() from indoubt/testing");
@@ -50,6 +62,8 @@ export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
     clock,
     defined: new Map(),
     finishing: new Set(),
+    workers: new Set(),
+    onReview,
     deliverReports: (matched: string, values: unknown[]) => deliverReports(store, matched, values),
     report(what: string, cause: unknown): void {
       tell(onError, new Error(redacted(`${what}: ${Object(cause).message ?? cause}`), { cause }));
@@ -65,7 +79,8 @@ export function schemaSql(): string[] {
 }
 
 function logError({ message, cause }: Error): void {
-  console.error(message, withoutCredentials(cause), redacted(String(Object(cause).stack ?? "")));
+  if (typeof cause === "string") console.error(message);
+  else console.error(message, withoutCredentials(cause), redacted(String(Object(cause).stack ?? "")));
 }
 
 async function databaseOf(
@@ -90,7 +105,16 @@ function ledgerOf(store: Store): Record<keyof Ledger, unknown> {
     settleDue: () => settleDue(store),
     report: (call: ReportedCall, finding: ReportedAs, options?: ReportOptions) =>
       report(store, call, finding, options),
-    inReview: (page?: { limit?: number; offset?: number }) => inReview(store, page),
+    backlog: () => backlog(store),
+    async list(filter: CallFilter = {}) {
+      check("list", filter);
+      return list(store, filter);
+    },
+    async inReview(page: Page = {}) {
+      check("page", page);
+      return list(store, { ...page, stage: "review" });
+    },
+    overview: (call: CallId) => overview(store, call),
     resolve: (call: CallId, resolution: Resolution, options: { by: string }) =>
       resolve(store, call, resolution, options),
     reopen: (call: CallId, options: { by: string }) => reopen(store, call, options),

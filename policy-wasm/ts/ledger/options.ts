@@ -13,6 +13,14 @@ const COUNT: Check = [
   (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0,
 ];
 const NAME: Check = ["a string or a whole number", (value: unknown) => textOf(value) !== undefined];
+const PRIORITY: Check = [
+  '"normal" or "low"',
+  (value: unknown) => value === "normal" || value === "low",
+];
+const STAGE: Check = [
+  '"pending", "waiting" or "review"',
+  (value: unknown) => ["pending", "waiting", "review"].includes(value as string),
+];
 const ANYTHING: Check = ["", () => true];
 const SIGNAL: Check = ["an AbortSignal", (value: unknown) => value instanceof AbortSignal];
 const TENANT: Check = [
@@ -25,6 +33,8 @@ const TENANT_OF_REQUEST: Check = [
 ];
 
 const KEY = { key: TEXT, tenant: TEXT };
+const NEW_CALL = { ...KEY, wireKey: TEXT, traceparent: TEXT };
+const PAGE = { limit: COUNT, offset: COUNT };
 const HOOKS = {
   reconcile: FUNCTION,
   onSettled: FUNCTION,
@@ -37,15 +47,18 @@ const HOOKS = {
 const OPTIONS = {
   request: [checks({ request: FUNCTION, ...HOOKS }), "request"],
   run: [checks({ run: FUNCTION, classify: FUNCTION, ...HOOKS }), "run"],
-  call: [checks({ ...KEY, wireKey: TEXT, signal: SIGNAL }), "key"],
-  enqueue: [checks({ ...KEY, wireKey: TEXT, tx: OBJECT }), "key"],
+  call: [checks({ ...NEW_CALL, signal: SIGNAL }), "key"],
+  enqueue: [checks({ ...NEW_CALL, priority: PRIORITY, tx: OBJECT }), "key"],
+  batch: [checks({ priority: PRIORITY, tx: OBJECT })],
+  member: [checks({ ...NEW_CALL, payload: ANYTHING }), "key"],
   key: [checks(KEY), "key"],
   outcome: [checks({ ...KEY, wait: ANYTHING }), "key"],
   reported: [checks({ ...KEY, operation: TEXT, wireKey: TEXT, reference: NAME }), "operation"],
   report: [checks({ result: ANYTHING, tx: OBJECT })],
   webhook: [checks({ source: TEXT, verify: FUNCTION, id: FUNCTION }), "source", "verify", "id"],
   settle: [checks({ signal: SIGNAL })],
-  page: [checks({ limit: COUNT, offset: COUNT })],
+  page: [checks(PAGE)],
+  list: [checks({ ...PAGE, operation: TEXT, tenant: TEXT, stage: STAGE })],
   resolve: [checks({ by: TEXT, result: ANYTHING }), "by"],
   reopen: [checks({ by: TEXT }), "by"],
   endpoint: [checks({ tenant: TENANT, keyHeader: TEXT }), "tenant"],

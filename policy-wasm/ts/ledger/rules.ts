@@ -54,11 +54,12 @@ export interface Bounds {
 }
 
 type Sql<Name extends string> = Record<Name, string>;
-type OnEitherTable =
-  "read" | "insert" | "replace" | "next_due" | "delete_expired" | "delete_details";
+type OnEitherTable = "read" | "insert" | "replace" | "delete_expired" | "delete_details";
 
 export interface Statements extends Sql<"begin" | "check_transaction" | "begin_migration" | "now"> {
-  served: Sql<OnEitherTable | "lock_and_read" | "lock" | "insert_or_fail" | "operations_of_key">;
+  served: Sql<
+    OnEitherTable | "next_due" | "lock_and_read" | "lock" | "insert_or_fail" | "operations_of_key"
+  >;
   calls: Sql<
     | OnEitherTable
     | "database_id"
@@ -68,12 +69,18 @@ export interface Statements extends Sql<"begin" | "check_transaction" | "begin_m
     | "join"
     | "insert_joined"
     | "prove_joined"
+    | "peek"
     | "reserve"
-    | "in_review"
+    | "next_untold"
+    | "reserve_untold"
+    | "told"
+    | "unfinished"
+    | "backlog"
     | "overdue"
     | "set_aside"
     | "next_expiry"
   >;
+  pauses: Sql<"book" | "extend" | "replace" | "end">;
   reports: Sql<
     | "calls_by_reference"
     | "calls_by_wire_key"
@@ -103,11 +110,15 @@ export interface StoredCall {
   machine: string;
   has_payload: boolean;
   result: string | null;
+  last_reply: string | null;
+  unfinished_turns: number;
 }
 
 export interface Proposal {
   payload: string;
   wire_key: string | undefined;
+  has_low_priority: boolean;
+  traceparent: string | undefined;
 }
 
 export type Task =
@@ -124,20 +135,23 @@ export type Task =
       report: { finding: string; result: string | undefined; generation: number; matches: number };
     };
 
-/** In microseconds. With no patience, the caller has gone. */
+/** In microseconds. With no patience, the caller has gone or the worker is stopping. */
 export type Moment = [earliest: number, latest: number, patience: number | undefined];
 
 export interface Write {
   kind: "insert" | "replace" | "hook";
   columns: unknown[];
   keeps_payload: boolean;
+  wakes_a_worker: boolean;
 }
 
 export type Action =
   | Write
-  | { kind: "send"; key: string; terms: SendTerms }
+  | ({ kind: "send" } & Send)
   | { kind: "index"; reference: string; generation: number }
   | ({ kind: "look" } & LookupTerms)
+  | { kind: "book"; values: number[] }
+  | { kind: "set_pause"; from: number | null; until: number | null }
   | { kind: "sleep"; ms: number }
   | { kind: "done"; is_cut_short: boolean; complaint: string | null }
   | { kind: "read" | "fail" };
@@ -150,11 +164,19 @@ export interface LookupTerms {
   reference: string | null;
 }
 
+export interface Send {
+  key: string;
+  terms: SendTerms;
+  traceparent: string | null;
+}
+
 export interface SendTerms {
   generation: number;
   lease_ends_at: number;
   is_fresh: boolean;
-  ends_when_accepted: boolean;
+  has_record: boolean;
+  has_one_attempt: boolean;
+  may_look: boolean;
   needs_key: boolean;
   doubt: [token: ResumeToken, unixMs: number] | null;
   may_repeat: [opaque: boolean, idempotent: boolean, readOnly: boolean];
@@ -169,7 +191,13 @@ export type Told =
   | "hook_failed"
   | "woke"
   | { read: StoredCall | null }
-  | { sent: [Ending, result: string | undefined, reference: string | undefined] }
+  | { landed_in_pause: number }
+  | { booked: number | undefined }
+  | {
+      sent: { ending: Ending } & Partial<
+        Record<"result" | "reference" | "detail", string | undefined>
+      >;
+    }
   | { found: [finding: string, result: string | undefined] };
 
 export interface Head {

@@ -2,7 +2,7 @@
 
 import type { Lane } from "../lane.js";
 import type { Rulebook } from "../wasm/ledger.js";
-import type { RequestDefinition, RunDefinition } from "./calls/api.js";
+import type { ListedCall, RequestDefinition, RunDefinition } from "./calls/api.js";
 import type { DatabaseClock } from "./clock.js";
 import type { Database } from "./database/database.js";
 import type { Bounds, Statements } from "./rules.js";
@@ -26,6 +26,9 @@ export interface Store {
   readonly defined: Map<string, Defined>;
   /** The requests that have committed on SQLite, and whose responses are still being stored. */
   readonly finishing: Set<string>;
+  /** Each wakes a worker of this process. */
+  readonly workers: Set<() => void>;
+  readonly onReview: ((call: ListedCall) => unknown) | undefined;
   /** A driver that has indexed a reference passes on, through this, the reports that came early. */
   deliverReports(matched: string, values: unknown[]): Promise<number>;
   /** For an error that no caller can be given. It never throws. */

@@ -4,6 +4,7 @@ import type { CallEvent, Decision, Telemetry } from "../api.js";
 import type { Lane } from "../lane.js";
 
 type Attributes = Record<string, string | number>;
+type Backlog = { operation: string; stage: string; count: number; oldest_ms: number };
 type Send = Extract<Decision, { type: "send" }>;
 
 interface Span {
@@ -13,9 +14,17 @@ interface Span {
   end(): void;
 }
 
+interface Observer {
+  observe(gauge: never, value: number, attributes: Attributes): void;
+}
+
 /** The part of `@opentelemetry/api` that is used. */
 export interface OpenTelemetry {
   context: { active(): unknown; with(context: never, run: () => void): unknown };
+  propagation: {
+    inject(context: never, carrier: object): void;
+    extract(context: never, carrier: object): unknown;
+  };
   trace: {
     getTracer(name: string): {
       startSpan(name: string, options: { attributes: Attributes }, context?: never): Span;
@@ -25,6 +34,11 @@ export interface OpenTelemetry {
   metrics: {
     getMeter(name: string): {
       createCounter(name: string): { add(value: number, attributes: Attributes): void };
+      createObservableGauge(name: string): unknown;
+      addBatchObservableCallback(
+        observe: (result: Observer) => Promise<void>,
+        gauges: never[],
+      ): void;
       createHistogram(
         name: string,
         options: object,
@@ -46,7 +60,7 @@ export function openTelemetry(otel: OpenTelemetry): Telemetry {
     throw new TypeError("otel: expected the module @opentelemetry/api");
   }
   const labelsOf = new WeakMap<Lane, Attributes>();
-  return (client: unknown): ReturnType<Telemetry> => {
+  const telemetry = (client: unknown): ReturnType<Telemetry> => {
     const lane = client as Lane;
     const labels = labelsOf.get(lane) ?? {
       client: lane.options.name ?? "",
@@ -67,6 +81,36 @@ export function openTelemetry(otel: OpenTelemetry): Telemetry {
       },
     };
   };
+  const { context, propagation } = otel;
+  return Object.assign(telemetry, {
+    traceparent(): string | undefined {
+      const carrier: { traceparent?: string } = {};
+      propagation.inject(context.active() as never, carrier);
+      return carrier.traceparent;
+    },
+    follow(traceparent: string, start: () => void): void {
+      context.with(propagation.extract(context.active() as never, { traceparent }) as never, start);
+    },
+  });
+}
+
+/** Reports a ledger's unfinished calls whenever metrics are collected. Call it once the SDK has started. */
+export function observeBacklog(
+  otel: OpenTelemetry,
+  ledger: { backlog(): Promise<Backlog[]> },
+): void {
+  const meter = otel.metrics.getMeter("indoubt");
+  const calls = meter.createObservableGauge("indoubt_backlog_calls") as never;
+  const oldest = meter.createObservableGauge("indoubt_backlog_oldest_seconds") as never;
+  meter.addBatchObservableCallback(
+    async (result: Observer) => {
+      for (const { operation, stage, count, oldest_ms } of await ledger.backlog()) {
+        result.observe(calls, count, { operation, stage });
+        result.observe(oldest, oldest_ms / 1000, { operation, stage });
+      }
+    },
+    [calls, oldest],
+  );
 }
 
 function spansOf({ context, trace }: OpenTelemetry, labels: Attributes): ReturnType<Telemetry> {

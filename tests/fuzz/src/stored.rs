@@ -32,12 +32,12 @@ pub fn read_as_record(text: &str) {
         record.change(&upkeep, LATER, |_| ());
         let _ = Columns::of(&record, &upkeep);
     }
-    if let Ok(call) = DurableCall::from_columns(text, None, None) {
+    if let Ok(call) = DurableCall::from_columns(text, None, None, None) {
         assert_eq!(parsed(&json(&call)).as_ref(), Ok(&call));
         let definition =
             Definition::new(&Policy::default(), Rules::default(), retention, Limits::default());
         let now = Moment { earliest: LATER, latest: LATER, patience: None };
-        let row = Row { created_at: Time::ZERO, revision: 0, call };
+        let row = Row { created_at: Time::ZERO, revision: 0, unfinished_turns: 0, call };
         let machine = Machine::work(&definition.unwrap(), row, now);
         let _ = machine.proposed().map(|row| (row.call.standing(), row.call.schedule()));
     }

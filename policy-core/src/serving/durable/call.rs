@@ -4,7 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::definition::{NEVER, is_a_week};
-use super::{Definition, Limits, ReviewCause, Stage};
+use super::{Definition, LastReply, Limits, ReviewCause, Stage};
 use crate::evidence::{Evidence, FactKind, Verdict};
 use crate::policy::Delivery;
 use crate::protocol::Key;
@@ -14,7 +14,7 @@ use crate::{Span, Time};
 
 /// The record of one durable call. A [`Machine`](super::Machine) makes every change to it.
 ///
-/// The payload and the result are not serialised with the rest, so that a store can keep them apart
+/// The payload, the result and the last reply are not serialised with the rest, so that a store can keep them apart
 /// and delete them sooner.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -25,6 +25,14 @@ pub struct DurableCall {
     /// What the destination answered when it committed or rejected the call, as JSON.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub result: Option<String>,
+    /// How its latest send ended. It is deleted with the result.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub last_reply: Option<LastReply>,
+    /// Whether workers take it up only when its operation has nothing more urgent.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "crate::is_default"))]
+    pub has_low_priority: bool,
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    traceparent: Option<String>,
     /// What has happened, in order.
     pub steps: Vec<Milestone>,
     pub(super) format: Version<2>,
@@ -76,6 +84,23 @@ pub(super) struct Hook {
 }
 
 impl DurableCall {
+    /// Notes the W3C `traceparent` of the request that made the call. One that is malformed is
+    /// ignored, as that standard asks, since it may have come straight from a client.
+    pub fn follow_trace(&mut self, traceparent: Option<&str>) {
+        let is_hex = |part: &str| part.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
+        let is_valid = |text: &&str| {
+            text.split('-')
+                .map(|part| is_hex(part).then_some(part.len()))
+                .eq([2, 32, 16, 2].map(Some))
+        };
+        self.traceparent = traceparent.filter(is_valid).map(Into::into);
+    }
+
+    /// What [`follow_trace`](Self::follow_trace) noted.
+    pub fn traceparent(&self) -> Option<&str> {
+        self.traceparent.as_deref()
+    }
+
     /// A call that has sent nothing. `intent` is the payload's fingerprint.
     pub fn new(
         definition: &Definition,
@@ -91,6 +116,9 @@ impl DurableCall {
         let mut call = Self {
             payload: Some(payload),
             result: None,
+            last_reply: None,
+            has_low_priority: false,
+            traceparent: None,
             steps: Vec::new(),
             format: Version::FIRST,
             operation: Operation::new(rules, evidence, &Request::new(intent), now),
@@ -102,7 +130,12 @@ impl DurableCall {
             reference: None,
             single_request: None,
             has_rejected_send: false,
-            limits: Limits { keep_for: definition.keeps_key_for(), ..definition.limits },
+            limits: Limits {
+                keep_for: definition.keeps_key_for(),
+                rate: None,
+                concurrency: None,
+                ..definition.limits
+            },
             keeps_result_for: definition.retention.detail,
             detail_limit: definition.retention.detail_limit,
             not_before: now,
@@ -119,7 +152,7 @@ impl DurableCall {
         call
     }
 
-    /// The call that a store holds in these three columns.
+    /// The call that a store holds in these columns.
     ///
     /// # Errors
     /// `machine` is damaged, or from a newer release.
@@ -128,8 +161,11 @@ impl DurableCall {
         machine: &str,
         payload: Option<String>,
         result: Option<String>,
+        last_reply: Option<&str>,
     ) -> Result<Self, String> {
-        let mut call = Self { payload, result, ..crate::serving::store::parsed(machine)? };
+        use crate::serving::store::parsed;
+        let last_reply = last_reply.map(parsed).transpose()?;
+        let mut call = Self { payload, result, last_reply, ..parsed(machine)? };
         if core::mem::take(&mut call.only_looks) {
             call.operation.note(FactKind::DestinationChanged);
         }

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
+use super::Rate;
 use super::reference::References;
 use crate::policy::Delivery;
 use crate::serving::{Retention, Rules};
@@ -44,6 +45,12 @@ pub struct Limits {
     /// review. Default 7 days.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_a_week"))]
     pub answer_within: Span,
+    /// How often it may be sent, by all processes together. By default there is no limit.
+    #[cfg_attr(feature = "serde", serde(skip_serializing))]
+    pub rate: Option<Rate>,
+    /// How many of one worker's slots it may have. By default it shares them evenly.
+    #[cfg_attr(feature = "serde", serde(skip_serializing))]
+    pub concurrency: Option<u32>,
 }
 
 const WEEK: Span = Span::from_hours(7 * 24);
@@ -61,6 +68,8 @@ impl Default for Limits {
             hook_tries: 10,
             keep_for: NEVER,
             answer_within: WEEK,
+            rate: None,
+            concurrency: None,
         }
     }
 }
@@ -70,7 +79,7 @@ explained_enum! {
     #[non_exhaustive]
     pub enum DefinitionError {
         LeaseTooShort = "lease_too_short" => "The ledger's lease is too short for the policy's min_attempt_time and cleanup_reserve.",
-        NoTries = "no_tries" => "give_up_after, answer_within and hook_tries must be more than zero.",
+        NoTries = "no_tries" => "give_up_after, answer_within, hook_tries and concurrency must be more than zero.",
         BadPointer = "bad_pointer" => "A reference is a JSON pointer, which starts with a slash, as in /id.",
     }
 }
@@ -87,6 +96,8 @@ pub struct Definition {
     pub(super) references: References,
     /// Whether a generation can get only one request past the destination's refusals.
     pub(super) sends_once: bool,
+    /// How often a caller sends before it leaves the call to a worker.
+    pub(super) max_attempts: u32,
     pub(super) contract: Contract,
     pub(super) delivery: Delivery,
     /// Whom the key is sent to, and where in the request. A key protects nothing anywhere else.
@@ -111,7 +122,10 @@ impl Definition {
         if timing.cleanup_reserve + timing.min_attempt_time >= rules.lease {
             return Err(DefinitionError::LeaseTooShort);
         }
-        if limits.give_up_after.min(limits.answer_within).is_zero() || limits.hook_tries == 0 {
+        if limits.give_up_after.min(limits.answer_within).is_zero()
+            || limits.hook_tries == 0
+            || limits.concurrency == Some(0)
+        {
             return Err(DefinitionError::NoTries);
         }
         let (api, header) = (policy.api().map(|api| api.name()), policy.key_header());
@@ -125,6 +139,7 @@ impl Definition {
             has_hook: false,
             references: References::OfProfile(policy.api()),
             sends_once: !may_repeat && !policy.has_unseen_resends(),
+            max_attempts: policy.max_attempts(),
             contract,
             delivery: policy.delivery(),
             key_place: api.map_or(place.clone(), |api| format!("{api} {place}")),

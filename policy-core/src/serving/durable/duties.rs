@@ -2,10 +2,11 @@
 
 use alloc::string::String;
 
-use super::{Definition, DurableCall, ReviewCause, Subject};
+use super::{Definition, DurableCall, LastReply, ReviewCause, Stage, Subject};
 use crate::call::{History, Recap, Terms};
 use crate::evidence::{FactKind, Finding, Lookup, RetryAdvice, Verdict};
 use crate::serving::Operation;
+use crate::support::version::Version;
 use crate::{Backoff, Destination, Jitter, Rng, Signal, Span, Time};
 
 /// A `poll_after` of zero must not make a worker spin.
@@ -28,15 +29,25 @@ pub(super) struct Sent {
     pub(super) recap: Recap,
     pub(super) result: Option<String>,
     pub(super) reference: Option<String>,
+    pub(super) detail: Option<String>,
 }
 
 impl DurableCall {
     /// Decides what is due. Call it only when there is capacity to act, because a send starts a lease.
-    pub(super) fn next(&mut self, definition: &Definition, now: Time) -> Next {
+    ///
+    /// With `has_one_attempt`, the record makes each retry and each lookup itself.
+    pub(super) fn next(
+        &mut self,
+        definition: &Definition,
+        has_one_attempt: bool,
+        now: Time,
+    ) -> Next {
         let duty = self.change(now, |call| {
             call.adopt(definition);
             let is_open = call.operation.result().is_none();
-            (is_open && call.is_due(now)).then(|| call.send_or_look(definition)).flatten()
+            (is_open && call.is_due(now))
+                .then(|| call.send_or_look(definition, has_one_attempt))
+                .flatten()
         });
         self.waive_missing_hook();
         duty.unwrap_or(if self.is_hook_due(now) { Next::Hook } else { Next::Wait })
@@ -50,6 +61,10 @@ impl DurableCall {
             let is_current = call.operation.report_call(generation, 0, recap, now).is_ok();
             call.note(if is_current { "sent" } else { "reported_late" }, recap.ending, None);
             call.count_requests(generation, recap);
+            let was_paused = recap.ending == Recap::PAUSED;
+            if !was_paused && (is_current || call.last_reply.is_none()) {
+                call.last_reply = Some(LastReply::of(recap, sent.detail.as_deref(), now));
+            }
             if sent.reference.is_some() && (is_current || call.reference.is_none()) {
                 call.reference.clone_from(&sent.reference);
                 call.expect_reports();
@@ -58,7 +73,9 @@ impl DurableCall {
             if recap.is_accepted && call.effect().is_open(generation) {
                 call.await_answer();
             }
-            if is_released && call.is_waiting() {
+            if is_released && was_paused {
+                call.not_before = now + call.operation.rules.poll_after.max(SHORTEST_WAIT);
+            } else if is_released && call.is_waiting() {
                 call.wait_for_answer(definition, recap.retry_after);
             } else if is_released && call.version() == 0 {
                 call.wait(recap.retry_after);
@@ -144,6 +161,19 @@ impl DurableCall {
         self.waive_missing_hook();
     }
 
+    /// Stops workers from taking up a call that keeps killing them.
+    pub(super) fn set_aside(&mut self, now: Time) {
+        self.change(now, |call| {
+            if call.owes_hook() {
+                call.hook.failures = u32::MAX;
+            } else if call.effect().is_in_doubt() && call.operation.lease().is_none() {
+                // The first format has no such cause.
+                call.format = Version::LATEST;
+                call.close(ReviewCause::KillsWorkers);
+            }
+        });
+    }
+
     /// Whether a worker has anything to do for it.
     pub fn is_due(&self, now: Time) -> bool {
         let schedule = self.schedule();
@@ -154,6 +184,11 @@ impl DurableCall {
     /// Whether a worker that took it up now would send it, rather than only look it up.
     pub fn would_be_sent(&self) -> bool {
         self.operation.now < self.gives_up_at && self.clone().claim().is_some()
+    }
+
+    /// Whether its next step is another try, by whichever process gets to it.
+    pub(super) fn is_for_a_retry(&self) -> bool {
+        self.version() == 0 && self.stage() == Stage::Pending
     }
 
     pub(super) fn is_hook_due(&self, now: Time) -> bool {
@@ -185,13 +220,15 @@ impl DurableCall {
         }
     }
 
-    fn send_or_look(&mut self, definition: &Definition) -> Option<Next> {
+    fn send_or_look(&mut self, definition: &Definition, has_one_attempt: bool) -> Option<Next> {
         let now = self.operation.now;
         let is_overdue = now >= self.gives_up_at;
         let is_waiting = self.is_waiting();
         let can_look = definition.can_look
             && (is_waiting || self.operation.effects_to_look_for().next().is_some());
-        let prefers_lookup = is_waiting && can_look && !self.effect().has_fresh_absence();
+        let is_unasked = has_one_attempt && !self.effect().awaits_no_lookup();
+        let prefers_lookup =
+            can_look && (is_waiting || is_unasked) && !self.effect().has_fresh_absence();
         if !is_overdue
             && !prefers_lookup
             && let Some(terms) = self.claim()
@@ -199,7 +236,7 @@ impl DurableCall {
             if definition.sends_once && !self.key_may_be_used {
                 self.single_request = Some(terms.generation());
             }
-            return Some(Next::Send(terms));
+            return Some(Next::Send(Terms { has_one_attempt, ..terms }));
         }
         if can_look {
             // This keeps other workers from asking too.
@@ -233,7 +270,7 @@ impl DurableCall {
         if self.key_may_be_used && terms.history == History::Unsent {
             terms.history = History::MayHaveBeenUsed;
         }
-        terms.ends_when_accepted = true;
+        terms.has_record = true;
         (self.operation, self.closed_by) = (operation, None);
         Some(terms)
     }

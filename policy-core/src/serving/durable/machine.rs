@@ -3,9 +3,12 @@
 use alloc::string::String;
 
 use super::duties::{Next, Sent};
+use super::pacing::Pacing;
+use super::scheduler::DEATHS_BEFORE_REVIEW;
 use super::{
     Action, Command, Definition, DurableCall, Event, Moment, Obstacle, Reference, Row, Stage,
 };
+use crate::call::{Recap, Terms};
 use crate::evidence::{FactKind, Finding, Lookup};
 use crate::serving::{MAX_RACES, Refusal};
 use crate::{Span, Time};
@@ -53,7 +56,7 @@ const MAX_CLAIMS: u8 = 2;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Machine {
     /// Without one, it takes on no duty.
-    definition: Option<Definition>,
+    pub(super) definition: Option<Definition>,
     action: Action,
     stored: Option<Row>,
     /// The row that is being written, and the duty that it claims.
@@ -69,6 +72,7 @@ pub struct Machine {
     races: u32,
     claims: u8,
     progress: Progress,
+    pub(super) pacing: Pacing,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -79,6 +83,13 @@ struct Progress {
     has_acted: bool,
     has_sent: bool,
     has_run_hook: bool,
+    is_worker: bool,
+    /// The row is reserved, and stays out of other workers' reach until it is written.
+    is_reserved: bool,
+    /// The row's unfinished turns include this one.
+    is_counted: bool,
+    /// A caller whose send was cut short has waited, and may claim again.
+    may_send_again: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -94,14 +105,18 @@ impl Machine {
     /// Records a new call and sends it. If its key is on record, it joins that call.
     pub fn call(definition: &Definition, mut new: DurableCall, now: Moment) -> Self {
         let created_at = new.operation.now;
-        let duty = now.patience.map_or(Next::Wait, |_| new.next(definition, created_at));
-        let proposed = Some((Row { created_at, revision: 0, call: new }, duty));
-        Self { definition: Some(definition.clone()), proposed, ..Self::new(Action::Insert) }
+        // Under a rate, the send is booked first, and a repeat of the call must not spend that.
+        let claims = now.patience.is_some() && definition.limits.rate.is_none();
+        let duty = if claims { new.next(definition, false, created_at) } else { Next::Wait };
+        let row = Row { created_at, revision: 0, call: new, unfinished_turns: claims.into() };
+        let definition = Some(definition.clone());
+        Self { definition, proposed: Some((row, duty)), ..Self::new(Action::Insert) }
     }
 
     /// Records a new call, unless its key is on record, for a worker to send.
     pub fn enqueue(new: DurableCall) -> Self {
-        let row = Row { created_at: new.operation.now, revision: 0, call: new };
+        let row =
+            Row { created_at: new.operation.now, revision: 0, call: new, unfinished_turns: 0 };
         Self { proposed: Some((row, Next::Wait)), ..Self::new(Action::Insert) }
     }
 
@@ -110,7 +125,10 @@ impl Machine {
     pub fn work(definition: &Definition, row: Row, now: Moment) -> Self {
         let definition = Some(definition.clone());
         let mut machine = Self { definition, stored: Some(row), ..Self::read() };
-        machine.action = machine.decide(now);
+        let progress = &mut machine.progress;
+        (progress.is_worker, progress.is_reserved, progress.is_counted) = (true, true, true);
+        machine.action =
+            if now.patience.is_some() { machine.decide(now) } else { machine.plan(now) };
         machine
     }
 
@@ -142,6 +160,7 @@ impl Machine {
             races: 0,
             claims: 0,
             progress: Progress::default(),
+            pacing: Pacing::default(),
         }
     }
 
@@ -153,6 +172,12 @@ impl Machine {
     /// The row to write, with the revision that it replaces.
     pub fn proposed(&self) -> Option<&Row> {
         self.proposed.as_ref().map(|(row, _)| row)
+    }
+
+    /// Whether the proposed row leaves work for a worker at once, which is worth waking one for.
+    pub fn wakes_a_worker(&self) -> bool {
+        let is_due = |row: &Row| row.call.is_due(row.call.operation.now);
+        self.definition.is_none() && self.proposed().is_some_and(is_due)
     }
 
     /// The reference to [index](Action::Index).
@@ -186,17 +211,28 @@ impl Machine {
         use Action::{Insert, Replace, ReplaceAndRunHook};
         self.action = match (self.action, event) {
             (Action::Done | Action::LeaveToWorker(_) | Action::Fail(_), _) => return,
-            (Insert | Replace | ReplaceAndRunHook, Event::Landed) => self.follow_write(now),
+            (Insert | Replace | ReplaceAndRunHook, Event::Landed) => self.follow_write(None, now),
+            (Insert | Replace | ReplaceAndRunHook, Event::LandedInPause(ends_at)) => {
+                self.follow_write(Some(ends_at), now)
+            }
+            (Action::Book { .. }, Event::Booked(at)) => self.follow_booking(at, now),
+            (Action::SetPause { .. }, answer) => match (self.pacing.probe, answer) {
+                (Some(terms), Event::Landed) => self.send(terms),
+                (Some(terms), _) => self.give_back(terms, now),
+                // The send's ending matters more than the pause.
+                (None, _) => self.carry_on(now),
+            },
             (Insert | Replace | ReplaceAndRunHook, Event::RivalWon) => self.follow_rival(now),
             (ReplaceAndRunHook, Event::HookFailed) => {
                 self.progress.has_run_hook = true;
                 self.store(Edit::HookFailed, now)
             }
             (Action::Read, Event::Read(row)) => self.follow_read(row, now),
-            (Action::Send(terms), Event::Sent { recap, result, reference }) => self.follow_send(
-                Sent { generation: terms.generation(), recap, result, reference },
-                now,
-            ),
+            (Action::Send(terms), Event::Sent { recap, result, reference, detail }) => self
+                .follow_send(
+                    Sent { generation: terms.generation(), recap, result, reference, detail },
+                    now,
+                ),
             (Action::Index, Event::Landed) => {
                 self.new_reference = None;
                 self.carry_on(now)
@@ -210,26 +246,44 @@ impl Machine {
         };
     }
 
-    fn follow_write(&mut self, now: Moment) -> Action {
+    fn follow_write(&mut self, pause_ends_at: Option<Time>, now: Moment) -> Action {
         let Some((mut row, duty)) = self.proposed.take() else { return Action::Read };
         let progress = &mut self.progress;
         progress.has_changed |=
             self.action == Action::Insert || matches!(self.edit, Some(Edit::Command(_)));
         progress.has_run_hook |= self.action == Action::ReplaceAndRunHook;
+        (progress.is_reserved, progress.is_counted) = (false, row.unfinished_turns > 0);
         row.revision = row.revision.saturating_add((self.action != Action::Insert).into());
         self.claims = self.claims.saturating_add(self.edit.is_none().into());
         (self.stored, self.edit, self.rewriting, self.races) = (Some(row), None, None, 0);
         match duty {
-            Next::Send(terms) => {
-                (progress.has_acted, progress.has_sent) = (true, true);
-                Action::Send(terms)
-            }
+            Next::Send(terms) => match pause_ends_at {
+                Some(ends_at) => self.meet_pause(terms, ends_at, now),
+                None => self.send(terms),
+            },
             Next::Look(lookup) => {
                 progress.has_acted = true;
                 Action::Look(lookup)
             }
             Next::Hook | Next::Wait => self.plan(now),
         }
+    }
+
+    fn follow_booking(&mut self, at: Option<Time>, now: Moment) -> Action {
+        self.pacing.has_booking = at.is_some();
+        match at.map(|at| at.since(now.latest)) {
+            Some(wait) if !wait.is_zero() => return Action::Sleep(wait),
+            Some(_) => {}
+            None => self.claims = MAX_CLAIMS,
+        }
+        self.plan(now)
+    }
+
+    fn send(&mut self, terms: Terms) -> Action {
+        let progress = &mut self.progress;
+        (progress.has_acted, progress.has_sent, progress.may_send_again) = (true, true, false);
+        self.pacing.sends = self.pacing.sends.saturating_add(1);
+        Action::Send(terms)
     }
 
     fn follow_send(&mut self, mut sent: Sent, now: Moment) -> Action {
@@ -242,6 +296,12 @@ impl Machine {
             let new = sent.reference.clone().filter(|text| call.reference() != Some(text));
             self.new_reference = new.map(|text| Reference { text, generation });
         }
+        let pause = self.pause_after(&sent.recap, now);
+        let next = self.store_send(sent, now);
+        pause.unwrap_or(next)
+    }
+
+    pub(super) fn store_send(&mut self, sent: Sent, now: Moment) -> Action {
         self.store_evidence(Edit::Sent(sent), now)
     }
 
@@ -263,6 +323,8 @@ impl Machine {
         if self.stored.as_ref().is_some_and(|ours| ours.created_at != row.created_at) {
             return self.stop(Obstacle::NotFound, now);
         }
+        self.progress.is_reserved &=
+            self.stored.as_ref().is_some_and(|it| it.revision == row.revision);
         (self.stored, self.proposed) = (Some(row), None);
         self.carry_on(now)
     }
@@ -276,15 +338,28 @@ impl Machine {
 
     /// Chooses what follows from the stored row.
     fn plan(&mut self, now: Moment) -> Action {
-        let Some(Row { call, .. }) = &mut self.stored else { return Action::Read };
-        let Progress { has_sent, has_run_hook, .. } = self.progress;
+        let Some(row) = &mut self.stored else { return Action::Read };
+        let Progress { has_sent, has_run_hook, may_send_again, is_reserved, .. } = self.progress;
         let is_working = self.definition.is_some() && !has_run_hook;
-        let patience = now.patience.filter(|_| is_working && !has_sent);
+        let patience = now.patience.filter(|_| is_working && (!has_sent || may_send_again));
         let may_claim = patience.is_some() && self.claims < MAX_CLAIMS;
-        if (is_working && call.is_hook_due(now.earliest))
+        let is_stopping = self.progress.is_worker && now.patience.is_none();
+        let call = &mut row.call;
+        if let Some(at) = self.pacing.retry_at.take().filter(|_| call.is_for_a_retry()) {
+            let wait = at.max(call.not_before).since(now.earliest);
+            if now.patience.is_some_and(|left| wait < left) {
+                (self.progress.may_send_again, self.claims) = (true, 0);
+                return Action::Sleep(wait);
+            }
+        }
+        if (is_working && !(is_stopping && is_reserved) && call.is_hook_due(now.earliest))
             || (may_claim && call.is_due(now.earliest))
         {
             self.decide(now)
+        } else if is_reserved {
+            let unfinished_turns = row.unfinished_turns.saturating_sub(1);
+            self.proposed = Some((Row { unfinished_turns, ..row.clone() }, Next::Wait));
+            Action::Replace
         } else if patience.is_some_and(|left| left >= POLL) && call.standing().is_worth_awaiting() {
             self.claims = 0;
             Action::Sleep(POLL)
@@ -304,13 +379,26 @@ impl Machine {
             return Action::Read;
         };
         let mut row = stored.clone();
-        let duty = row.call.next(definition, now.earliest);
+        let deaths = row.unfinished_turns.saturating_sub(self.progress.is_counted.into());
+        if deaths >= DEATHS_BEFORE_REVIEW {
+            row.call.set_aside(now.earliest);
+        }
+        // A worker's slot is never spent on a backoff, and a rate has to see every send.
+        let has_one_attempt = self.progress.is_worker || definition.limits.rate.is_some();
+        let duty = row.call.next(definition, has_one_attempt, now.earliest);
         // A hook is told only of an ending that is stored already.
         let runs_hook = duty == Next::Hook && row.call.version() == stored.call.version();
         if runs_hook {
             row.call.hook_ran(now.latest);
             self.progress.has_acted = true;
         }
+        if matches!(duty, Next::Send(_))
+            && let Some(book) = self.book(now)
+        {
+            return book;
+        }
+        let is_over = runs_hook || duty == Next::Wait;
+        row.unfinished_turns = if is_over { 0 } else { deaths.saturating_add(1) };
         self.proposed = Some((row, duty));
         if runs_hook { Action::ReplaceAndRunHook } else { Action::Replace }
     }
@@ -331,6 +419,15 @@ impl Machine {
         if let Err(refusal) = self.apply(&edit, &mut row.call, now) {
             return self.stop(Obstacle::Refused(refusal), now);
         }
+        row.unfinished_turns = match &edit {
+            Edit::Sent(sent) if sent.recap.ending == Recap::PAUSED => {
+                row.unfinished_turns.saturating_sub(1)
+            }
+            // A send follows, or another process's turn goes on.
+            Edit::Found(..) if row.call.is_due(now.latest) => row.unfinished_turns,
+            Edit::Command(Command::Report { .. } | Command::Cancel) => row.unfinished_turns,
+            _ => 0,
+        };
         (self.proposed, self.edit) = (Some((row, Next::Wait)), Some(edit));
         Action::Replace
     }

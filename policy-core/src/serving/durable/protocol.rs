@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use super::{DurableCall, ReportedAs, Subject};
+use super::{DEATHS_BEFORE_RUNNING_ALONE, DurableCall, Queue, ReportedAs, Subject};
 use crate::call::{Recap, Terms};
 use crate::evidence::{Finding, Lookup};
 use crate::serving::{Refusal, Resolution};
@@ -17,6 +17,20 @@ pub struct Row {
     pub revision: i64,
     /// The record.
     pub call: DurableCall,
+    /// How many processes in a row have taken it up and not finished. Reserving it adds one.
+    pub unfinished_turns: u32,
+}
+
+impl Row {
+    /// The queue that it belongs in.
+    pub fn queue(&self) -> Queue {
+        match () {
+            () if self.unfinished_turns >= DEATHS_BEFORE_RUNNING_ALONE => Queue::Alone,
+            () if self.call.owes_hook() => Queue::Hooks,
+            () if self.call.has_low_priority || self.call.is_waiting() => Queue::Low,
+            () => Queue::Normal,
+        }
+    }
 }
 
 /// The store's clock, as far as a driver knows it, and how long the turn is wanted for.
@@ -27,7 +41,7 @@ pub struct Moment {
     /// It is at most this late. What a send or a lookup did is dated by this.
     pub latest: Time,
     /// How much longer a caller will wait for another process's send. `None` says that it has gone,
-    /// so the turn finishes what it has claimed, and claims no more.
+    /// or that the worker is stopping, so the turn finishes what it has claimed, and claims no more.
     pub patience: Option<Span>,
 }
 
@@ -43,6 +57,22 @@ pub enum Action {
     /// Store that the [new reference](super::Machine::new_reference) names this call. Then pass on
     /// the reports that were kept under it, each as a [`Command::Report`].
     Index,
+    /// Book the operation's next free send, unless that is later than `until`.
+    Book {
+        /// The earliest time that it may be given.
+        from: Time,
+        /// The latest.
+        until: Time,
+        /// How long after it the next is free.
+        interval: Span,
+    },
+    /// Change the pause of this operation and tenant.
+    SetPause {
+        /// Only if the pause still ends then. With `None`, only if this makes it longer.
+        from: Option<Time>,
+        /// When it is to end. `None` ends it now.
+        until: Option<Time>,
+    },
     /// Read the row.
     Read,
     /// Run one call under these terms.
@@ -65,6 +95,10 @@ pub enum Action {
 pub enum Event {
     /// The write has committed.
     Landed,
+    /// The same, and a pause is on record for the operation and tenant, with this end.
+    LandedInPause(Time),
+    /// The time of the send that was booked, if one was.
+    Booked(Option<Time>),
     /// The write changed nothing, because another writer got there first.
     RivalWon,
     /// The store failed. If this was a write, it may have committed even so.
@@ -79,6 +113,8 @@ pub enum Event {
         result: Option<String>,
         /// The reference in that result, if the driver is to find it.
         reference: Option<String>,
+        /// The error's message, or its reply's body.
+        detail: Option<String>,
     },
     /// The destination's answer, and the result that it holds as JSON.
     Found(Finding, Option<String>),

@@ -18,6 +18,7 @@ explained_enum! {
         Contradicted = "contradicted" => "A late report contradicts how the call was thought to have ended.",
         HookFailed = "hook_failed" => "The call has ended, but the application's hook keeps failing, no worker has it, or the payload that it needs has been deleted.",
         NoAnswer = "no_answer" => "The destination accepted the request, and answer_within passed before it said how that ended.",
+        KillsWorkers = "kills_workers" => "Five processes in a row died or froze while they were running it, so it may be what kills them.",
         AmbiguousReport = "ambiguous_report" => "The destination reported an ending, but the report could be about another request.",
     }
 }
@@ -41,7 +42,9 @@ impl DurableCall {
     pub(super) fn more_telling_than(&self, cause: ReviewCause) -> ReviewCause {
         match cause {
             _ if self.effect().was_reported_rejected() => ReviewCause::AmbiguousReport,
-            ReviewCause::NoAnswer | ReviewCause::AmbiguousReport => cause,
+            ReviewCause::NoAnswer | ReviewCause::KillsWorkers | ReviewCause::AmbiguousReport => {
+                cause
+            }
             _ if self.effect().key_has_expired() => ReviewCause::KeyExpired,
             _ => cause,
         }

@@ -37,7 +37,7 @@ impl Sample {
         let key = "00000000-0000-8000-8000-000000000000".parse().ok()?;
         let mut call =
             DurableCall::new(&definition, Intent::new([0; 32], 1), &key, String::new(), now);
-        let Next::Send(terms) = call.next(&definition, now) else { return None };
+        let Next::Send(terms) = call.next(&definition, false, now) else { return None };
 
         let mut shared = Shared::new(&policy, 0);
         let mut send =
@@ -50,6 +50,7 @@ impl Sample {
             recap: Recap::of(&send),
             result,
             reference: None,
+            detail: None,
         };
         call.take_recap(&definition, &sent, now);
         Some(call)

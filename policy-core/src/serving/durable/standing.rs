@@ -77,8 +77,8 @@ pub struct Schedule {
     /// The stage as it is stored. A record in the second format is `pending_2`, so that a worker
     /// which reads only the first never selects it.
     pub stored_stage: &'static str,
-    /// While it is pending or waiting, when a worker should take it up. Once it has ended, when to delete
-    /// its payload and result.
+    /// While it is pending or waiting, when a worker should take it up. In review, when to tell a
+    /// person, after which a store clears it. Once it has ended, when to delete its details.
     pub due_at: Option<Time>,
     /// When a worker with no definition for it should [abandon](super::Command::Abandon) it.
     pub abandoned_at: Option<Time>,
@@ -125,12 +125,13 @@ impl DurableCall {
                 Schedule { due_at: Some(due_at), abandoned_at, ..idle }
             }
             (_, Some(ended_at)) => {
-                let has_detail = self.payload.is_some() || self.result.is_some();
+                let has_detail =
+                    self.payload.is_some() || self.result.is_some() || self.last_reply.is_some();
                 let detail = if has_detail { self.keeps_detail_for() } else { Span::MAX };
                 let due_at = Some(ended_at + detail.min(self.limits.keep_for));
                 Schedule { due_at, expires_at: Some(ended_at + self.limits.keep_for), ..idle }
             }
-            _ => idle,
+            _ => Schedule { due_at: Some(self.operation.now), ..idle },
         }
     }
 

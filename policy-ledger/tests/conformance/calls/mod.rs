@@ -3,7 +3,9 @@
 mod effects;
 mod hooks;
 mod kills;
+mod on_call;
 mod outages;
+mod pacing;
 mod people;
 mod policies;
 mod recording;

@@ -35,16 +35,25 @@ pub struct Stored {
     machine: String,
     has_payload: bool,
     result: Option<String>,
+    last_reply: Option<String>,
+    unfinished_turns: u32,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Told {
     Landed,
+    LandedInPause(f64),
+    Booked(Option<f64>),
     RivalWon,
     Unanswered,
     Read(Option<Stored>),
-    Sent(Ending, Option<String>, Option<String>),
+    Sent {
+        ending: Ending,
+        result: Option<String>,
+        reference: Option<String>,
+        detail: Option<String>,
+    },
     Found(Finding, Option<String>),
     HookFailed,
     Woke,
@@ -70,11 +79,13 @@ impl Machine {
         let kept = |result: Option<String>| result.filter(|it| it.len() <= self.max_result_bytes);
         let event = match from_js(event)? {
             Told::Landed => Event::Landed,
+            Told::LandedInPause(ends_at) => Event::LandedInPause(time(ends_at)),
+            Told::Booked(at) => Event::Booked(at.map(time)),
             Told::RivalWon => Event::RivalWon,
             Told::Unanswered => Event::Unanswered,
             Told::Read(row) => Event::Read(row.map(Row::try_from).transpose()?),
-            Told::Sent(ending, result, reference) => {
-                Event::Sent { recap: ending.recap(), result: kept(result), reference }
+            Told::Sent { ending, result, reference, detail } => {
+                Event::Sent { recap: ending.recap(), result: kept(result), reference, detail }
             }
             Told::Found(finding, result) => Event::Found(finding, kept(result)),
             Told::HookFailed => Event::HookFailed,
@@ -111,6 +122,12 @@ pub fn outcome_of(stored: JsValue) -> Result<JsValue, JsValue> {
     to_js(&Outcome::of(&Row::try_from(from_js::<Stored>(stored)?)?.call, true))
 }
 
+/// What has happened to a row that has been listed, in order.
+#[wasm_bindgen]
+pub fn steps_of(stored: JsValue) -> Result<JsValue, JsValue> {
+    to_js(&Row::try_from(from_js::<Stored>(stored)?)?.call.steps)
+}
+
 /// A ready-made outcome, for a user's test.
 #[wasm_bindgen]
 pub fn sample_outcome(state: &JsValue, result: Option<String>) -> Result<JsValue, JsValue> {
@@ -130,9 +147,19 @@ impl TryFrom<Stored> for Row {
 
     fn try_from(stored: Stored) -> Result<Self, JsValue> {
         let payload = stored.has_payload.then(String::new);
-        let call = DurableCall::from_columns(&stored.machine, payload, stored.result);
+        let call = DurableCall::from_columns(
+            &stored.machine,
+            payload,
+            stored.result,
+            stored.last_reply.as_deref(),
+        );
         let (created_at, revision) = (time(stored.created_at), stored.revision as i64);
-        Ok(Self { created_at, revision, call: call.map_err(damaged)? })
+        Ok(Self {
+            created_at,
+            revision,
+            call: call.map_err(damaged)?,
+            unfinished_turns: stored.unfinished_turns,
+        })
     }
 }
 

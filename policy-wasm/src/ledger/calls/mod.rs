@@ -1,6 +1,7 @@
 //! Durable calls: their definitions, and beginning a turn at one.
 
 mod machine;
+mod scheduler;
 mod view;
 
 use std::rc::Rc;
@@ -44,6 +45,8 @@ enum Task {
 struct Proposal {
     payload: String,
     wire_key: Option<String>,
+    has_low_priority: bool,
+    traceparent: Option<String>,
 }
 
 /// Checks an identity, and gives it in the order of a statement's values.
@@ -149,7 +152,7 @@ impl Rulebook {
     fn propose(
         &self,
         [tenant, key, name]: &[String; 3],
-        Proposal { payload, wire_key }: Proposal,
+        Proposal { payload, wire_key, has_low_priority, traceparent }: Proposal,
         now: Moment,
     ) -> Result<DurableCall, JsValue> {
         if payload.len() > self.bounds.max_payload_bytes {
@@ -159,12 +162,15 @@ impl Rulebook {
             .map_err(|why| invalid(format!("the payload is {why}")))?;
         let definition = &self.defined(name)?.definition;
         let new = |key: &Key| DurableCall::new(definition, intent, key, String::new(), now.latest);
-        Ok(match wire_key {
+        let mut call = match wire_key {
             Some(given) => {
                 new(&Key::new(&given).map_err(|why| invalid(why.sentence()))?).with_used_key()
             }
             None => new(&fingerprint::wire_key(&[&self.database_id, tenant, name, key])),
-        })
+        };
+        call.has_low_priority = has_low_priority;
+        call.follow_trace(traceparent.as_deref());
+        Ok(call)
     }
 
     fn resolution(

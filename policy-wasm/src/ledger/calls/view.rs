@@ -4,7 +4,9 @@
 use policy_core::call::{CallOptions, KeyOrigin, ResumeToken, Terms};
 use policy_core::evidence::{Reason, RetryAdvice, TerminalClass, Verdict};
 use policy_core::protocol::Key;
-use policy_core::serving::durable::{Action, DurableCall, Machine, ReviewCause, Row, Stage};
+use policy_core::serving::durable::{
+    Action, DurableCall, LastReply, Machine, ReviewCause, Row, Stage,
+};
 use policy_core::serving::store::json;
 use policy_core::{Destination, Policy, Time};
 use serde::Serialize;
@@ -19,8 +21,10 @@ pub enum ActionView<'a> {
     Replace(Write<'a>),
     Hook(Write<'a>),
     Index { reference: &'a str, generation: u32 },
+    Book { values: [u64; 3] },
+    SetPause { from: Option<u64>, until: Option<u64> },
     Read,
-    Send { key: &'a str, terms: Send },
+    Send { key: &'a str, terms: Send, traceparent: Option<&'a str> },
     Look { key: &'a str, attempt: u32, reference: Option<&'a str> },
     Sleep { ms: f64 },
     Done { is_cut_short: bool, complaint: Option<&'static str> },
@@ -31,11 +35,23 @@ pub enum ActionView<'a> {
 pub struct Write<'a> {
     columns: Columns<'a>,
     keeps_payload: bool,
+    wakes_a_worker: bool,
 }
 
-/// A statement's values, from `created_at` to `expires_at`.
-type Columns<'a> =
-    (u64, i64, String, Option<&'a str>, &'static str, Option<u64>, Option<u64>, Option<u64>);
+/// A statement's values, from `created_at` to `last_reply`.
+type Columns<'a> = (
+    u64,
+    i64,
+    String,
+    Option<&'a str>,
+    &'static str,
+    Option<u64>,
+    Option<u64>,
+    Option<u64>,
+    u8,
+    u32,
+    Option<String>,
+);
 
 #[derive(Serialize)]
 pub struct Outcome<'a> {
@@ -51,6 +67,7 @@ pub struct Outcome<'a> {
     generation: u32,
     version: u32,
     reference: Option<&'a str>,
+    last_reply: Option<&'a LastReply>,
     wire_key: &'a str,
     is_replay: bool,
     json: Option<&'a str>,
@@ -61,7 +78,10 @@ pub struct Send {
     generation: u32,
     lease_ends_at: u64,
     is_fresh: bool,
-    ends_when_accepted: bool,
+    has_record: bool,
+    has_one_attempt: bool,
+    /// Whether the call may make lookups, if it may repeat.
+    may_look: bool,
     /// Whether a request that the key does not cover must not be sent.
     needs_key: bool,
     doubt: Option<(ResumeToken, u64)>,
@@ -74,17 +94,24 @@ impl<'a> ActionView<'a> {
     pub fn of(machine: &'a Machine, policy: Option<&Policy>) -> Result<Self, JsValue> {
         let key = machine.stored().map_or("", DurableCall::wire_key);
         let reference = machine.stored().and_then(DurableCall::reference);
-        Ok(match (machine.action(), machine.proposed().map(Write::of), policy) {
+        Ok(match (machine.action(), Write::of(machine), policy) {
             (Action::Insert, Some(write), _) => Self::Insert(write),
             (Action::Replace, Some(write), _) => Self::Replace(write),
             (Action::ReplaceAndRunHook, Some(write), _) => Self::Hook(write),
             (Action::Index, ..) if let Some(new) = machine.new_reference() => {
                 Self::Index { reference: &new.text, generation: new.generation }
             }
+            (Action::Book { from, until, interval }, ..) => {
+                Self::Book { values: [from, until, Time::ZERO + interval].map(micros) }
+            }
+            (Action::SetPause { from, until }, ..) => {
+                Self::SetPause { from: from.map(micros), until: until.map(micros) }
+            }
             (Action::Read, ..) => Self::Read,
             (Action::Send(terms), _, Some(policy)) => {
                 let parsed = Key::new(key).map_err(|why| damaged(why.sentence()))?;
-                Self::Send { key, terms: Send::under(terms, policy, &parsed) }
+                let traceparent = machine.stored().and_then(DurableCall::traceparent);
+                Self::Send { key, terms: Send::under(terms, policy, &parsed), traceparent }
             }
             (Action::Look(lookup), ..) => {
                 Self::Look { key, attempt: lookup.generation(), reference }
@@ -103,13 +130,31 @@ impl<'a> ActionView<'a> {
 }
 
 impl<'a> Write<'a> {
-    fn of(Row { created_at, revision, call }: &'a Row) -> Self {
+    fn of(machine: &'a Machine) -> Option<Self> {
+        let row = machine.proposed()?;
+        let Row { created_at, revision, call, unfinished_turns } = row;
         let (schedule, result) = (call.schedule(), call.result.as_deref());
         let [due, abandoned, expires] =
             [schedule.due_at, schedule.abandoned_at, schedule.expires_at].map(|at| at.map(micros));
         let (created, stage) = (micros(*created_at), schedule.stored_stage);
-        let columns = (created, *revision, json(call), result, stage, due, abandoned, expires);
-        Self { columns, keeps_payload: call.payload.is_some() }
+        let columns = (
+            created,
+            *revision,
+            json(call),
+            result,
+            stage,
+            due,
+            abandoned,
+            expires,
+            row.queue() as u8,
+            *unfinished_turns,
+            call.last_reply.as_ref().map(json),
+        );
+        Some(Self {
+            columns,
+            keeps_payload: call.payload.is_some(),
+            wakes_a_worker: machine.wakes_a_worker(),
+        })
     }
 }
 
@@ -129,6 +174,7 @@ impl<'a> Outcome<'a> {
             reference: call.reference(),
             generation: standing.generation,
             version: standing.version,
+            last_reply: call.last_reply.as_ref(),
             wire_key: call.wire_key(),
             is_replay,
             json: call.result.as_deref(),
@@ -140,7 +186,7 @@ impl Send {
     fn under(terms: Terms, policy: &Policy, key: &Key) -> Self {
         let assuming = |destination: Destination| {
             let mut options = CallOptions::default();
-            options.assumed_destination = destination;
+            (options.assumed_destination, options.can_reconcile) = (destination, true);
             terms.options(policy, options)
         };
         let options =
@@ -148,7 +194,9 @@ impl Send {
         let mut unkeyed = CallOptions::default();
         unkeyed.overrides_destination = true;
         Self {
-            ends_when_accepted: options[0].ends_when_accepted,
+            has_record: options[0].has_record,
+            has_one_attempt: options[0].has_one_attempt,
+            may_look: options.iter().any(|options| options.can_reconcile),
             needs_key: terms.forbids(&unkeyed),
             generation: terms.generation(),
             lease_ends_at: micros(Time::ZERO + terms.budget(Time::ZERO)),

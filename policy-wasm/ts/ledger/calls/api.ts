@@ -14,9 +14,18 @@ export interface Durable<Payload, Result, Tx = unknown> {
   /** Records the call for a worker, in your transaction. Says whether it is new. */
   enqueue(
     payload: Payload,
-    options: NewCallOptions & { tx: Tx },
+    options: NewCallOptions & EnqueueOptions & { tx: Tx },
   ): Tx extends SqliteDatabase ? boolean : Promise<boolean>;
-  enqueue(payload: Payload, options: NewCallOptions): Promise<boolean>;
+  enqueue(payload: Payload, options: NewCallOptions & EnqueueOptions): Promise<boolean>;
+  /** Enqueues a batch, by default with low priority. Gives how many of its calls are new. */
+  enqueueMany(
+    calls: Iterable<NewCallOptions & { payload: Payload }>,
+    options: EnqueueOptions & { tx: Tx },
+  ): Tx extends SqliteDatabase ? number : Promise<number>;
+  enqueueMany(
+    calls: Iterable<NewCallOptions & { payload: Payload }>,
+    options?: EnqueueOptions,
+  ): Promise<number>;
   /** Reads the record. It sends nothing. */
   outcome(call: OutcomeOptions): Promise<DurableOutcome<Result>>;
   /** Stops the call from being sent again. It fails only if nothing that it sent can take effect. */
@@ -59,8 +68,15 @@ export interface CallId extends CallKey {
 }
 
 export interface NewCallOptions extends CallKey {
+  /** The W3C `traceparent` of this request. With `indoubt/otel`, the default is the active span's. */
+  traceparent?: string | undefined;
   /** The idempotency key to send, if one has already been sent some other way. */
   wireKey?: string | undefined;
+}
+
+export interface EnqueueOptions {
+  /** A worker takes up a `low` call only when its operation has no `normal` one due. */
+  priority?: "normal" | "low" | undefined;
 }
 
 export interface DurableCallOptions extends NewCallOptions {
@@ -105,6 +121,8 @@ export interface Sending {
   /** It never repeats for a call, so it is the number to send to a destination that fences. */
   readonly generation: number;
   readonly call: Required<CallId>;
+  /** That of the request which made the call. */
+  readonly traceparent: string | undefined;
 }
 
 export interface Settled<Payload, Tx> {
@@ -127,6 +145,10 @@ export interface Limits {
   keep_for?: Span | undefined;
   /** How long an accepted call waits for its answer before it goes to review. The default is 7 days. */
   answer_within?: Span | undefined;
+  /** How often it may be sent by all processes together, as in `"20/s"`, `"100/m"` or `"5/10s"`. */
+  rate?: string | undefined;
+  /** How many of one worker's slots it may have. */
+  concurrency?: number | undefined;
 }
 
 /** A response as it is stored. Headers are left out, since any could be a credential. */
@@ -148,8 +170,19 @@ export type ReviewCause =
   | "contradicted"
   | "hook_failed"
   | "no_answer"
+  | "kills_workers"
   | "ambiguous_report"
   | (string & {});
+
+/** How a call's latest send ended. */
+export interface LastReply {
+  at_ms: number;
+  /** A signal such as `denied`, or why nothing was sent. */
+  signal: string;
+  status: number | null;
+  /** The start of an error's message or of its reply's body, without what looks like a credential. */
+  detail: string | null;
+}
 
 /** What the record proves, and what is safe next. */
 export interface Standing {
@@ -165,6 +198,8 @@ export interface Standing {
   waits_until_ms: number | null;
   generation: number;
   version: number;
+  /** It is deleted with the result. */
+  last_reply: LastReply | null;
   /** The idempotency key that the destination is sent. */
   wire_key: string;
   /** The destination's own ID for the call, once a reply has given one. */
@@ -182,11 +217,37 @@ export type DurableOutcome<Result = unknown> = Standing & {
     | { kind: "indeterminate" }
   );
 
-export interface CallInReview {
+export interface ListedCall {
   operation: string;
   key: string;
   tenant: string;
   created_at_ms: number;
   payload: unknown;
   outcome: DurableOutcome;
+}
+
+export interface CallOverview extends ListedCall {
+  /** What has happened, in order. `by` is a person, and `repeats` how often it then happened again. */
+  steps: { at_ms: number; step: string; reason: string; by?: string; repeats?: number }[];
+}
+
+/** How many calls of one operation are at one stage. */
+export interface Backlog {
+  operation: string;
+  stage: "pending" | "waiting" | "review";
+  count: number;
+  /** The age of the oldest, or 0 if there is none. */
+  oldest_ms: number;
+}
+
+export interface Page {
+  /** The default is 100. */
+  limit?: number | undefined;
+  offset?: number | undefined;
+}
+
+export interface CallFilter extends Page {
+  operation?: string | undefined;
+  tenant?: string | undefined;
+  stage?: Backlog["stage"] | undefined;
 }

@@ -17,7 +17,7 @@ import type { Defined, Store } from "../store.js";
 import { sleep, within } from "../timers.js";
 import type { DurableOutcome } from "./api.js";
 import { look, send } from "./generation.js";
-import { callIn, outcomeOf } from "./rows.js";
+import { callIn, lastReplyInWords, nameOf, outcomeOf } from "./rows.js";
 
 export interface Caller {
   /** When it stops waiting for another process, by `performance.now()`. */
@@ -62,7 +62,7 @@ export class Driver {
 
   *run(task: Task): Steps<DurableOutcome> {
     const machine = this.store.rules.begin_turn(this.id, task, this.#now());
-    const signal = this.caller?.signal;
+    const signal = this.caller?.leave && this.caller.signal;
     const leave = (): void => {
       const stored = signal?.aborted && machine.outcome();
       if (stored) this.caller?.leave?.(outcomeOf(stored));
@@ -74,8 +74,10 @@ export class Driver {
         if (action.kind === "fail") throw machine.obstacle() ?? failure;
         if (action.kind === "done") {
           const error = action.is_cut_short ? (machine.obstacle() ?? failure) : this.#error;
-          if (action.complaint && error !== undefined) this.#report(action.complaint, error);
-          return outcomeOf(machine.outcome(), error);
+          const outcome = outcomeOf(machine.outcome(), error);
+          const why = error ?? (outcome.last_reply && lastReplyInWords(outcome.last_reply));
+          if (action.complaint) this.#report(action.complaint, why);
+          return outcome;
         }
         try {
           machine.handle(yield* this.#carryOut(action, machine), this.#now());
@@ -110,7 +112,7 @@ export class Driver {
       case "hook":
         return yield* whenUnlocked(bounds, this.caller, () => step(this.#runHook(action, machine)));
       case "send": {
-        const { told, error } = yield* step(send(this, this.#defined, action.key, action.terms));
+        const { told, error } = yield* step(send(this, this.#defined, action));
         this.#error = error;
         return told;
       }
@@ -122,6 +124,19 @@ export class Driver {
         yield this.on.query(store.sql.reports.index, [...named, id[0], id[1], action.generation]);
         yield store.deliverReports(store.sql.reports.matched_under, named);
         return "landed";
+      }
+      case "book": {
+        const { book } = this.store.sql.pauses;
+        const [booked] = yield* step(this.on.query(book, [this.id[2], ...action.values]));
+        return { booked: booked?.[0] as number | undefined };
+      }
+      case "set_pause": {
+        const { from, until } = action;
+        const { extend, replace, end } = this.store.sql.pauses;
+        const times = [until, from].filter((time: number | null) => time !== null);
+        const sql = from === null ? extend : until === null ? end : replace;
+        const [changed] = yield* step(this.on.query(sql, [this.id[2], this.id[0], ...times]));
+        return changed ? "landed" : "rival_won";
       }
       case "sleep":
         yield sleep(action.ms);
@@ -153,7 +168,7 @@ export class Driver {
     }
   }
 
-  *#write(on: Queries, { kind, columns, keeps_payload }: Write): Steps<Told> {
+  *#write(on: Queries, { kind, columns, keeps_payload, wakes_a_worker }: Write): Steps<Told> {
     const { calls } = this.store.sql;
     const asked = new Stopwatch();
     const insert = on.isUnproven ? calls.insert_joined : calls.insert;
@@ -164,10 +179,12 @@ export class Driver {
         : { insert, replace: calls.replace, hook }[kind];
     // A payload is written once, and afterwards only kept or deleted.
     const payload = kind === "insert" ? this.payload : Number(keeps_payload);
-    const [written] = yield* step(on.query(sql, [...this.id, ...columns, payload]));
+    const values = [...this.id, ...columns, payload, Number(wakes_a_worker)];
+    const [written] = yield* step(on.query(sql, values));
     if (!written || written[0] === null) return "rival_won";
     this.reading = this.store.clock.note(written[0], asked);
-    return "landed";
+    if (wakes_a_worker) for (const wake of this.store.workers) wake();
+    return written[1] === null ? "landed" : { landed_in_pause: written[1] as number };
   }
 
   async #runHook(write: Write, machine: Machine): Promise<Told> {
@@ -204,6 +221,6 @@ export class Driver {
   }
 
   #report(what: string, error: unknown): void {
-    this.store.report(`a durable call of \`${this.id[2]}\` ${what}`, error);
+    this.store.report(`${nameOf(this.id)} ${what}`, error);
   }
 }

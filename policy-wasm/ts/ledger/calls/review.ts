@@ -1,40 +1,45 @@
 // What a person does for a durable call.
 
 import type { Row } from "../database/database.js";
-import { hasCode } from "../errors.js";
 import { exactJson } from "../json.js";
 import { check, identify, shortName } from "../options.js";
-import { failure, wasm } from "../rules.js";
+import { failure } from "../rules.js";
 import type { Store } from "../store.js";
-import type { CallId, CallInReview, DurableOutcome, Resolution } from "./api.js";
+import { within } from "../timers.js";
+import type { CallId, DurableOutcome, Resolution } from "./api.js";
 import { takeTurn } from "./driver.js";
-import { callIn, outcomeOf } from "./rows.js";
+import { listedIn } from "./listing.js";
+import { callIn, lastReplyInWords, nameOf } from "./rows.js";
 
-const DEFAULT_LIMIT = 100;
+const BATCH = 20;
 
-export async function inReview(
-  store: Store,
-  page: { limit?: number; offset?: number } = {},
-): Promise<CallInReview[]> {
-  check("page", page);
-  const { limit = DEFAULT_LIMIT, offset = 0 } = page;
-  const rows = await store.database.query(store.sql.calls.in_review, [limit, offset]);
-  return rows.flatMap((columns: Row): CallInReview[] => {
-    try {
-      const { id, stored, payload: json } = callIn(columns);
-      const [[tenant, key, operation], outcome] = [id, outcomeOf(wasm().outcome_of(stored))];
-      const created_at_ms = Math.floor(stored.created_at / 1000);
-      const payload: unknown = json === null ? undefined : JSON.parse(json);
-      return [{ operation, key, tenant, created_at_ms, payload, outcome }];
-    } catch (error) {
-      if (!hasCode(error, "damaged")) throw error;
-      store.report(
-        `the durable call ${JSON.stringify(columns.slice(0, 3))} cannot be listed`,
-        error,
-      );
-      return [];
-    }
-  });
+/** Tells the program of one batch of the calls that have gone to review. Says whether there may be more. */
+export async function tellOfReviews(store: Store): Promise<boolean> {
+  const { database, sql, bounds } = store;
+  const [[now, due]] = (await database.query(sql.calls.next_untold)) as [[number, number | null]];
+  if (due === null || due > now) return false;
+  const until = now + Math.round(bounds.lease_ms * 1000);
+  const rows = await database.query(sql.calls.reserve_untold, [now, BATCH, until]);
+  await Promise.all(rows.map((row: Row) => tell(store, row)));
+  return rows.length === BATCH;
+}
+
+async function tell(store: Store, row: Row): Promise<void> {
+  const { id, stored } = callIn(row);
+  const call = listedIn(store, row);
+  try {
+    const late = (): Error => new Error("it outlasted a lease");
+    if (call && store.onReview) await within(store.bounds.lease_ms, store.onReview(call), late);
+    else if (call) store.report(`${nameOf(id)} needs a person`, reasonOf(call.outcome));
+  } catch (error) {
+    return store.report(`onReview failed for ${nameOf(id)}`, error);
+  }
+  await store.database.query(store.sql.calls.told, [...id, stored.revision]);
+}
+
+function reasonOf({ review_cause, message, last_reply }: DurableOutcome): string {
+  const reply = last_reply ? ` Its last reply was ${lastReplyInWords(last_reply)}` : "";
+  return `${review_cause}. ${message}${reply}`;
 }
 
 export async function resolve(

@@ -1,137 +1,172 @@
-// The worker, which carries on every durable call that is due.
+// The worker, which carries on every durable call that is due. The core's scheduler makes its choices.
 
+import type { Scheduler } from "../../wasm/ledger.js";
 import { Stopwatch } from "../clock.js";
 import { awaitEach, type Row } from "../database/database.js";
 import { check } from "../options.js";
-import type { Defined, Store } from "../store.js";
+import { wasm } from "../rules.js";
+import type { Store } from "../store.js";
 import { sweep } from "../sweep.js";
 import { after, sleep } from "../timers.js";
 import { Driver } from "./driver.js";
-import { callIn } from "./rows.js";
+import { tellOfReviews } from "./review.js";
+import { callIn, nameOf } from "./rows.js";
+import { listen } from "./wakeups.js";
 
-const SHORTEST_PAUSE_MS = 5;
+const SHORTEST_CHORE_PAUSE_MS = 50;
 
 export async function settle(store: Store, options: { signal?: AbortSignal } = {}): Promise<void> {
   check("settle", options);
-  const [{ signal }, { poll_after_ms, lease_ms }] = [options, store.bounds];
-  const pauseMs = Math.max(poll_after_ms / 4, SHORTEST_PAUSE_MS);
-  const shift = new Shift(store);
-  const wake = (): void => shift.wake();
+  const { signal } = options;
+  const { poll_after_ms, lease_ms } = store.bounds;
+  const worker = new Worker(store, signal);
+  const wake = (): void => worker.wake();
+  const stopListening = listen(store.database.handle, wake);
+  store.workers.add(wake);
   signal?.addEventListener("abort", wake);
-  for (let nextSweep = 0; !signal?.aborted; ) {
-    let [restMs, isBusy] = [pauseMs * 4, false];
+  const chores = [
+    repeat(store, sweep, lease_ms, signal),
+    repeat(store, tellOfReviews, poll_after_ms, signal),
+  ];
+  while (!signal?.aborted) {
     try {
-      if (performance.now() >= nextSweep && !(await sweep(store))) {
-        nextSweep = performance.now() + lease_ms;
-      }
-      isBusy = (await shift.fill()) > 0 || shift.free === 0;
-      restMs = Math.max(0, Math.min(pauseMs, nextSweep - performance.now()));
+      await worker.round();
+      await worker.rest();
     } catch (error) {
       store.report("the worker cannot read its calls", error);
+      await pause(poll_after_ms, signal);
     }
-    if (!signal?.aborted) await shift.rest(restMs, isBusy);
   }
-  signal?.removeEventListener("abort", wake);
-  await shift.finish();
+  signal.removeEventListener("abort", wake);
+  store.workers.delete(wake);
+  stopListening();
+  await Promise.all([worker.finish(), ...chores]);
 }
 
 export async function settleDue(store: Store): Promise<number> {
   while (await sweep(store)) await sleep(0);
-  const shift = new Shift(store);
+  const worker = new Worker(store);
   let count = 0;
   try {
-    // A call that is running can make another due, so the last look is made with none running.
-    for (let wasIdle = true; ; wasIdle = shift.free === store.bounds.concurrency) {
-      const started = await shift.fill();
+    // A call that is running can make another due, so the last round is made with none running.
+    for (let isOver = false; !isOver; ) {
+      const wasIdle = worker.isIdle;
+      const started = await worker.round();
       count += started;
-      if (wasIdle && started === 0) return count;
-      await shift.rest(store.bounds.lease_ms, true);
+      isOver = wasIdle && started === 0;
+      if (!isOver) await (worker.isIdle ? sleep(0) : worker.rest());
     }
   } finally {
-    await shift.finish();
+    await worker.finish();
+  }
+  while (await tellOfReviews(store)) await sleep(0);
+  return count;
+}
+
+/** Does a chore until the worker stops, and pauses whenever it has no more to do. */
+async function repeat(
+  store: Store,
+  chore: (store: Store) => Promise<boolean>,
+  pauseMs: number,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const failed = (error: unknown): void => store.report("the worker's upkeep failed", error);
+  while (!signal?.aborted) {
+    const hasMore = await chore(store).catch(failed);
+    await pause(hasMore ? 0 : Math.max(pauseMs, SHORTEST_CHORE_PAUSE_MS), signal);
   }
 }
 
+function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve: () => void) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = after(signal?.aborted ? 0 : ms, end);
+    signal?.addEventListener("abort", end);
+  });
+}
+
 /** The calls that one worker is running. */
-class Shift {
-  readonly #store: Store;
+class Worker {
+  readonly #scheduler: Scheduler;
   readonly #running: Set<Promise<void>> = new Set();
-  /** Which operation is offered free places first. It rotates, so that none is starved. */
-  #first = 0;
-  #onEnd: (() => void) | undefined;
-  #wake: (() => void) | undefined;
+  /** Something has happened since the round began that calls for another. */
+  #needsRound = false;
+  #endRest: (() => void) | undefined;
 
-  constructor(store: Store) {
-    this.#store = store;
+  constructor(
+    private readonly store: Store,
+    private readonly signal?: AbortSignal | undefined,
+  ) {
+    this.#scheduler = new (wasm().Scheduler)(store.rules);
   }
 
-  get free(): number {
-    return this.#store.bounds.concurrency - this.#running.size;
+  get isIdle(): boolean {
+    return this.#running.size === 0;
   }
 
-  /** Starts a due call in each free place, and gives how many it started. */
-  async fill(): Promise<number> {
-    const all = [...this.#store.defined.values()];
-    this.#first = (this.#first + 1) % Math.max(all.length, 1);
-    let started = 0;
-    for (const defined of [...all.slice(this.#first), ...all.slice(0, this.#first)]) {
-      if (this.free > 0) started += await this.#start(defined);
+  /** Starts what the scheduler chooses, and gives how many calls that was. */
+  async round(): Promise<number> {
+    const { database, sql, defined, rules } = this.store;
+    this.#needsRound = false;
+    // An idle worker takes no write lock.
+    for (const name of [...defined.keys()]) {
+      const [peeked] = await database.query(sql.calls.peek, [name]);
+      this.#scheduler.saw(rules, name, peeked);
     }
-    return started;
+    let started = 0;
+    for (;;) {
+      const take: [operation: string] | null = this.#scheduler.next_take();
+      if (!take || this.signal?.aborted) return started;
+      const asked = new Stopwatch();
+      const reserved = await database.query(sql.calls.reserve, take);
+      this.#scheduler.took(reserved.length);
+      for (const row of reserved) this.#start(take[0], row, asked);
+      started += reserved.length;
+    }
   }
 
-  /**
-   * If `isBusy`, it ends once half of the places are free, so that one query fills several. It
-   * always takes a timer, or a backlog on SQLite would keep requests out.
-   */
-  async rest(ms: number, isBusy: boolean): Promise<void> {
+  /** It always lets the event loop run, or a backlog on SQLite would keep requests out. */
+  async rest(): Promise<void> {
     let timer: ReturnType<typeof after> | undefined;
     await new Promise<void>((resolve: () => void) => {
-      this.#wake = resolve;
-      this.#onEnd = () => isBusy && this.free >= this.#running.size && after(0, resolve);
-      timer = after(isBusy && this.#running.size === 0 ? 0 : ms, resolve);
+      this.#endRest = resolve;
+      timer = after(this.#needsRound ? 0 : this.#scheduler.rest_ms(), resolve);
     });
     clearTimeout(timer);
+    if (this.store.database.isSynchronous) await sleep(0);
   }
 
   wake(): void {
-    this.#wake?.();
+    this.#scheduler.woken();
+    this.#callForRound();
   }
 
   async finish(): Promise<void> {
     await Promise.all(this.#running);
+    this.#scheduler.free();
   }
 
-  async #start(defined: Defined): Promise<number> {
-    const { database, sql, bounds } = this.#store;
-    // An idle worker takes no write lock.
-    const [peeked] = await database.query(sql.calls.next_due, [defined.name]);
-    const [now, due] = peeked as [number, number | null];
-    if (due === null || due > now) return 0;
-    // If this process dies before it claims them, they are due again after a lease.
-    const until = now + Math.round(bounds.lease_ms * 1000);
-    const asked = new Stopwatch();
-    const reserved = await database.query(sql.calls.reserve, [defined.name, now, this.free, until]);
-    for (const row of reserved) {
-      const running: Promise<void> = this.#run(defined, row, asked).then(() => {
+  #callForRound(): void {
+    this.#needsRound = true;
+    this.#endRest?.();
+  }
+
+  #start(operation: string, row: Row, asked: Stopwatch): void {
+    const { store, signal } = this;
+    const { id, stored, payload, now } = callIn(row);
+    const reading = store.clock.note(now, asked);
+    const driver = Object.assign(new Driver(store, id), { payload, reading });
+    driver.caller = { until: 0, signal };
+    const running: Promise<void> = awaitEach(driver.run({ work: stored }))
+      .catch((error: unknown) => store.report(`${nameOf(id)} was set aside`, error))
+      .then(() => {
         this.#running.delete(running);
-        this.#onEnd?.();
+        if (this.#scheduler.ended(operation)) this.#callForRound();
       });
-      this.#running.add(running);
-    }
-    return reserved.length;
-  }
-
-  async #run(defined: Defined, row: Row, asked: Stopwatch): Promise<void> {
-    const store = this.#store;
-    try {
-      const { id, stored, payload, now } = callIn(row);
-      const reading = store.clock.note(now, asked);
-      await awaitEach(
-        Object.assign(new Driver(store, id), { payload, reading }).run({ work: stored }),
-      );
-    } catch (error) {
-      store.report(`a durable call of \`${defined.name}\` was set aside`, error);
-    }
+    this.#running.add(running);
   }
 }

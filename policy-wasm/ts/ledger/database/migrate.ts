@@ -45,8 +45,8 @@ function explain(error: LedgerError): never {
     "cannot_migrate",
     "the ledger cannot set up its tables; run schemaSql() as their owner, and grant this role " +
       "SELECT on indoubt_schema, indoubt_calls_schema and indoubt_database, and SELECT, INSERT, " +
-      "UPDATE and DELETE on indoubt_operations, indoubt_calls, indoubt_references and " +
-      `indoubt_reports: ${Object(cause).message}`,
+      "UPDATE and DELETE on indoubt_operations, indoubt_calls, indoubt_references, " +
+      `indoubt_reports and indoubt_pauses: ${Object(cause).message}`,
     { cause },
   );
 }
