@@ -92,6 +92,13 @@ onBoth(
     const note = (what) => {
       tally[what] = (tally[what] ?? 0) + 1;
     };
+    async function drainTo(most) {
+      for (let left = await store.count(UNFINISHED); left > most; ) {
+        await sleep(200);
+        await until(async () => (await store.count(UNFINISHED)) < left);
+        left = await store.count(UNFINISHED);
+      }
+    }
     const memory = [];
     for (let round = 0; round * batch < COUNT; round++) {
       const charged = bank.charges.size;
@@ -111,13 +118,11 @@ onBoth(
       for (const probe of probes) {
         assert.equal((await probe.outcome({ ...call, wait: "60s" })).kind, "succeeded", call.key);
       }
-      while ((await store.count(UNFINISHED)) > LARGEST_BATCH / 2) {
-        await sleep(1000 + Math.random() * 2000);
-        await workers.kill();
-      }
+      await workers.kill();
+      await drainTo(LARGEST_BATCH / 2);
       memory.push(await workers.mibHeld());
     }
-    await until(async () => (await store.count(UNFINISHED)) === 0);
+    await drainTo(0);
 
     const endings = await query(database, "SELECT * FROM endings");
     const told = new Map(endings.map(({ key, version, kind }) => [`${key} ${version}`, kind]));
