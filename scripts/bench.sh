@@ -32,9 +32,11 @@ part_waiting() {
 }
 
 part_worker() {
+  provide_runtimes node
   install_node_tools
   bash policy-wasm/build/build.sh
-  node tests/ledger/benches/worker.js
+  "$RUNTIMES/node" tests/ledger/benches/worker.js
+  "$RUNTIMES/node" tests/ledger/benches/queue.js
 }
 
 run_parts "check storm rust ledger calls waiting worker typescript node" "$@"

@@ -49,6 +49,12 @@ part_payouts() {
   node --test --test-reporter=spec tests/ledger/payouts.soak.js
 }
 
+part_next() {
+  install_node_tools
+  npm ci --prefix tests/next --ignore-scripts --no-audit --no-fund
+  node --test --test-reporter=spec tests/next/next.soak.js
+}
+
 part_released() (. scripts/released.sh)
 
 # A test that passes only on an idle machine fails here.
@@ -84,4 +90,4 @@ part_fuzz() {
   SPOILINGS=10000 cargo test --locked --workspace --all-features --bin playground a_sound_link_to_a_spoilt_state
 }
 
-run_parts "features runtimes load endings calls node_calls payouts released starved install walk fuzz mutants" "$@"
+run_parts "features runtimes load endings calls node_calls payouts next released starved install walk fuzz mutants" "$@"

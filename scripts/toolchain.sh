@@ -157,6 +157,8 @@ install_node_tools() {
     npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
   done
   build_better_sqlite3
+  # Naming an engine keeps Prisma from downloading one, which generating a client does not need.
+  (cd tests/tools && PRISMA_SCHEMA_ENGINE_BINARY=$(type -P true) CHECKPOINT_DISABLE=1 npx prisma generate --no-hints >/dev/null)
 }
 
 # It is compiled against this Node's own headers, so that nothing but npm packages is downloaded.

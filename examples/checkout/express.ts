@@ -1,16 +1,16 @@
 // The shop's routes, in Express.
 
 import type { AddressInfo } from "node:net";
-import type { DatabaseSync } from "node:sqlite";
 import express, { type Request, type Response } from "express";
 import type { Served } from "indoubt/ledger";
 import type Stripe from "stripe";
-import { ledger, onEvent, placeOrder, readOrder, verify } from "./shop.ts";
+import { ledger, onEvent, placeOrder, readOrder, respond, verify } from "./shop.ts";
+import type { Tx } from "./tables.ts";
 
 // A real shop takes the tenant from its authentication.
 const orders = ledger.express.endpoint(
-  (_request: Request, _response: Response, served: Served<DatabaseSync>) => placeOrder(served),
-  { tenant: "shop" },
+  (_request: Request, _response: Response, served: Served<Tx>) => placeOrder(served),
+  { tenant: "shop", respond },
 );
 const events = ledger.express.webhook(onEvent, {
   source: "stripe",

@@ -1,16 +1,17 @@
 // The shop's routes, in Hono.
 
 import type { AddressInfo } from "node:net";
-import type { DatabaseSync } from "node:sqlite";
 import { serve } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import type { Served } from "indoubt/ledger";
 import type Stripe from "stripe";
-import { ledger, onEvent, placeOrder, readOrder, verify } from "./shop.ts";
+import { ledger, onEvent, placeOrder, readOrder, respond, verify } from "./shop.ts";
+import type { Tx } from "./tables.ts";
 
 // A real shop takes the tenant from its authentication.
-const orders = ledger.endpoint((_: Request, served: Served<DatabaseSync>) => placeOrder(served), {
+const orders = ledger.endpoint((_: Request, served: Served<Tx>) => placeOrder(served), {
   tenant: "shop",
+  respond,
 });
 const events = ledger.webhook(onEvent, {
   source: "stripe",

@@ -55,7 +55,7 @@ if (mustKill) {
     method: "POST",
     headers: { "idempotency-key": randomUUID() },
     body: ORDER,
-  });
+  }).catch(() => console.log("caller: no answer came"));
 } else {
   console.log(`Try this twice: curl -i ${orders} -H 'Idempotency-Key: 7' --json '${ORDER}'`);
   console.log('Under another key, the card "debit" is settled by a webhook.');

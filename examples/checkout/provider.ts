@@ -17,12 +17,12 @@ export const WEBHOOK_SECRET = "whsec_1";
 export function createProvider(onCharged: () => Promise<void>, shopUrl: () => string): Server {
   const answers = new Map<unknown, Answer>();
 
-  /** Sends the webhook each second, until it gets a 200. */
+  /** Sends the webhook every 3 seconds, until it gets a 200. */
   async function succeedLater(id: string): Promise<void> {
     const data = { object: { id, status: "succeeded" } };
     const body = JSON.stringify({ id: `evt_${id}`, type: "charge.succeeded", data });
     for (let isTaken = false; !isTaken; ) {
-      await sleep(1000);
+      await sleep(3000);
       console.log(`stripe: sending a webhook, since ${id} has succeeded`);
       const signed = { payload: body, secret: WEBHOOK_SECRET };
       const headers = { "stripe-signature": Stripe.webhooks.generateTestHeaderString(signed) };

@@ -1,7 +1,7 @@
 // The shop. POST /orders writes a row and enqueues its charge, and the charge enqueues a receipt.
 // Stripe's webhook settles a charge that was pending. `hono.ts` and `express.ts` have the routes.
 
-import { DatabaseSync } from "node:sqlite";
+import { eq } from "drizzle-orm";
 import { createClient } from "indoubt";
 import {
   type DurableOutcome,
@@ -13,6 +13,7 @@ import {
 } from "indoubt/ledger";
 import Stripe from "stripe";
 import { WEBHOOK_SECRET } from "./provider.ts";
+import { db, orders, sqlite, type Tx } from "./tables.ts";
 
 interface Order {
   card: string;
@@ -20,13 +21,14 @@ interface Order {
   email: string;
 }
 
-const { DATABASE = "", PROVIDER_PORT } = process.env;
+const { PROVIDER_PORT } = process.env;
 const STATUSES = { succeeded: "paid", failed: "declined", indeterminate: "pending" };
+const CODES = { succeeded: 201, failed: 402, indeterminate: 202 };
 
-const database = new DatabaseSync(DATABASE);
-database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-  CREATE TABLE IF NOT EXISTS orders (id TEXT PRIMARY KEY, status TEXT NOT NULL)`);
-export const ledger = await openLedger(database, { lease: "5s" });
+export const ledger = await openLedger(sqlite, {
+  transaction: (work) => db.transaction(work),
+  lease: "5s",
+});
 
 // Nothing is declared about the mail API, so an email that may have gone is not sent again.
 const receipt = ledger.define("receipt", createClient(), {
@@ -53,35 +55,34 @@ const charge = ledger.define("charge", payments, {
     error instanceof Stripe.errors.StripeError && error.statusCode
       ? { status: error.statusCode, headers: error.headers, body: { error: error.raw } }
       : undefined,
-  onSettled({ kind }: DurableOutcome, { payload, key, tx }: Settled<Order, DatabaseSync>): void {
-    tx.prepare("UPDATE orders SET status = ? WHERE id = ?").run(STATUSES[kind], key);
+  onSettled({ kind }: DurableOutcome, { payload, key, tx }: Settled<Order, Tx>): void {
+    tx.update(orders).set({ status: STATUSES[kind] }).where(eq(orders.id, key)).run();
     if (kind === "succeeded") receipt.enqueue(payload.email, { key, tx });
     console.log(`shop: order ${key} is ${STATUSES[kind]}`);
   },
 });
 
-export function placeOrder({ tx, key, json }: Served<DatabaseSync>): PlainResponse {
+/** The row, the charge's record and the ID that this gives commit together, before anything is sent. */
+export function placeOrder({ tx, key, json }: Served<Tx>): string | Response {
   const { card, cents = 0, email } = json<Partial<Order> | null>() ?? {};
-  if (
-    typeof card !== "string" ||
-    typeof email !== "string" ||
-    !Number.isInteger(cents) ||
-    cents < 1
-  ) {
-    return { status: 400, body: { error: "an order needs a card, an email and whole cents" } };
+  const isWhole = Number.isInteger(cents) && cents > 0;
+  if (typeof card !== "string" || typeof email !== "string" || !isWhole) {
+    const error = "an order needs a card, an email and whole cents";
+    return Response.json({ error }, { status: 400 });
   }
-  // The row, the charge's record and this response commit together, before anything is sent.
-  tx.prepare("INSERT INTO orders VALUES (?, 'pending')").run(key);
+  tx.insert(orders).values({ id: key, status: "pending" }).run();
   charge.enqueue({ card, cents, email }, { key, tx });
-  return {
-    status: 202,
-    headers: { location: `/orders/${encodeURIComponent(key)}` },
-    body: { id: key },
-  };
+  return key;
+}
+
+/** It runs after the commit, and again for each retry, so a retry gets the current answer. */
+export async function respond(id: string): Promise<PlainResponse> {
+  const { kind } = await charge.outcome({ key: id, wait: "2s" });
+  return { status: CODES[kind], body: { id, status: STATUSES[kind] } };
 }
 
 export function readOrder(id: string): object | undefined {
-  return database.prepare("SELECT * FROM orders WHERE id = ?").get(id);
+  return db.select().from(orders).where(eq(orders.id, id)).get();
 }
 
 /** The signature is over the raw body, so nothing may parse that first. */
@@ -90,7 +91,7 @@ export function verify(body: Uint8Array, signature: string | null | undefined): 
 }
 
 // The profile knows that a pending charge's `id` is its reference.
-export function onEvent(event: Stripe.Event, { tx }: { tx: DatabaseSync }): void {
+export function onEvent(event: Stripe.Event, { tx }: { tx: Tx }): void {
   if (event.type !== "charge.succeeded" && event.type !== "charge.failed") return;
   const result = event.data.object;
   const finding = event.type === "charge.succeeded" ? "committed" : "rejected";

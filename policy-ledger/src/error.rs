@@ -54,13 +54,7 @@ pub enum Error {
         known: i64,
     },
     /// The tables are missing or out of date, and the role may not create or read them.
-    #[error(
-        "the ledger cannot set up its tables; run policy_ledger::schema_sql() as their owner, and \
-         grant this role SELECT on indoubt_schema and SELECT, INSERT, UPDATE and DELETE on \
-         indoubt_operations; for durable calls, run durable::schema_sql(), and grant the first on \
-         indoubt_calls_schema and indoubt_database, and the second on indoubt_calls, \
-         indoubt_references, indoubt_reports and indoubt_pauses: {0}"
-    )]
+    #[error("{}: {}", Failure::CannotMigrate, .0)]
     CannotMigrate(#[source] sqlx::Error),
     /// A connection pooler loses prepared statements between transactions.
     #[error(

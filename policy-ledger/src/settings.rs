@@ -22,6 +22,7 @@ pub struct Settings {
     pub(crate) horizons: Horizons,
     pub(crate) wait: Duration,
     pub(crate) max_result_bytes: usize,
+    pub(crate) schema: Option<String>,
     #[cfg(feature = "durable")]
     pub(crate) max_payload_bytes: usize,
     #[cfg(feature = "durable")]
@@ -45,6 +46,7 @@ impl Default for Settings {
             concurrency: defaults::CONCURRENCY,
             #[cfg(feature = "durable")]
             on_review: None,
+            schema: None,
             reconciler: None,
             clock: None,
         }
@@ -71,6 +73,12 @@ impl Settings {
     /// default is 2 s. On Postgres a statement may take this long, or a third of a lease if that is more.
     pub fn wait(self, wait: Duration) -> Self {
         Self { wait, ..self }
+    }
+
+    /// The Postgres schema of the ledger's tables. By default that is wherever they already are, and
+    /// for a new ledger the current schema, or `indoubt` in place of `public`.
+    pub fn schema(self, schema: impl Into<String>) -> Self {
+        Self { schema: Some(schema.into()), ..self }
     }
 
     /// The largest result that is stored. The default is 1 MiB.
@@ -125,7 +133,7 @@ impl Settings {
     /// The database failed, its schema is newer than this crate or cannot be migrated by this role,
     /// or a pooler loses prepared statements.
     pub async fn open<DB: Backend>(self, pool: Pool<DB>) -> Result<Ledger<DB>, Error> {
-        let database = Database::locate(pool, self.time_limits()).await?;
+        let database = Database::locate(pool, &self).await?;
         self.open_on(database).await
     }
 
@@ -175,7 +183,7 @@ impl Settings {
         let pool = self.pool_options().before_acquire(|connection, _| {
             Box::pin(async { store::make_idle::<sqlx::Postgres>(connection).await.map(|()| true) })
         });
-        let database = Database::locate(pool.connect_lazy_with(options), limits).await?;
+        let database = Database::locate(pool.connect_lazy_with(options), &self).await?;
         self.open_on(Database { lends_idle: true, ..database }).await
     }
 

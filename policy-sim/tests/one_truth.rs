@@ -252,7 +252,8 @@ fn advice_to_present_it_again_can_be_followed() {
     at_every_step(|scenario, run, step| {
         let frame = &run.frames[step];
         let has_crashed = scenario.steps[step].moves.contains(&Move::Plain(Plain::CallerCrashes));
-        let presents = |it: &Move| matches!(it, Move::Plain(Plain::Call | Plain::Resume));
+        let presents =
+            |it: &Move| matches!(it, Move::Plain(Plain::Call | Plain::CallDurably | Plain::Resume));
         !has_crashed
             || frame.assessment.retry_advice != RetryAdvice::RecoverSameOperation
             || scenario.openings(step).unwrap().moves.iter().any(presents)

@@ -1,5 +1,7 @@
 // One listener for each signal, however many calls share it: Node warns at the eleventh.
 
+import { builtIn, isBrowser } from "./runtime.js";
+
 interface Watch {
   onAbort: Set<() => void>;
   listener: () => void;
@@ -33,4 +35,12 @@ function startWatching(signal: AbortSignal): Watch {
 
 export function timeoutError(what: string): DOMException {
   return new DOMException(`${what} timed out.`, "TimeoutError");
+}
+
+/** Under jsdom the global class is jsdom's, and Node's `fetch` refuses its signals. */
+export function newController(): AbortController {
+  const isJsdom = (globalThis as { document?: unknown }).document !== undefined && !isBrowser();
+  type Util = { transferableAbortController(): AbortController };
+  const nodesOwn = isJsdom ? builtIn<Util>("util")?.transferableAbortController() : undefined;
+  return nodesOwn ?? new AbortController();
 }

@@ -10,6 +10,12 @@ const MOCKED_MS = 2;
 /** More than the engine's clock can round away. */
 const INSTANT_MS = 0.01;
 
+/** Node keeps its list for that duration if the timer is unreferenced, and the next call reuses it. */
+function cancel(timer: ReturnType<typeof setTimeout>): void {
+  (timer as { unref?(): void }).unref?.();
+  clearTimeout(timer);
+}
+
 export class Alarm {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #at: number = NONE;
@@ -28,7 +34,7 @@ export class Alarm {
 
   set(at: number, now: number): void {
     if (at === this.#at) return;
-    clearTimeout(this.#timer);
+    if (this.#timer !== undefined) cancel(this.#timer);
     this.#at = at;
     if (at !== NONE) this.#timer = setTimeout(Alarm.#ring, Math.ceil(at - now), this, GRACES);
   }

@@ -1,3 +1,4 @@
+import { newController } from "./abort.js";
 import type { Attempt, Decision } from "./api.js";
 import type { AttemptKind } from "./generated.js";
 import type { Identity } from "./identity.js";
@@ -41,7 +42,7 @@ export class LiveAttempt implements Attempt {
   }
 
   get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
+    this.#controller ??= newController();
     return this.#controller.signal;
   }
 
@@ -64,7 +65,7 @@ export class LiveAttempt implements Attempt {
 
   /** Static, so that the work that is handed an attempt does not see it. */
   static abort(attempt: LiveAttempt, reason: unknown): void {
-    attempt.#controller ??= new AbortController();
+    attempt.#controller ??= newController();
     attempt.#controller.abort(reason);
   }
 }

@@ -8,13 +8,15 @@ import { setRaw } from "./credentials.js";
 import type { Abandoned } from "./generated.js";
 import { RunningHooks, tell } from "./hooks.js";
 import type { Lane } from "./lane.js";
-import { NONE, type Observation, signalOf } from "./machine.js";
+import { isPlainSuccess, NONE, type Observation, type ShortCut, signalOf } from "./machine.js";
 import type { Setup } from "./options.js";
 import { type Finish, isResponse, newOutcome, type Yield } from "./outcome.js";
 import { Input } from "./wasm/client.js";
 
-/** Starts an attempt. It must not throw, and must report to `call.ended` once, later. */
-export type Work = (attempt: LiveAttempt, call: Call) => void;
+export interface Work {
+  /** It must not throw, and must report to `call.ended` once, later. */
+  start(attempt: LiveAttempt, call: Call): void;
+}
 
 const NOTHING: Observation = [0, NONE];
 
@@ -29,8 +31,10 @@ export class Call {
   readonly #resolve: (outcome: Outcome) => void;
   readonly #began: number = performance.now();
   readonly #journal: number[] = [];
+  /** Set while the engine has not heard of this call. */
+  #shortCut: ShortCut | null = null;
   /** By number less one, until each ends. */
-  readonly #attempts: (LiveAttempt | undefined)[] = [];
+  #attempts: (LiveAttempt | undefined)[] = [];
   #unended = 0;
   #slot: number = NONE;
   #isFinished = false;
@@ -65,8 +69,16 @@ export class Call {
       this.#stopWatching = watchAbort(signal, abort);
     }
     const { machine } = this.#lane;
-    this.#slot = machine.begin(this.#began, this.#setup, !!signal?.aborted, this.#journal);
-    this.#step(Input.Wake, 0, NOTHING, this.#began);
+    // The engine has to judge a request's reply in any case.
+    this.#shortCut =
+      signal?.aborted || this.#setup.request ? null : machine.beginShortCut(this.#setup);
+    if (this.#shortCut) {
+      this.#alarm.set(this.#began + this.#shortCut.send.timeout_ms, this.#began);
+      this.#perform(this.#shortCut.send);
+    } else {
+      this.#slot = machine.begin(this.#began, this.#setup, this.#journal);
+      this.#step(Input.Wake, 0, NOTHING, this.#began);
+    }
   }
 
   get isFinished(): boolean {
@@ -98,7 +110,9 @@ export class Call {
       this.#response = yielded.response ?? this.#response;
     }
     this.emit({ type: "ended", attempt, signal: signalOf(observation), late: this.#isFinished });
-    this.#step(Input.Ended, attempt, observation);
+    const succeedsAtOnce = isPlainSuccess(observation) && !this.#setup.signal?.aborted;
+    if (this.#shortCut && succeedsAtOnce) this.#endShortCut(this.#shortCut, observation, yielded);
+    else this.#step(Input.Ended, attempt, observation);
     if (this.#unended === 0) this.#release?.();
   }
 
@@ -116,7 +130,26 @@ export class Call {
     tell(options.onEvent, told);
   }
 
+  #endShortCut(shortCut: ShortCut, ending: Observation, yielded: Yield): void {
+    const { machine } = this.#lane;
+    const now = this.#alarm.now();
+    const tookMs = now - this.#began;
+    this.#shortCut = null;
+    this.#isFinished = true;
+    this.#alarm.set(NONE, now);
+    this.#stopWatching?.();
+    machine.endShortCut(tookMs);
+    const origin = { machine, terms: shortCut.terms, journal: { shortCut, tookMs, ending } };
+    this.#resolve(newOutcome(shortCut.finish, this.#setup.identity, origin, yielded));
+    this.emit(shortCut.finish);
+  }
+
   #step(input: Input, of = 0, observation: Observation = NOTHING, now = this.#alarm.now()): void {
+    if (this.#shortCut) {
+      const { machine } = this.#lane;
+      this.#slot = machine.begin(this.#began, this.#setup, this.#journal, this.#shortCut);
+      this.#shortCut = null;
+    }
     const isLive = !this.#isFinished;
     if (this.#slot === NONE || !(isLive || input === Input.Ended)) return;
     // An abort that is still on its way must get there before any step that could send.
@@ -138,20 +171,20 @@ export class Call {
     this.#alarm.set(step.wakeAt, now);
     this.#setQueued(step.isQueued);
     if (step.queueCanAdvance) lane.wakeOldest();
-    for (const decision of step.decisions) {
-      this.#perform(decision);
-      this.emit(decision);
-    }
+    for (const decision of step.decisions) this.#perform(decision);
   }
 
   #perform(decision: Decision): void {
     switch (decision.type) {
       case "send": {
         const attempt = new LiveAttempt(decision, this.#setup.identity);
-        this.#attempts.push(attempt);
+        // A first `push` would make room for 17.
+        if (decision.attempt === 1) this.#attempts = [attempt];
+        else this.#attempts.push(attempt);
         this.#unended++;
-        if (this.#telemetry) this.#telemetry.within(decision, () => this.#work(attempt, this));
-        else this.#work(attempt, this);
+        if (this.#telemetry)
+          this.#telemetry.within(decision, () => this.#work.start(attempt, this));
+        else this.#work.start(attempt, this);
         break;
       }
       case "finish":
@@ -174,6 +207,7 @@ export class Call {
           .then(() => this.#step(Input.CancelReturned));
         break;
     }
+    this.emit(decision);
   }
 
   #abandon(number: number, why: Abandoned): void {
@@ -207,12 +241,12 @@ export class Call {
     const { identity, signal } = this.#setup;
     this.#isFinished = true;
     this.#stopWatching?.();
-    const outcome = newOutcome(finish, identity, machine, this.#setup, this.#journal);
-    const result = finish.result_from === null ? this.#found : this.#lastYield;
-    if (outcome.kind === "succeeded" && result) {
-      if ("result" in result) setRaw(outcome, "result", result.result);
-      if (result.response) setRaw(outcome, "response", result.response);
-    } else {
+    const { flags, budgetMs, token, unixMs } = this.#setup;
+    const origin = { machine, terms: { flags, budgetMs, token, unixMs }, journal: this.#journal };
+    const last = finish.result_from === null ? this.#found : this.#lastYield;
+    const result = finish.verdict === "succeeded" ? last : undefined;
+    const outcome = newOutcome(finish, identity, origin, result);
+    if (!result) {
       if (outcome.kind !== "succeeded" && this.#response)
         setRaw(outcome, "response", this.#response);
       const { result: returned, response } = this.#latest ?? {};
@@ -224,14 +258,14 @@ export class Call {
     }
     if (outcome.kind === "indeterminate" || (outcome.kind === "succeeded" && !result)) {
       const now = this.#alarm.now();
-      const token = machine.dependency.token_for_a_repeat(
+      const forRepeat = machine.dependency.token_for_a_repeat(
         this.#slot,
         identity.key,
         now,
         Date.now(),
       );
-      this.#setup.tokenForRepeat = token;
-      if (outcome.kind === "indeterminate") outcome.resume = token;
+      this.#setup.tokenForRepeat = forRepeat;
+      if (outcome.kind === "indeterminate") outcome.resume = forRepeat;
     }
     if (this.#unended === 0) this.#releaseSlot();
     else this.#linger();

@@ -25,8 +25,9 @@ import {
   RUN_OPTIONS,
   setUp,
 } from "./options.js";
-import { runWork } from "./run.js";
+import { RunWork } from "./run.js";
 
+const NO_OPTIONS: RunOptions<unknown> = {};
 const MAX_CLASS_NAME_LENGTH = 256;
 
 /**
@@ -62,12 +63,11 @@ function clientOf(lane: Lane): Client {
     return outcome;
   }
 
-  const run = (work: (attempt: Attempt) => unknown, options: RunOptions<unknown> = {}) =>
+  const run = (work: (attempt: Attempt) => unknown, options: RunOptions<unknown> = NO_OPTIONS) =>
     new Promise<Outcome>((resolve: (outcome: Outcome) => void) => {
       if (typeof work !== "function") throw new TypeError("work: expected a function");
       checkOptions(options, RUN_OPTIONS);
-      const attempts = runWork(machine, work, options, defaults);
-      new Call(lane, setUp(lane, options), attempts, resolve).start();
+      new Call(lane, setUp(lane, options), new RunWork(lane, work, options), resolve).start();
     });
 
   const client: Client = {
@@ -103,6 +103,7 @@ function clientOf(lane: Lane): Client {
       return dependency.token_before_sending(setUp(lane, { key }).identity.key, Date.now());
     },
     metrics(): ClientMetrics {
+      machine.addTally();
       const { totals, ...gauges } = dependency.metrics();
       return { ...totals, ...gauges };
     },

@@ -2,9 +2,20 @@ import type { Indeterminate, Succeeded } from "./api.js";
 
 const MAX_WRAPPERS = 100;
 
+/** A bundler can make two copies of a class, and an error of either is an instance of both. */
+export function isErrorNamed(name: string, value: unknown): boolean {
+  // An SDK's wrapper can copy an error's own fields, but not its class's.
+  return value instanceof Error && Object(value.constructor).brand === `indoubt ${name}`;
+}
+
 /** The write may have happened. Do not treat this as a failure: `outcome.resume` continues it. */
 export class IndeterminateError extends Error {
+  static readonly brand = "indoubt IndeterminateError";
   override readonly name = "IndeterminateError";
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return isErrorNamed("IndeterminateError", value);
+  }
 
   constructor(readonly outcome: Indeterminate) {
     super(`The outcome is unknown. ${outcome.message}`, { cause: outcome.error });
@@ -13,7 +24,12 @@ export class IndeterminateError extends Error {
 
 /** The write committed, but its response could not be had. Do not repeat it. */
 export class ResultLostError extends Error {
+  static readonly brand = "indoubt ResultLostError";
   override readonly name = "ResultLostError";
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return isErrorNamed("ResultLostError", value);
+  }
 
   constructor(readonly outcome: Succeeded) {
     super("The write committed, but its response was lost.", { cause: outcome.error });

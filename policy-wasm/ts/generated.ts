@@ -363,10 +363,14 @@ key_is_refused?: boolean,
  */
 result_is_unreadable?: boolean,
 /**
- * Whether the call ends as soon as the destination says that it has the work, because a stored
- * record will wait for the answer. Default no.
+ * Whether a stored record carries the call on. It then ends as soon as the destination says that
+ * it has the work, or refuses and asks for a wait. Default no.
  */
-has_record?: boolean, resumed: Resumed | null, };
+has_record?: boolean,
+/**
+ * Whether it ends with its first attempt, and leaves any retry or lookup to that record.
+ */
+has_one_attempt?: boolean, resumed: Resumed | null, };
 
 /**
  * Why a cancellation began.

@@ -1,6 +1,6 @@
 // Runs the reconcile and cancel hooks. Whatever a hook does wrong proves nothing.
 
-import { timeoutError } from "./abort.js";
+import { newController, timeoutError } from "./abort.js";
 import type { Answer, Decision, HookContext, Sighting } from "./api.js";
 import { withoutCredentials } from "./credentials.js";
 import type { Setup } from "./options.js";
@@ -32,7 +32,7 @@ export class RunningHooks {
 
   /** Gives nothing if the hook failed. */
   async reconcile({ attempt, timeout_ms }: Decided<"reconcile">): Promise<Answer | undefined> {
-    this.#lookup = new AbortController();
+    this.#lookup = newController();
     const context = this.#context(this.#lookup.signal, timeout_ms);
     try {
       const answer = await this.#setup.reconcile?.({ ...context, attempt });
@@ -51,7 +51,7 @@ export class RunningHooks {
 
   /** It has a timer of its own, because the engine keeps none for a call that has finished. */
   async cancel({ timeout_ms, explicit }: Decided<"request_cancel">): Promise<void> {
-    const controller = new AbortController();
+    const controller = newController();
     const timer = setTimeout(() => controller.abort(timeoutError("Cancelling")), timeout_ms);
     const context = { ...this.#context(controller.signal, timeout_ms), explicit };
     const timedOut = new Promise((resolve: (event: Event) => void) => {

@@ -9,6 +9,10 @@ export class Identity {
     this.isKnown = key !== undefined;
   }
 
+  get isMade(): boolean {
+    return this.#key !== undefined;
+  }
+
   get key(): string {
     this.#key ??= newKey();
     return this.#key;

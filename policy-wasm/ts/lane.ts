@@ -1,16 +1,22 @@
 import type { Client, ClientOptions } from "./api.js";
 import { WritesInDoubt } from "./http/writes-in-doubt.js";
 import type { Machine } from "./machine.js";
+import { instance } from "./wasm.js";
 
 /** Work that ignores its signal may never end, so only so many finished calls wait for it. */
 const MAX_LINGERING = 256;
 
-/** For the other entry points, which run calls in a client's lane. */
-export const LANE: unique symbol = Symbol();
+/**
+ * For the other entry points, which run calls in a client's lane, and may be in another copy of this
+ * package. Raise its number when a lane or its machine changes shape.
+ */
+export const LANE: unique symbol = Symbol.for("indoubt lane 1");
 
 export function laneOf(client: Client): Lane {
   const lane: Lane | undefined = Object(client)[LANE];
   if (!lane) throw new TypeError("client: expected one from createClient");
+  // That copy has loaded only its own wasm.
+  instance();
   return lane;
 }
 

@@ -1,15 +1,16 @@
 // The call machine's side of the wasm boundary. `src/client/wire.rs` writes the same layout.
 
 import type { Decision } from "./api.js";
-import type { Content } from "./content.js";
+import { Content, isObject } from "./content.js";
 import type { PolicyDocument, ResumeToken, Signal, Trace } from "./generated.js";
-import { Dependency, type Input, Tag } from "./wasm/client.js";
+import { Arrival, Dependency, Input, Part, Tag } from "./wasm/client.js";
 import { type Instance, instance } from "./wasm.js";
 
 export const NONE = -1;
 const RECORD_START = 4;
 const ACTIONS_START = 12;
 const ACTION_LENGTH = 10;
+const MAX_TALLY: number = 2 ** 20;
 
 /** A signal with where it came from, and the server's hint in milliseconds. */
 export type Observation = readonly [signal: number, hint: number];
@@ -21,6 +22,8 @@ export interface Asked {
   path: string;
   flags: number;
 }
+
+export const ANY_WRITE: Asked = { method: "POST", path: "", flags: 0 };
 
 /** What the engine is told about one call. */
 export interface Terms {
@@ -37,12 +40,29 @@ export interface Step {
   decisions: Decision[];
 }
 
+/** What the engine said, once, about a call whose first attempt succeeds. */
+export interface ShortCut {
+  terms: Terms;
+  send: Extract<Decision, { type: "send" }>;
+  finish: Extract<Decision, { type: "finish" }>;
+  /** The first step, as a journal has it. */
+  record: number[];
+}
+
+/** All that a trace is built from, besides the call's terms. */
+export type Journal = number[] | { shortCut: ShortCut; tookMs: number; ending: Observation };
+
 export function observation(signal: Signal, hint: number = NONE): Observation {
   return [instance().signals.indexOf(signal), hint];
 }
 
-export function signalOf([name]: Observation): Signal {
-  return instance().signals[name & 0xff] as Signal;
+export function signalOf(seen: Observation): Signal {
+  return instance().signals[seen[0] & 0xff] as Signal;
+}
+
+/** Whether it is a success and says nothing more, apart from its status and its rule. */
+export function isPlainSuccess(seen: Observation): boolean {
+  return seen[0] < 1 << 26 && seen[1] === NONE && signalOf(seen) === "success";
 }
 
 export function wasJudgedByRule([name]: Observation): boolean {
@@ -51,12 +71,19 @@ export function wasJudgedByRule([name]: Observation): boolean {
 
 export class Machine {
   readonly names: Instance = instance();
+  readonly success: Observation = observation("success");
   readonly hasReplyRules: boolean;
   /** What the policy makes of arbitrary work, as `Flag`s. */
   readonly workFlags: number;
   readonly keyPlaces: [header: string, field: string];
   #numbers: Float64Array = new Float64Array();
   #isSeeded = false;
+  #plainValue: [fields: string[] | undefined, Observation] | undefined;
+  readonly #shortCuts: (ShortCut | null)[] = [];
+  /** The calls on the short cut that the engine has not been told of. */
+  #begun = 0;
+  #succeeded = 0;
+  #attemptMs = 0;
 
   constructor(readonly dependency: Dependency) {
     this.hasReplyRules = dependency.has_reply_rules();
@@ -71,18 +98,43 @@ export class Machine {
 
   /** Starts the budgets, the breaker and the counters afresh. */
   reset(): void {
-    const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
-    this.dependency.seed(high, low);
+    // It seeds only jitter, and Node takes 10 ms to load `crypto`.
+    this.dependency.seed(Math.random() * 2 ** 32, Math.random() * 2 ** 32);
     this.#isSeeded = true;
+    this.#begun = this.#succeeded = this.#attemptMs = 0;
   }
 
-  /** Returns the call's slot, and starts the journal that its trace can be built from. */
-  begin(now: number, terms: Terms, isAborted: boolean, journal: number[]): number {
+  /** Begins a call outside the engine, if the engine allows that for such a call. */
+  beginShortCut({ flags, budgetMs, token }: Terms): ShortCut | null {
+    if (budgetMs !== NONE || token) return null;
+    if (!this.#isSeeded) this.reset();
+    if (this.#shortCuts[flags] === undefined) this.#shortCuts[flags] = this.#askShortCut(flags);
+    if (this.#begun === MAX_TALLY) this.addTally();
+    if (this.#shortCuts[flags]) this.#begun++;
+    return this.#shortCuts[flags];
+  }
+
+  endShortCut(tookMs: number): void {
+    this.#succeeded++;
+    this.#attemptMs += tookMs;
+  }
+
+  /** Brings the engine's budgets and counters up to date. */
+  addTally(): void {
+    if (this.#begun + this.#succeeded === 0) return;
+    this.dependency.add(this.#begun, this.#succeeded, this.#attemptMs);
+    this.#begun = this.#succeeded = this.#attemptMs = 0;
+  }
+
+  /** Returns the call's slot, and starts its journal. It carries on from `shortCut`, if given. */
+  begin(now: number, terms: Terms, journal: number[], shortCut?: ShortCut): number {
     const { flags, budgetMs, token, unixMs } = terms;
     if (!this.#isSeeded) this.reset();
-    const slot = this.dependency.begin(now, flags, budgetMs, token, unixMs, isAborted);
+    this.addTally();
+    const seed = shortCut ? Math.random() * Number.MAX_SAFE_INTEGER : NONE;
+    const slot = this.dependency.begin(now, flags, budgetMs, token, unixMs, seed);
     this.#refresh();
-    journal.push(this.#at(0), this.#at(1));
+    journal.push(this.#at(0), this.#at(1), ...(shortCut?.record ?? []));
     return slot;
   }
 
@@ -94,6 +146,7 @@ export class Machine {
     [name, hint]: Observation,
     journal: number[] | undefined,
   ): Step {
+    this.addTally();
     this.dependency.step(slot, now, input, of, name, hint);
     this.#refresh();
     for (let index = RECORD_START; index < ACTIONS_START; index++) journal?.push(this.#at(index));
@@ -109,8 +162,9 @@ export class Machine {
     };
   }
 
-  trace({ flags, budgetMs, token, unixMs }: Terms, journal: number[]): Trace {
-    return this.dependency.trace(flags, budgetMs, token, unixMs, Float64Array.from(journal));
+  trace({ flags, budgetMs, token, unixMs }: Terms, journal: Journal): Trace {
+    const numbers = Float64Array.from(Array.isArray(journal) ? journal : writtenOut(journal));
+    return this.dependency.trace(flags, budgetMs, token, unixMs, numbers);
   }
 
   /** A trace is how this module writes out its policy. */
@@ -122,17 +176,48 @@ export class Machine {
   observeReply(
     { method, path, flags }: Asked,
     status: number,
-    content: Content,
+    content: Pick<Content, "ask">,
     arrival: number,
   ): Observation {
     this.dependency.observe_reply(method, path, flags, status, arrival, content, Date.now());
     return this.#observation();
   }
 
+  /** What a value that work returned proves. The engine is not asked what it has already answered. */
+  observeValue(asked: Asked, value: unknown): Observation {
+    this.#plainValue ??= this.#askPlainValue();
+    const [fields, seen] = this.#plainValue;
+    const isPlain = fields && isObject(value) && !fields.some((name: string) => name in value);
+    return isPlain ? seen : this.observeReply(asked, 200, new Content({}, value), Arrival.AsValue);
+  }
+
+  /** The only fields that the engine reads in a value that lacks them, and its answer for that. */
+  #askPlainValue(): [fields: string[] | undefined, Observation] {
+    const fields: string[] = [];
+    let readsMore = this.hasReplyRules;
+    const ask = (part: Part, pointer: string): undefined => {
+      readsMore ||= part !== Part.Field;
+      fields.push(pointer.split("/")[1] ?? "");
+    };
+    const seen = this.observeReply(ANY_WRITE, 200, { ask }, Arrival.AsValue);
+    return [readsMore ? undefined : fields, seen];
+  }
+
   /** `writes` is how many its attempt made, or an `Unseen`. */
   qualify([name, hint]: Observation, writes: number): Observation {
     this.dependency.qualify(name, hint, writes);
     return this.#observation();
+  }
+
+  #askShortCut(flags: number): ShortCut | null {
+    if (!this.dependency.short_cut(flags)) return null;
+    this.#refresh();
+    return {
+      terms: { flags, budgetMs: NONE, token: undefined, unixMs: 0 },
+      send: this.#decision(ACTIONS_START),
+      finish: this.#decision(ACTIONS_START + ACTION_LENGTH),
+      record: [...this.#numbers.subarray(RECORD_START, ACTIONS_START)],
+    } as ShortCut;
   }
 
   #observation(): Observation {
@@ -223,4 +308,10 @@ export class Machine {
       retry_after_ms: this.#optional(at + 9),
     };
   }
+}
+
+/** Its second step has the conditions of its first, and with no backoff it needs no seed. */
+function writtenOut({ shortCut, tookMs, ending }: Exclude<Journal, number[]>): number[] {
+  const event = [tookMs, Input.Ended, 1, ...ending];
+  return [0, 0, ...shortCut.record, ...event, ...shortCut.record.slice(event.length)];
 }

@@ -24,7 +24,7 @@ const OVERLONG_KEY = 256;
 
 export const FUNCTION: Check = ["a function", (value: unknown) => typeof value === "function"];
 export const TEXT: Check = ["a string", (value: unknown) => typeof value === "string"];
-const BOOLEAN: Check = ["true or false", (value: unknown) => typeof value === "boolean"];
+export const BOOLEAN: Check = ["true or false", (value: unknown) => typeof value === "boolean"];
 const SIZE: Check = [
   "a number from 0",
   (value: unknown) => typeof value === "number" && value >= 0,

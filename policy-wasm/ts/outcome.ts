@@ -1,8 +1,8 @@
 import type { Decision, Outcome } from "./api.js";
-import { SafeToLog } from "./credentials.js";
+import { SafeToLog, setRaw } from "./credentials.js";
 import type { Trace } from "./generated.js";
 import type { Identity } from "./identity.js";
-import type { Machine, Terms } from "./machine.js";
+import type { Journal, Machine, Terms } from "./machine.js";
 
 export type Finish = Extract<Decision, { type: "finish" }>;
 
@@ -13,53 +13,92 @@ export interface Yield {
   error?: unknown;
 }
 
-const PART: unique symbol = Symbol("part");
-
-interface Lazy {
-  [PART]: (name: "key" | "trace") => string | Trace;
+/** What a trace is built from. It keeps no request alive. */
+export interface Origin {
+  machine: Machine;
+  terms: Terms;
+  journal: Journal;
 }
 
-/** Every outcome shares these getters. Getters of its own would make it slower than its call. */
-function lazily(name: "key" | "trace"): PropertyDescriptor {
-  return {
-    enumerable: true,
-    get(this: Lazy): string | Trace {
-      return this[PART](name);
-    },
-  };
+/** Its key and its trace are made only if they are read, since each costs more than a quick call. */
+class CallOutcome extends SafeToLog {
+  kind: Finish["verdict"];
+  retry_advice: Finish["retry_advice"];
+  reason: Finish["reason"];
+  terminal_class: Finish["terminal_class"];
+  stopped_by: Finish["stopped_by"];
+  message: string;
+  attempts: number;
+  may_still_land: number;
+  retry_after_ms: number | null;
+  readonly #identity: Identity;
+  readonly #origin: Origin;
+  #trace: Trace | undefined;
+
+  constructor(finish: Finish, identity: Identity, origin: Origin) {
+    super();
+    this.kind = finish.verdict;
+    this.retry_advice = finish.retry_advice;
+    this.reason = finish.reason;
+    this.terminal_class = finish.terminal_class;
+    this.stopped_by = finish.stopped_by;
+    this.message = finish.message;
+    this.attempts = finish.attempts;
+    this.may_still_land = finish.may_still_land;
+    this.retry_after_ms = finish.retry_after_ms;
+    this.#identity = identity;
+    this.#origin = origin;
+  }
+
+  get key(): string {
+    return this.#identity.key;
+  }
+
+  get trace(): Trace {
+    const { machine, terms, journal } = this.#origin;
+    this.#trace ??= machine.trace(terms, journal);
+    return this.#trace;
+  }
+
+  override toJSON(): object {
+    return { ...super.toJSON(), key: this.key, trace: this.trace };
+  }
 }
 
-const LAZY_KEY: PropertyDescriptor = lazily("key");
-const LAZY_TRACE: PropertyDescriptor = lazily("trace");
+/** A field that is hidden from a copy costs far less here than from `setRaw`. */
+class OutcomeWithResult extends CallOutcome {
+  #result: unknown;
 
-/** It holds only what a key and a trace are built from, so it keeps no request alive. */
+  get result(): unknown {
+    return this.#result;
+  }
+
+  set result(result: unknown) {
+    this.#result = result;
+  }
+}
+
+/** `result` is given for a success that has one. */
 export function newOutcome(
   finish: Finish,
   identity: Identity,
-  machine: Machine,
-  { flags, budgetMs, token, unixMs }: Terms,
-  journal: number[],
+  origin: Origin,
+  result: Yield | undefined,
 ): Outcome {
-  let trace: Trace | undefined;
-  const part: Lazy[typeof PART] = (name: "key" | "trace") => {
-    if (name === "key") return identity.key;
-    trace ??= machine.trace({ flags, budgetMs, token, unixMs }, journal);
-    return trace;
-  };
-  const outcome = Object.assign(new SafeToLog(), {
-    kind: finish.verdict,
-    retry_advice: finish.retry_advice,
-    reason: finish.reason,
-    terminal_class: finish.terminal_class,
-    stopped_by: finish.stopped_by,
-    message: finish.message,
-    attempts: finish.attempts,
-    may_still_land: finish.may_still_land,
-    retry_after_ms: finish.retry_after_ms,
-  });
-  Object.defineProperty(outcome, PART, { value: part });
-  Object.defineProperty(outcome, "key", LAZY_KEY);
-  return Object.defineProperty(outcome, "trace", LAZY_TRACE) as unknown as Outcome;
+  const hasResult = result && "result" in result;
+  const outcome = new (hasResult ? OutcomeWithResult : CallOutcome)(finish, identity, origin);
+  if (hasResult) (outcome as OutcomeWithResult).result = result.result;
+  if (result?.response) setRaw(outcome, "response", result.response);
+  // A copy, such as a logger makes, has what someone could need in order to follow the call up.
+  const isIncident = finish.verdict !== "succeeded";
+  if (isIncident || identity.isMade) showInCopies(outcome, "key");
+  if (isIncident) showInCopies(outcome, "trace");
+  return outcome as unknown as Outcome;
+}
+
+function showInCopies(outcome: CallOutcome, name: "key" | "trace"): void {
+  const inherited = Object.getOwnPropertyDescriptor(CallOutcome.prototype, name);
+  Object.defineProperty(outcome, name, { ...inherited, enumerable: true });
 }
 
 export function isResponse(value: unknown): value is Response {

@@ -2,7 +2,7 @@
 // itself, and then reports only its last copy's ending. Node shows every request that it starts.
 
 import { Content } from "./content.js";
-import { type Asked, type Machine, type Observation, signalOf } from "./machine.js";
+import { ANY_WRITE, type Asked, type Machine, type Observation, signalOf } from "./machine.js";
 import { builtIn, isBrowser, isNode } from "./runtime.js";
 import { proves_no_effect, Unseen } from "./wasm/client.js";
 
@@ -13,7 +13,7 @@ interface Write {
 }
 
 interface Storage {
-  run<Result>(outgoing: Outgoing, work: () => Result): Result;
+  run<Given, Result>(outgoing: Outgoing, work: (given: Given) => Result, given: Given): Result;
   getStore(): Outgoing | undefined;
 }
 
@@ -28,20 +28,21 @@ const READ = /^(GET|HEAD|OPTIONS)$/;
 let storage: Storage | null | undefined;
 
 export class Outgoing {
-  readonly #writes: Write[] = [];
+  #writes: Write[] | undefined;
   /** The last request, if that was a write. */
   #latest: Write | undefined;
   #outer: Outgoing | undefined;
 
   /** Runs `work`, and notes each write that it starts. */
-  watch<Result>(work: () => Result): Result {
+  watch<Given, Result>(work: (given: Given) => Result, given: Given): Result {
     if (storage === undefined) storage = subscribe();
     this.#outer = storage?.getStore();
-    return storage ? storage.run(this, work) : work();
+    return storage ? storage.run(this, work, given) : work(given);
   }
 
   /** A read is given as `undefined`. */
   add(write: Write | undefined): void {
+    this.#writes ??= [];
     if (write) this.#writes.push(write);
     this.#latest = write;
     this.#outer?.add(write);
@@ -49,23 +50,26 @@ export class Outgoing {
 
   /** The request that the work's result is taken to answer. With none in sight, it is any write. */
   get asked(): Asked {
-    const { method = "POST", path = "" } = this.#writes.at(-1) ?? {};
-    return { method, path, flags: 0 };
+    const last = this.#writes?.at(-1);
+    return last ? { method: last.method, path: last.path, flags: 0 } : ANY_WRITE;
   }
 
   /** `sender` says who made the requests, for a runtime that does not show them. */
   qualify(machine: Machine, seen: Observation, sender: "client" | "work"): Observation {
-    const hadNoEffect = ({ method, path, status }: Write): boolean => {
-      const asked = { method, path, flags: 0 };
-      const reply = status && machine.observeReply(asked, status, new Content({}), 0);
-      return !!reply && proves_no_effect(...reply);
-    };
     if (signalOf(seen) === "success") return seen;
     if (isBrowser()) return machine.qualify(seen, Unseen.InABrowser);
     if (!storage && sender === "work") return machine.qualify(seen, Unseen.InsideAnSdk);
-    const earlier = this.#writes.filter((it: Write) => it !== this.#latest && !hadNoEffect(it));
+    const earlier = (this.#writes ?? []).filter(
+      (it: Write) => it !== this.#latest && !hadNoEffect(machine, it),
+    );
     return earlier.length === 0 ? seen : machine.qualify(seen, earlier.length + 1);
   }
+}
+
+function hadNoEffect(machine: Machine, { method, path, status }: Write): boolean {
+  const asked = { method, path, flags: 0 };
+  const reply = status && machine.observeReply(asked, status, new Content({}), 0);
+  return !!reply && proves_no_effect(...reply);
 }
 
 function subscribe(): Storage | null {

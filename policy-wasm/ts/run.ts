@@ -1,11 +1,12 @@
 // Any async work, as attempts.
 
-import type { Attempt, ClientOptions, HeaderSource, RunOptions } from "./api.js";
+import type { Attempt, Classifier, HeaderSource, ResultClassifier, RunOptions } from "./api.js";
 import { LiveAttempt } from "./attempt.js";
 import type { Call, Work } from "./call.js";
 import { classified } from "./classifiers.js";
 import { Content, isError, isObject, statusOf } from "./content.js";
 import { DEFAULT_MAX_BODY_BYTES, discard, readUpTo } from "./http/body.js";
+import type { Lane } from "./lane.js";
 import {
   type Asked,
   type Machine,
@@ -19,58 +20,100 @@ import { Arrival, Flag } from "./wasm/client.js";
 
 const JSON_TYPE = /[/+]json\s*(;|$)/i;
 
-export function runWork(
-  machine: Machine,
-  work: (attempt: Attempt) => unknown,
-  options: RunOptions<unknown>,
-  client: ClientOptions,
-): Work {
-  const { classify = client.classify, classifyResult = client.classifyResult } = options;
-  const { workFlags, dependency } = machine;
-  let unread: Response | undefined;
-  return async (attempt: LiveAttempt, call: Call): Promise<void> => {
+export class RunWork implements Work {
+  readonly #classify: Classifier | undefined;
+  readonly #classifyResult: ResultClassifier<never> | undefined;
+  #unread: Response | undefined;
+
+  constructor(
+    private readonly lane: Lane,
+    private readonly work: (attempt: Attempt) => unknown,
+    options: RunOptions<unknown>,
+  ) {
+    this.#classify = options.classify ?? lane.options.classify;
+    this.#classifyResult = options.classifyResult ?? lane.options.classifyResult;
+  }
+
+  start(attempt: LiveAttempt, call: Call): void {
     // It may hold the only connection that this attempt could use.
-    if (unread) discard(unread);
-    const outgoing = LiveAttempt.outgoing(attempt);
-    if (workFlags & Flag.NeedsKey) {
-      call.isKeyUsed = (): boolean =>
-        LiveAttempt.isKeyKnown(attempt) &&
-        !!(dependency.request_flags("POST", outgoing.asked.path, false) & Flag.NeedsKey);
-    }
-    const start = (): unknown => work(LiveAttempt.spreadable(attempt));
-    const yielded: Yield = {};
-    let seen: Observation | undefined;
+    if (this.#unread) discard(this.#unread);
+    const { workFlags } = this.lane.machine;
+    if (workFlags & Flag.NeedsKey) call.isKeyUsed = (): boolean => this.#isKeyUsedBy(attempt);
+    const given = LiveAttempt.spreadable(attempt);
+    const { work } = this;
+    let running: unknown;
     try {
-      const result = await (workFlags & Flag.IsRead ? start() : outgoing.watch(start));
-      const { asked } = outgoing;
-      yielded.result = result;
-      if (isResponse(result)) yielded.response = result;
-      if (classifyResult) {
-        seen = await classified(machine, call, asked, "classifyResult", () =>
-          classifyResult(result),
-        );
-      }
-      const onHead = (head: Observation): void =>
-        call.statusSeen(attempt, outgoing.qualify(machine, head, "work"), yielded.response);
-      const judged = seen ?? judge({ machine, asked, onHead }, result, client.maxBodyBytes);
-      seen = judged instanceof Promise ? await judged : judged;
+      running =
+        workFlags & Flag.IsRead ? work(given) : LiveAttempt.outgoing(attempt).watch(work, given);
     } catch (error) {
-      yielded.error = error;
-      // This also waits out the step that sent work which throws before its first await.
-      seen = await classified(machine, call, outgoing.asked, "classify", () => classify?.(error));
+      running = Promise.reject(error);
     }
+    Promise.resolve(running).then(
+      (result: unknown) => this.#returned(attempt, call, result),
+      (error: unknown) => this.#threw(attempt, call, { error }),
+    );
+  }
+
+  #isKeyUsedBy(attempt: LiveAttempt): boolean {
+    const { path } = LiveAttempt.outgoing(attempt).asked;
+    const flags = this.lane.machine.dependency.request_flags("POST", path, false);
+    return LiveAttempt.isKeyKnown(attempt) && !!(flags & Flag.NeedsKey);
+  }
+
+  /** It makes no promise unless it has to wait, since one costs a tenth of a quick call. */
+  #returned(attempt: LiveAttempt, call: Call, result: unknown): void {
+    const { machine, options } = this.lane;
+    const judging = { machine, asked: LiveAttempt.outgoing(attempt).asked, call, attempt };
+    const yielded: Yield = { result };
+    let judged: Observation | Promise<Observation>;
+    try {
+      if (isResponse(result)) yielded.response = result;
+      judged = this.#classifyResult
+        ? this.#askClassifier(judging, result)
+        : judge(judging, result, options.maxBodyBytes);
+    } catch (error) {
+      judged = Promise.reject(error);
+    }
+    if (!(judged instanceof Promise)) this.#end(attempt, call, judged, yielded);
+    else {
+      judged.then(
+        (seen: Observation) => this.#end(attempt, call, seen, yielded),
+        (error: unknown) => this.#threw(attempt, call, { ...yielded, error }),
+      );
+    }
+  }
+
+  async #askClassifier(judging: Judging, result: unknown): Promise<Observation> {
+    const { machine, call, asked } = judging;
+    const classify = (): ReturnType<ResultClassifier<never>> =>
+      this.#classifyResult?.call(undefined, result as never);
+    const said = await classified(machine, call, asked, "classifyResult", classify);
+    return said ?? judge(judging, result, this.lane.options.maxBodyBytes);
+  }
+
+  async #threw(attempt: LiveAttempt, call: Call, yielded: Yield): Promise<void> {
+    const { asked } = LiveAttempt.outgoing(attempt);
+    const classify = (): ReturnType<Classifier> => this.#classify?.call(undefined, yielded.error);
+    const said = await classified(this.lane.machine, call, asked, "classify", classify);
+    this.#end(attempt, call, said ?? observation("unrecognised"), yielded);
+  }
+
+  #end(attempt: LiveAttempt, call: Call, seen: Observation, yielded: Yield): void {
     if (yielded.response && call.isFinished) discard(yielded.response);
-    else unread = yielded.response;
-    seen = outgoing.qualify(machine, seen ?? observation("unrecognised"), "work");
-    call.ended(attempt, seen, yielded);
-  };
+    else this.#unread = yielded.response;
+    call.ended(
+      attempt,
+      LiveAttempt.outgoing(attempt).qualify(this.lane.machine, seen, "work"),
+      yielded,
+    );
+  }
 }
 
 interface Judging {
   machine: Machine;
   asked: Asked;
-  /** Is told what a response's head proves, before its body is waited for. */
-  onHead(seen: Observation): void;
+  call: Call;
+  attempt: LiveAttempt;
 }
 
 /** Many libraries resolve with a 503 or an error in hand. It throws such an error. */
@@ -80,10 +123,8 @@ function judge(
   maxBodyBytes: number | undefined,
 ): Observation | Promise<Observation> {
   const { machine, asked } = judging;
-  const asValue = (): Observation =>
-    machine.observeReply(asked, 200, new Content({}, result), Arrival.AsValue);
-  if (typeof result === "string" && result[0] === "{") return asValue();
-  if (!isObject(result)) return observation("success");
+  if (typeof result === "string" && result[0] === "{") return machine.observeValue(asked, result);
+  if (!isObject(result)) return machine.success;
   if (isResponse(result)) return judgeResponse(judging, result, maxBodyBytes);
   if (isError(result)) throw result;
   // Another call's outcome. It may be about only a part of this work, so its failure proves nothing.
@@ -100,7 +141,7 @@ function judge(
   }
   // A row can have `data` and `error` columns, but its error is text and its data is there.
   const isEnvelope = "data" in result && (!data || isObject(error));
-  const seen = asValue();
+  const seen = machine.observeValue(asked, result);
   const saysError = error && (isEnvelope || result.ok === false || result.success === false);
   if (saysError && (signalOf(seen) === "success" || !wasJudgedByRule(seen))) throw error;
   return seen;
@@ -152,7 +193,8 @@ async function judgeResponse(
   const mayMatter = (): boolean =>
     judging.machine.hasReplyRules || JSON_TYPE.test(`${response.headers.get("content-type")}`);
   if (!content.wasBodyNeeded || !response.body?.getReader || !mayMatter()) return seen;
-  judging.onHead(seen);
+  const { machine, call, attempt } = judging;
+  call.statusSeen(attempt, LiveAttempt.outgoing(attempt).qualify(machine, seen, "work"), response);
   try {
     const copy = response.clone().body as ReadableStream<Uint8Array>;
     const body = await readUpTo(copy, maxBodyBytes);

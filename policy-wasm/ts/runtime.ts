@@ -27,3 +27,11 @@ export function hasPageGlobals(): boolean {
 export function isBrowser(): boolean {
   return hasPageGlobals() && (!isNode() || !!process()?.versions?.electron);
 }
+
+/** One value for every copy of this package that a bundler has made. */
+export function sharedByCopies<Value>(name: string, make: () => Value): Value {
+  const all = globalThis as unknown as Record<symbol, Value>;
+  const key = Symbol.for(`indoubt ${name}`);
+  all[key] ??= make();
+  return all[key];
+}

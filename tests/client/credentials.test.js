@@ -31,9 +31,11 @@ for (const [name, post] of Object.entries(LIBRARIES)) {
       // Each of these copies the outcome's fields.
       lines.push(inspect({ ...outcome }, { depth: 20, getters: true }));
       pino({}, { write: (line) => lines.push(line) }).warn(outcome, "in doubt");
-      for (const printed of lines) {
+      for (const [at, printed] of lines.entries()) {
         assert.ok(!printed.includes(SECRET), printed.slice(0, 2000));
-        assert.ok(printed.includes(outcome.key));
+        // A copy of a success lacks a key that its work never read.
+        const isCopyOfSuccess = at > 1 && outcome.kind === "succeeded";
+        assert.ok(printed.includes(isCopyOfSuccess ? outcome.reason : outcome.key));
       }
     }
   });

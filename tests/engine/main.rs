@@ -28,6 +28,7 @@ mod check;
 mod classifier;
 mod deadline;
 mod driver;
+mod durable;
 mod durations;
 mod evidence;
 mod evidence_properties;
@@ -39,6 +40,7 @@ mod protocols;
 #[cfg(feature = "simulated")]
 mod record;
 mod scenarios;
+mod scheduler;
 mod serving;
 mod stored_formats;
 

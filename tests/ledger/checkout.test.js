@@ -7,7 +7,7 @@ import { start } from "./support/programs.js";
 import { openStore } from "./support/stores.js";
 
 const MAIN = fileURLToPath(new URL("../../examples/checkout/main.ts", import.meta.url));
-const skip = SQLITE !== "node:sqlite" && "the example needs node:sqlite";
+const skip = SQLITE !== "node:sqlite" && "the example needs the current Node";
 
 async function checkout(framework, t) {
   const database = join((await openStore(t, SQLITE)).folder, "checkout.db");
@@ -23,14 +23,16 @@ async function checkout(framework, t) {
     fetch(orders, { method: "POST", headers: { "idempotency-key": key }, body });
   const order = (card) => JSON.stringify({ card, cents: 5, email: "a@example.com" });
   assert.equal((await post("bad", "null")).status, 400);
-  assert.equal((await post("8", order("declined"))).status, 202);
+  await post("8", order("declined"));
   await printed(/order 8 is declined/);
+  assert.equal((await post("8", order("declined"))).status, 402);
   assert.equal(lines.filter((line) => /stripe: charged|mail:/.test(line)).length, 2);
 
-  await post("9", order("debit"));
+  assert.equal((await post("9", order("debit"))).status, 202);
   await printed(/order 9 is paid/);
   assert.match(lines.join("\n"), /accepted 5 cents.*webhook.*order 9 is paid/s);
   assert.equal((await (await fetch(`${orders}/9`)).json()).status, "paid");
+  assert.equal((await post("9", order("debit"))).status, 201);
 }
 
 for (const framework of ["hono", "express"]) {

@@ -1,4 +1,4 @@
-// One HTTP suite for the Rust service and both Node ones. Each answer must be the expected one, and
+// One HTTP suite for the Rust service and the Node ones. Each answer must be the expected one, and
 // the same as Rust's in its headers and body.
 
 import assert from "node:assert/strict";

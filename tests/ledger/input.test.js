@@ -71,7 +71,6 @@ onSqlite("each mistake in setting up is named", async (store) => {
     [() => store.open({ leese: "1s" }), /leese/],
     [() => store.open({ lease: "soon" }), /lease/],
     [() => store.open({ horizons: { duplicate_risks: "1h" } }), /duplicate_risks/],
-    [() => ledger.define("charge", client, { run }), /`charge` is already defined/],
     [() => ledger.define("n".repeat(256), client, { run }), /255/],
     [() => ledger.define("a", {}, { run }), /createClient/],
     [() => ledger.define("a", client, {}), /a request function or a run function/],

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { createClient } from "indoubt";
 import { observeBacklog, openTelemetry } from "indoubt/otel";
+import { testClock } from "indoubt/testing";
 import { LOOKUP, OPAQUE, openShop } from "./support/bank.js";
 import { query } from "./support/connect.js";
 import { HOUR, MINUTE, onBoth, onPostgres, onSqlite } from "./support/stores.js";
@@ -69,12 +70,13 @@ onBoth("a decline that was thrown keeps its reason", async (store) => {
 
 /** One call at each stage, a minute apart. */
 async function fill(store) {
-  const ledger = await store.open();
+  const clock = testClock();
+  const ledger = await store.open({ clock });
   const run = (status) => new Response("", { status });
   const payout = ledger.define("payout", createClient({ max_attempts: 1 }), { run });
   for (const status of [200, 202, 500, 401]) {
     await payout.call(status, { key: `${status}`, tenant: status === 202 ? "zenith" : undefined });
-    await store.skip(MINUTE);
+    clock.advance(MINUTE);
     await ledger.settleDue();
   }
   return ledger;

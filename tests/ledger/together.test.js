@@ -17,7 +17,7 @@ const isReplay = (response) => response.headers.has("idempotent-replayed");
 test("they race on the same keys, and each replays the others' records", async (t) => {
   const [store, services] = [await openStore(t, "pg"), []];
   for (const name of SERVICES) services.push(await openService(t, name, store));
-  const post = (at, key) => services[at % 3].post("/events", { key, body: '{"n": 1}' });
+  const post = (at, key) => services[at % services.length].post("/events", { key, body: '{"n": 1}' });
 
   for (let round = 0; round < 20; round++) {
     const racers = Array.from({ length: 12 }, (_, at) => post(at + round, `race ${round}`));
@@ -37,7 +37,7 @@ test("they race on the same keys, and each replays the others' records", async (
       assert.deepEqual([again.status, isReplay(again), await again.text()], [201, true, body]);
     }
   }
-  assert.equal(await store.count("events"), 23);
+  assert.equal(await store.count("events"), 20 + SERVICES.length);
 });
 
 for (const [first, second] of [

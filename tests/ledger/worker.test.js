@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "indoubt";
 import { until } from "../client/support/setup.js";
 import { KEYED, summary } from "./support/bank.js";
-import { inTransaction } from "./support/connect.js";
+import { inTransaction, query } from "./support/connect.js";
 import { script, start } from "./support/programs.js";
 import { MINUTE, onBoth, onPostgres } from "./support/stores.js";
 
@@ -26,7 +26,11 @@ async function whileWorking(ledgers, work) {
 
 /** An operation whose sends of a number stay on the wire until `open` is called. */
 function gated(ledger, name, limits) {
-  const [seen, { promise, resolve }] = [[], Promise.withResolvers()];
+  const seen = [];
+  let resolve;
+  const promise = new Promise((open) => {
+    resolve = open;
+  });
   const run = (payload) => seen.push(payload) && (typeof payload === "number" ? promise : "sent");
   const durable = ledger.define(name, createClient({ deadline: "25s" }), { run, limits });
   return { ...durable, seen, open: resolve };
@@ -138,12 +142,12 @@ onBoth("Retry-After pauses one tenant everywhere, and then one call tries first"
   await email.enqueueMany(batch(50));
   assert.ok((await sends(ledgers[0])).length <= 4);
 
-  await store.skip(30_000);
+  await store.skip(10_000);
   await email.enqueue(1, { key: "k", tenant: "zenith" });
   assert.equal((await email.call(1, { key: "k" })).stage, "pending");
   assert.deepEqual(await sends(ledgers[1]), ["zenith"]);
 
-  await store.skip(35_000);
+  await store.skip(55_000);
   assert.deepEqual(await sends(ledgers[1]), ["default"]);
   isLimited = false;
   await store.settleFor(ledgers[1], 3 * MINUTE);
@@ -185,3 +189,23 @@ async function wakes(store, elsewhere) {
 
 onBoth("an enqueue wakes a worker of its own process", (store) => wakes(store, false));
 onPostgres("a commit wakes a worker of another process", (store) => wakes(store, true));
+
+onPostgres("a worker's writes share commits, and a locked row holds up no other", async (store) => {
+  const ledger = await store.open({ concurrency: 9, wait: "1m" });
+  const email = gated(ledger, "email");
+  const texts = ['a "b" \\ {c,d} NULL', "NULL"];
+  await email.enqueueMany(batch(6).concat(texts.map((key) => ({ key, payload: 9 }))));
+  const commits = async () =>
+    (await query(store.database, "SELECT DISTINCT xmin::text FROM indoubt_calls")).length;
+  await whileWorking([ledger], async () => {
+    await until(() => email.seen.length === 8);
+    assert.equal(await commits(), 1);
+    await inTransaction(store.database, async (tx) => {
+      await query(tx, "SELECT 1 FROM indoubt_calls WHERE key = '0' FOR UPDATE");
+      email.open();
+      await until(async () => (await store.count(UNENDED)) === 1);
+    });
+    await until(async () => (await store.count(UNENDED)) === 0);
+  });
+  assert.deepEqual([email.seen.length, store.errors], [8, []]);
+});

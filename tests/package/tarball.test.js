@@ -132,10 +132,20 @@ test("so do those that use other packages, with Node's types and not the DOM's",
   const files = ["node/types.ts", "types.ts"];
   await checkSamples(
     "node",
-    ["docs/node-ledger.md", "docs/webhooks.md"],
+    ["node-ledger", "node-endpoints", "webhooks", "worker"].map((it) => `docs/${it}.md`),
     tools,
     ...types,
     ...files,
+  );
+  // The ORMs' own declarations do not all pass the check.
+  await cp(join(folder, "orm-types.ts"), join(folder, "orms/types.ts"));
+  await checkSamples(
+    "orms",
+    ["docs/databases.md"],
+    tools,
+    ...types,
+    "--skipLibCheck",
+    "orms/types.ts",
   );
   await checkSamples("bare", ["docs/typescript.md"], tools, ...types, ...files, "--lib", "esnext");
 });

@@ -48,6 +48,9 @@ struct Arguments {
     /// How long the worker of an export, a charge or a receipt has authority
     #[arg(long, value_name = "TIME", default_value = "10s")]
     lease: Span,
+    /// How long an order waits for its charge, before it answers 202
+    #[arg(long, value_name = "TIME", default_value = "5s")]
+    patience: Span,
     /// Die as soon as an export's file exists, before the ledger or the caller has heard
     #[arg(long)]
     crash_after_export: bool,
@@ -89,11 +92,11 @@ async fn start(arguments: Arguments) -> Result<(), Box<dyn Error>> {
 async fn serve<DB: Tables>(
     ledger: Ledger<DB>,
     exports: Exports,
-    Arguments { listen: address, provider, .. }: &Arguments,
+    Arguments { listen: address, provider, patience, .. }: &Arguments,
 ) -> Result<(), Box<dyn Error>> {
     DB::create(ledger.pool()).await?;
     tokio::spawn(ledger.clone().keep_maintained(Duration::from_secs(1)));
-    let orders = Arc::new(Orders::new(&ledger, provider).await?);
+    let orders = Arc::new(Orders::new(&ledger, provider, (*patience).into()).await?);
     let worker = tokio::spawn(ledger.clone().settle(interrupted()));
 
     let events = get(events::list::<DB>).post(events::append::<DB>).with_state(ledger.clone());

@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use policy_ledger::durable::{self, Durable, Outcome};
+use policy_ledger::durable::{self, Durable};
 use policy_ledger::http::Tenant;
 use policy_ledger::{Error, Ledger, Verdict};
 use policy_tokio::{Client, Destination, Key, Policy};
@@ -26,12 +26,14 @@ pub struct Order {
 pub struct Orders<DB: Tables> {
     ledger: Ledger<DB>,
     charge: Durable<DB, Order, durable::Response>,
+    patience: Duration,
 }
 
 impl<DB: Tables> Orders<DB> {
     pub async fn new(
         ledger: &Ledger<DB>,
         provider: &str,
+        patience: Duration,
     ) -> Result<Self, Box<dyn std::error::Error>> {
         // Nothing is declared about the mail API, so an email that may have gone is not sent again.
         let emails = format!("{provider}/emails");
@@ -63,7 +65,7 @@ impl<DB: Tables> Orders<DB> {
                 }
             })
             .await?;
-        Ok(Self { ledger: ledger.clone(), charge })
+        Ok(Self { ledger: ledger.clone(), charge, patience })
     }
 }
 
@@ -92,13 +94,17 @@ pub async fn create<DB: Tables>(
     }
     transaction.commit().await?;
 
-    let outcome = charge.call(key, &order).await?;
-    let code = match outcome {
-        Outcome::Succeeded { .. } => StatusCode::CREATED,
-        Outcome::Failed { .. } => StatusCode::PAYMENT_REQUIRED,
-        Outcome::Indeterminate { .. } => StatusCode::ACCEPTED,
+    // This runs after the commit, and again for each retry, so a retry gets the current answer.
+    Ok(respond(key, charge.outcome_within(key, orders.patience).await?.verdict()))
+}
+
+fn respond(key: &str, charge: Verdict) -> Response {
+    let code = match charge {
+        Verdict::Succeeded => StatusCode::CREATED,
+        Verdict::Failed => StatusCode::PAYMENT_REQUIRED,
+        Verdict::Indeterminate => StatusCode::ACCEPTED,
     };
-    Ok((code, Json(json!({ "order": key, "status": status(outcome.verdict()) }))).into_response())
+    (code, Json(json!({ "order": key, "status": status(charge) }))).into_response()
 }
 
 pub async fn read<DB: Tables>(

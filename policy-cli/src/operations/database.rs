@@ -17,10 +17,10 @@ pub enum Opened {
     Postgres(Ledger<Postgres>),
 }
 
-pub async fn open(url: &str) -> Result<Opened, Failure> {
+pub async fn open(url: &str, schema: Option<&str>) -> Result<Opened, Failure> {
     match url.split_once("://") {
         Some(("sqlite", path)) => sqlite(path).await,
-        Some(("postgres" | "postgresql", _)) => postgres(url).await,
+        Some(("postgres" | "postgresql", _)) => postgres(url, schema).await,
         _ => Err(Failure::new("--database must be sqlite://PATH or postgres://...")),
     }
 }
@@ -33,7 +33,7 @@ async fn sqlite(path: &str) -> Result<Opened, Failure> {
     Ok(Opened::Sqlite(Ledger::visit(Pool::connect_lazy_with(options)).await?))
 }
 
-async fn postgres(url: &str) -> Result<Opened, Failure> {
+async fn postgres(url: &str, schema: Option<&str>) -> Result<Opened, Failure> {
     let failure = |why: &dyn ToString| {
         Failure::new(format!("cannot connect to Postgres: {}", why.to_string()))
     };
@@ -43,5 +43,5 @@ async fn postgres(url: &str) -> Result<Opened, Failure> {
     // A pool would report a refused connection only as a timeout.
     let connecting = tokio::time::timeout(PATIENCE, PgConnection::connect_with(&options)).await;
     connecting.map_err(|_| failure(&"it did not answer in 10 s"))?.map_err(|why| failure(&why))?;
-    Ok(Opened::Postgres(Ledger::visit(Pool::connect_lazy_with(options)).await?))
+    Ok(Opened::Postgres(Ledger::visit_in(Pool::connect_lazy_with(options), schema).await?))
 }

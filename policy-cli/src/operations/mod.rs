@@ -35,6 +35,9 @@ pub struct Scope {
     /// sqlite://PATH or postgres://... A Postgres password can be given in PGPASSWORD
     #[arg(long, value_name = "URL", env = "DATABASE_URL", hide_env_values = true)]
     database: String,
+    /// The ledger's Postgres schema, if the application chose one
+    #[arg(long, value_name = "NAME")]
+    schema: Option<String>,
     /// Only this tenant's
     #[arg(long, value_name = "NAME")]
     tenant: Option<String>,
@@ -65,7 +68,7 @@ pub fn perform(command: &Command) -> Result<Answer, Failure> {
         | Command::Reopen(settle::Reopen { selection, .. }) => &selection.scope,
     };
     runtime.block_on(async {
-        match database::open(&scope.database).await? {
+        match database::open(&scope.database, scope.schema.as_deref()).await? {
             Opened::Sqlite(ledger) => perform_on(ledger, command).await,
             Opened::Postgres(ledger) => perform_on(ledger, command).await,
         }

@@ -30,7 +30,7 @@ pub fn was_not_processed(code: &str, syscall: &str, message: &str) -> bool {
         || CERTIFICATE_ERRORS.contains(&code)
         // Only their messages tell the rest apart.
         || message == "bad port"
-        || ["before secure TLS connection", "NGHTTP2_REFUSED_STREAM"]
+        || ["before secure TLS connection", "NGHTTP2_REFUSED_STREAM", "when HTTP Tunneling"]
             .iter()
             .any(|words| super::contains(message, words))
 }

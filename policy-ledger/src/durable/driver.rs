@@ -1,7 +1,6 @@
 //! Carrying out a [`Machine`]'s actions: the statements, the sends and the timers. It decides nothing.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -17,6 +16,9 @@ use super::defined::{Generation, Sent};
 use crate::store::On;
 use crate::{Backend, Error, Ledger, OperationId};
 
+/// How long a worker has before it must return, or `None` once it is stopping.
+type TimeLeft<'a> = &'a (dyn Fn() -> Option<Duration> + Sync);
+
 pub(super) struct Driver<'a, DB: Backend> {
     pub ledger: &'a Ledger<DB>,
     pub id: &'a OperationId,
@@ -25,8 +27,8 @@ pub(super) struct Driver<'a, DB: Backend> {
     pub reading: Reading,
     /// When its caller began to wait for another process, and for how long it will.
     pub patience: (Instant, Duration),
-    /// Set if it is a worker's.
-    pub is_stopping: Option<&'a AtomicBool>,
+    /// Set if it is a worker's, with the longest that a send can take.
+    pub worker: Option<(TimeLeft<'a>, Duration)>,
     /// How the send went wrong.
     error: Option<String>,
 }
@@ -47,7 +49,7 @@ impl<'a, DB: Backend> Driver<'a, DB> {
             on: On::Pool,
             reading: Reading::none(),
             patience,
-            is_stopping: None,
+            worker: None,
             error: None,
         }
     }
@@ -55,7 +57,7 @@ impl<'a, DB: Backend> Driver<'a, DB> {
     pub fn now(&self) -> Moment {
         let left = self.patience.1.saturating_sub(self.patience.0.elapsed());
         let latest = self.ledger.0.settings.time(self.reading.latest());
-        let goes_on = !self.is_stopping.is_some_and(|it| it.load(Relaxed));
+        let goes_on = self.worker.is_none_or(|(time_left, longest)| time_left() > Some(longest));
         Moment { earliest: self.reading.time, latest, patience: goes_on.then_some(left.into()) }
     }
 

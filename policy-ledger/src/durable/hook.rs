@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use policy_core::protocol::postgres::SERIALIZATION_FAILURE;
@@ -64,7 +65,9 @@ impl<DB: Backend> Driver<'_, DB> {
             transaction.rollback().await?;
             return Ok(Event::RivalWon);
         }
-        let Err(error) = ledger.commit_with_hook(transaction, id, call).await else {
+        let time_left = self.worker.and_then(|(time_left, _)| time_left());
+        let limit = time_left.unwrap_or(Duration::MAX).min(ledger.0.settings.rules.lease.into());
+        let Err(error) = ledger.commit_with_hook(transaction, id, call, limit).await else {
             return Ok(Event::Landed);
         };
         tracing::warn!(%error, operation = id.operation(), key = id.key(), "a durable call's hook failed");
@@ -79,14 +82,16 @@ impl<DB: Backend> Ledger<DB> {
         transaction: Guarded<DB>,
         id: &OperationId,
         call: &DurableCall,
+        limit: Duration,
     ) -> Result<(), HookError> {
         let defined = self.0.calls.named(id.operation())?;
         let lent = Arc::new(Mutex::new(transaction));
         let connection = OwnedMutexGuard::map(lent.clone().lock_owned().await, |it| &mut **it);
         let hook = AssertUnwindSafe(defined.code.hook(id, call, HookTransaction(connection)))
             .catch_unwind();
-        let ran = timeout(self.0.settings.rules.lease.into(), hook).await;
-        ran.map_err(|_| "it outlasted a lease")?.map_err(|_| "it panicked")??;
+        let ran = timeout(limit, hook).await;
+        ran.map_err(|_| "it outlasted a lease, or its worker's time")?
+            .map_err(|_| "it panicked")??;
         let transaction = Arc::into_inner(lent).ok_or("it kept its transaction")?.into_inner();
         Ok(transaction.commit().await?)
     }

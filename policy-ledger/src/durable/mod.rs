@@ -61,6 +61,7 @@ pub use policy_core::serving::durable::{
 pub use reports::{By, Reporting};
 #[cfg(feature = "reqwest")]
 pub use request::Response;
+pub use settle::Progress;
 
 /// The durable calls' tables as SQL, in the form of [`schema_sql`](crate::schema_sql).
 pub fn schema_sql() -> impl Iterator<Item = String> {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use policy_core::serving::durable::{DEATHS_BEFORE_RUNNING_ALONE, Machine, Peek, Scheduler, Take};
 use tokio::task::{Id, JoinSet};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::clock::Stopwatch;
 use super::driver::Driver;
@@ -24,6 +24,18 @@ struct Worker<DB: Backend> {
     running: JoinSet<()>,
     operations: HashMap<Id, String>,
     is_stopping: Arc<AtomicBool>,
+    began: Instant,
+    /// How long after that it has to return.
+    within: Duration,
+}
+
+/// What [`Ledger::settle_due_within`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// How many times it took up a call.
+    pub started: usize,
+    /// Whether more was due.
+    pub remains: bool,
 }
 
 impl<DB: Backend> Ledger<DB> {
@@ -34,7 +46,7 @@ impl<DB: Backend> Ledger<DB> {
     /// on the wire has been recorded. Errors are logged through `tracing`, and it goes on.
     pub async fn settle(self, shutdown: impl Future<Output = ()>) {
         let rules = self.0.settings.rules;
-        let mut worker = Worker::new(self.clone());
+        let mut worker = Worker::new(self.clone(), Duration::MAX);
         let is_stopping = worker.is_stopping.clone();
         let shutdown = shutdown.map(|()| is_stopping.store(true, Relaxed));
         let wake = || self.0.calls.enqueued.notify_waiters();
@@ -42,17 +54,18 @@ impl<DB: Backend> Ledger<DB> {
         let gauges = self.repeat(rules.lease.into(), || self.export_backlog());
         #[cfg(not(feature = "metrics"))]
         let gauges = async {};
-        let chores = async {
+        // The chores and the work hold several records, which is too much for a caller's stack.
+        let chores = Box::pin(async {
             tokio::join!(
                 gauges,
                 DB::listen(self.pool(), &wake),
                 self.repeat(rules.lease.into(), || self.sweep_calls()),
                 self.repeat(rules.poll_after.into(), || self.tell_of_reviews()),
             )
-        };
+        });
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
         // The rounds are never dropped half way, which would leave reserved calls behind.
-        tokio::join!(worker.work(stopped.map(drop)), async {
+        tokio::join!(Box::pin(worker.work(stopped.map(drop))), async {
             tokio::select! { () = shutdown => {}, _ = chores => {} }
             drop(stop);
         });
@@ -64,20 +77,46 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// The database failed.
     pub async fn settle_due(&self) -> Result<usize, Error> {
+        Ok(self.settle_due_within(Duration::MAX).await?.started)
+    }
+
+    /// As [`settle_due`](Self::settle_due), but it starts no call that could outlast `within`. A call
+    /// can take as long as its policy's deadline, so `within` has to be longer than that.
+    ///
+    /// # Errors
+    /// The database failed.
+    pub async fn settle_due_within(&self, within: Duration) -> Result<Progress, Error> {
+        let mut worker = Worker::new(self.clone(), within);
+        let began = worker.began;
         self.migrate_calls().await?;
-        while self.sweep_calls().await? {}
-        let (mut worker, mut count) = (Worker::new(self.clone()), 0);
+        let mut remains = false;
+        // Calls matter more than a long sweep, so it gets only a quarter of the time.
+        while !remains && self.sweep_calls().await? {
+            remains = began.elapsed() >= within / 4;
+        }
+        let mut started = 0;
         loop {
-            let started = worker.round().await;
-            count += started.as_ref().unwrap_or(&0);
-            if started.is_err() || worker.running.is_empty() {
-                worker.running.join_all().await;
-                started?;
-                while self.tell_of_reviews().await? {}
-                return Ok(count);
+            let count = worker.round().await;
+            started += count.as_ref().unwrap_or(&0);
+            if count.is_err() || worker.running.is_empty() {
+                std::mem::take(&mut worker.running).join_all().await;
+                count?;
+                break;
             }
             worker.has_room().await;
         }
+        for operation in worker.scheduler.operations_due() {
+            remains = true;
+            if self.0.calls.named(operation)?.terms.longest_try() >= within.into() {
+                tracing::warn!(operation, "its deadline never fits in `within`, so it is not sent");
+            }
+        }
+        while self.tell_of_reviews().await? {
+            if began.elapsed() >= within {
+                return Ok(Progress { started, remains: true });
+            }
+        }
+        Ok(Progress { started, remains })
     }
 
     /// Does a chore for ever, and pauses whenever it has no more to do.
@@ -100,10 +139,14 @@ impl<DB: Backend> Ledger<DB> {
 }
 
 impl<DB: Backend> Worker<DB> {
-    fn new(ledger: Ledger<DB>) -> Self {
+    fn new(ledger: Ledger<DB>, within: Duration) -> Self {
         let scheduler = Scheduler::new(ledger.0.settings.concurrency, &ledger.0.settings.rules);
         let (running, operations, is_stopping) = Default::default();
-        Self { ledger, scheduler, running, operations, is_stopping }
+        Self { ledger, scheduler, running, operations, is_stopping, began: Instant::now(), within }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.within.saturating_sub(self.began.elapsed())
     }
 
     async fn work(&mut self, stopped: impl Future<Output = ()>) {
@@ -164,8 +207,10 @@ impl<DB: Backend> Worker<DB> {
             self.scheduler.saw(&defined.name, &defined.terms, peek);
         }
         let before = self.running.len();
-        while let Some(take) =
-            self.scheduler.next_take().filter(|_| !self.is_stopping.load(Relaxed))
+        while let Some(take) = self
+            .scheduler
+            .next_take(self.time_left().into())
+            .filter(|_| !self.is_stopping.load(Relaxed))
         {
             let count = self.start(&take).await?;
             self.scheduler.took(&take, count);
@@ -194,10 +239,16 @@ impl<DB: Backend> Worker<DB> {
         for (id, read) in calls {
             let (ledger, defined, is_stopping) =
                 (self.ledger.clone(), defined.clone(), self.is_stopping.clone());
+            let (began, within) = (self.began, self.within);
             let task = self.running.spawn(async move {
+                let time_left = || match is_stopping.load(Relaxed) {
+                    true => None,
+                    false => Some(within.saturating_sub(began.elapsed())),
+                };
                 let work = async {
                     let ((row, reading), mut driver) = (read?, Driver::new(&ledger, &id));
-                    (driver.reading, driver.is_stopping) = (reading, Some(&*is_stopping));
+                    driver.reading = reading;
+ driver.worker = Some((&time_left, defined.terms.longest_try().into()));
                     let machine = Machine::work(&defined.terms, row, driver.now());
                     driver.run(machine).await
                 };

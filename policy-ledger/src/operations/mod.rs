@@ -20,9 +20,18 @@ impl<DB: Backend> Ledger<DB> {
     /// # Errors
     /// The database holds no ledger, holds a newer one, or failed.
     pub async fn visit(pool: Pool<DB>) -> Result<Self, Error> {
+        Self::visit_in(pool, None).await
+    }
+
+    /// The same, for a ledger that may have been given a [`schema`](Settings::schema).
+    ///
+    /// # Errors
+    /// As for [`visit`](Self::visit).
+    pub async fn visit_in(pool: Pool<DB>, schema: Option<&str>) -> Result<Self, Error> {
         // A person is watching, and a listing of a large table can be slow.
-        let limits = Settings::new().wait(std::time::Duration::from_secs(600)).time_limits();
-        let database = store::Database::locate(pool, limits).await?;
+        let mut patient = Settings::new().wait(std::time::Duration::from_secs(600));
+        patient.schema = schema.map(Into::into);
+        let database = store::Database::locate(pool, &patient).await?;
         if !store::OPERATIONS.exists(&database).await? {
             return Err(Error::Invalid(
                 "this database holds no ledger: it has no indoubt_schema".into(),

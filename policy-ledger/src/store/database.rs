@@ -6,13 +6,13 @@ use std::time::Duration;
 use policy_core::Span;
 use policy_core::protocol::postgres::SERIALIZATION_FAILURE;
 use policy_core::serving::MAX_RACES;
-use policy_core::serving::store::{TimeLimits, max_transactions};
+use policy_core::serving::store::max_transactions;
 use sqlx::{AssertSqlSafe, Pool};
 use tokio::sync::Semaphore;
 
 use super::sql::{LOCATE, Namespaces};
 use super::{Backend, Borrowed, Value, has_code, shares_sessions, within};
-use crate::Error;
+use crate::{Error, Settings};
 
 /// Where a statement runs.
 pub enum On<'a, DB: Backend> {
@@ -51,7 +51,8 @@ pub struct Database<DB: Backend> {
 }
 
 impl<DB: Backend> Database<DB> {
-    pub async fn locate(pool: Pool<DB>, limits: TimeLimits) -> Result<Self, Error> {
+    pub async fn locate(pool: Pool<DB>, settings: &Settings) -> Result<Self, Error> {
+        let limits = settings.time_limits();
         let share = max_transactions(pool.options().get_max_connections());
         let mut database = Self {
             pool,
@@ -65,7 +66,8 @@ impl<DB: Backend> Database<DB> {
         };
         if !DB::HAS_ONE_WRITER {
             database.shares_sessions = shares_sessions(&database.pool, database.limit).await?;
-            let row = database.fetch(On::Pool, LOCATE, &[]).await?.remove(0);
+            let chosen = [Value::Text(settings.schema.as_deref())];
+            let row = database.fetch(On::Pool, LOCATE, &chosen).await?.remove(0);
             database.namespaces =
                 Namespaces { served: DB::text(&row, 0)?, calls: DB::text(&row, 1)? };
             database.is_serializable = DB::number(&row, 2)? == Some(1);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::sql::{ENTER_NAMESPACE, OPERATIONS, Schema};
+use super::sql::{CREATE_NAMESPACE, ENTER_NAMESPACE, OPERATIONS, Schema};
 use super::{Backend, Database, On, Value, has_code, is_busy};
 use crate::Error;
 
@@ -60,6 +60,7 @@ impl Schema {
         let mut transaction = database.pool.begin_with(DB::SQL.begin_migration).await?;
         if let Some(namespace) = database.namespaces.of(self.versions) {
             DB::fetch(&mut transaction, ENTER_NAMESPACE, &[Value::text(namespace)]).await?;
+            DB::script(&mut transaction, CREATE_NAMESPACE).await?;
         }
         DB::script(&mut transaction, self.create_versions).await?;
         let found = self.version(database, On::Transaction(&mut *transaction)).await?;

@@ -86,6 +86,8 @@ pub struct Statements {
     /// Fails unless the transaction is still the one that `begin` began, and can commit. `COMMIT`
     /// must follow it.
     pub check_transaction: &'static str,
+    /// Begins one that only the ledger's statements run in.
+    pub begin_own: &'static str,
     pub begin_migration: &'static str,
     /// Gives a row if there is a table of this name.
     pub find_table: &'static str,
@@ -149,6 +151,7 @@ pub struct Calls {
     pub peek: &'static str,
     /// Takes up to `$3` calls of the queue `$5` out of other workers' way until `$4`, without waiting
     /// for any of them. A call that reaches `$6` unfinished turns will run alone the next time.
+    /// Its commit is not synced, since nothing is sent until a claim's is.
     pub reserve: &'static str,
     /// The time, and when a person is next to be told of a call in review.
     pub next_untold: &'static str,
@@ -372,7 +375,7 @@ macro_rules! first_due {
 }
 
 macro_rules! calls {
-    ($now:literal, $some_rows:literal, $unlocked:literal, $synced:literal, $join:literal, $if_joined:literal, $hasty:literal, $unhurried:literal, $notify:literal) => {
+    ($now:literal, $some_rows:literal, $unlocked:literal, $synced:literal, $join:literal, $if_joined:literal, $hasty:literal, $unhurried:literal, $notify:literal, $unsynced:literal) => {
         Calls {
             database_id: "SELECT MIN(id) FROM indoubt_database \
                 WHERE NOT EXISTS (SELECT 1 FROM indoubt_references CROSS JOIN indoubt_reports \
@@ -402,7 +405,7 @@ macro_rules! calls {
                 " FROM indoubt_calls WHERE ", for_workers!(), " AND operation = $1 AND queue = $5 AND due_at <= $2 \
                  AND (queue IN (0, 3) OR tenant NOT IN \
                  (SELECT tenant FROM indoubt_pauses WHERE operation = $1 AND ends_at > $2)) \
-                 ORDER BY due_at LIMIT $3", $unlocked, " RETURNING ", columns!(of_call, $now)
+                 ORDER BY due_at LIMIT $3", $unlocked, " RETURNING ", columns!(of_call, $now), $unsynced
             ),
             next_untold: concat!(
                 "SELECT ", $now, ", MIN(due_at) FROM indoubt_calls WHERE stage = 'review' AND due_at IS NOT NULL"
@@ -478,11 +481,11 @@ macro_rules! reports {
 }
 
 macro_rules! statements {
-    (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, synced: $synced:literal, notify: $notify:literal, joined: [$join:literal, $if_joined:literal], lock_wait: [$hasty:literal, $unhurried:literal], some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:expr,)+) => {
+    (now: $now:literal, lock: $lock:literal, if_guarded: $if_guarded:literal, synced: $synced:literal, unsynced: $unsynced:literal, notify: $notify:literal, joined: [$join:literal, $if_joined:literal], lock_wait: [$hasty:literal, $unhurried:literal], some_rows: [$some:literal, $unlocked:literal], $($name:ident: $sql:expr,)+) => {
         Statements {
             now: concat!("SELECT ", $now),
             served: served!($now, $lock, $if_guarded, $synced),
-            calls: calls!($now, $some, $unlocked, $synced, $join, $if_joined, $hasty, $unhurried, $notify),
+            calls: calls!($now, $some, $unlocked, $synced, $join, $if_joined, $hasty, $unhurried, $notify, $unsynced),
             reports: reports!($synced),
             pauses: PAUSES,
             $($name: $sql),+
@@ -495,38 +498,83 @@ pub const SQLITE: Statements = statements! {
     lock: "CAST(1 AS BIGINT)",
     if_guarded: "",
     synced: "",
+    unsynced: "",
     notify: ", $16",
     joined: ["", ""],
     lock_wait: ["", ""],
     some_rows: ["rowid IN (SELECT rowid", ")"],
     begin: "BEGIN IMMEDIATE; SAVEPOINT indoubt",
     check_transaction: "RELEASE indoubt",
+    begin_own: "BEGIN IMMEDIATE",
     begin_migration: "BEGIN IMMEDIATE",
     find_table: "SELECT 1 FROM sqlite_schema WHERE name = $1",
 };
 
-/// Where a table is, or else where it would be created.
+/// The schema in which the search path finds a table.
 macro_rules! namespace_of {
     ($table:literal) => {
         concat!(
-            "COALESCE((SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass('",
+            "(SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass('",
             $table,
-            "')), quote_ident(current_schema()))"
+            "'))"
         )
     };
 }
 
-/// Gives the two [`Namespaces`], and a 1 if the default isolation level is serializable.
+/// Gives the two [`Namespaces`], and a 1 if the default isolation level is serializable. `$1` is the
+/// schema that the user chose, if any. A new ledger stays out of `public`, where a tool that syncs
+/// the user's own tables would drop it.
 pub const LOCATE: &str = concat!(
-    "SELECT ",
+    "SELECT COALESCE(chosen, served, new), COALESCE(chosen, calls,      CASE WHEN served IS NULL THEN new ELSE COALESCE(NULLIF(new, 'indoubt'), served) END),      (current_setting('default_transaction_isolation') = 'serializable')::int::bigint      FROM (SELECT quote_ident($1::text) AS chosen, ",
     namespace_of!("indoubt_schema"),
-    ", ",
+    " AS served, ",
     namespace_of!("indoubt_calls_schema"),
-    ", (current_setting('default_transaction_isolation') = 'serializable')::int::bigint"
+    // Such a ledger is found for as long as one in `public` would be.
+    " AS calls, quote_ident(COALESCE((SELECT 'indoubt' FROM pg_class WHERE relname = 'indoubt_schema' \
+     AND relnamespace = to_regnamespace('indoubt') AND 'public' = ANY (current_schemas(false))), \
+     NULLIF(current_schema()::text, 'public'), 'indoubt')) AS new) AS found"
 );
 
 /// Has a migration create its tables in this schema.
 pub const ENTER_NAMESPACE: &str = "SELECT set_config('search_path', $1, true)";
+
+/// Follows that. Even `CREATE SCHEMA IF NOT EXISTS` needs the right to create one.
+pub const CREATE_NAMESPACE: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN     EXECUTE 'CREATE SCHEMA ' || current_setting('search_path'); END IF; END $$";
+
+/// Does for a transaction that an ORM began what `begin` does for the ledger's own. It is one
+/// statement, since not every ORM can run several.
+pub fn guard_joined(silence: policy_core::Span) -> String {
+    format!("DO $$ BEGIN EXECUTE $guard${}$guard$; END $$", limit_silence(guard!(), silence))
+}
+
+/// The same statement, with each row as a JSON array in the column `cells`.
+pub fn rows_as_json(sql: &str) -> String {
+    format!(
+        "WITH answer AS ({sql}) SELECT          (SELECT json_agg(value) FROM json_each(row_to_json(answer)))::text AS cells FROM answer"
+    )
+}
+
+/// [`Calls::replace_alone`] for many rows in one commit. Each value is an array, with an element for
+/// each row. It gives the position from 1 of each row that it wrote, after the usual columns.
+pub fn replace_many() -> String {
+    const TYPES: &str =
+        "text text text int8 int8 text text text int8 int8 int8 int8 int8 text int8 int8";
+    let mut sql = String::from(POSTGRES.calls.replace_alone);
+    let (mut arrays, mut names) = (String::new(), String::new());
+    // From the last, so that `$1` does not match the start of `$16`.
+    for (at, kind) in TYPES.split(' ').enumerate().collect::<Vec<_>>().into_iter().rev() {
+        let number = at + 1;
+        sql = sql.replace(&format!("${number}"), &format!("new.v{number}"));
+        arrays = format!(", ${number}::{kind}[]{arrays}");
+        names = format!("v{number}, {names}");
+    }
+    let from = format!(" FROM unnest({}) WITH ORDINALITY AS new ({names}at) WHERE ", &arrays[2..]);
+    sql.replacen(" WHERE ", &from, 1) + ", new.at"
+}
+
+pub const NAME_TRANSACTION: &str = "SELECT txid_current()";
+/// Gives a row if the transaction of that name has committed.
+pub const HAS_COMMITTED: &str = "SELECT 1 WHERE txid_status($1) = 'committed'";
 
 /// Follows `begin`, and has Postgres end the transaction if its client is silent for `limit`. A frozen
 /// or unreachable process would otherwise keep its locks. A shorter limit of the user's is kept.
@@ -546,6 +594,7 @@ pub const POSTGRES: Statements = statements! {
     if_guarded: " * current_setting('indoubt.is_guarded')::bigint",
     // The setting lasts until the statement's transaction has committed. Every other value syncs.
     synced: ", CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END",
+    unsynced: ", set_config('synchronous_commit', 'off', true)",
     notify: ", CASE WHEN $16 = 1 THEN pg_notify('indoubt', '')::text END",
     joined: [", set_config('indoubt.is_joined', '1', true)", " * current_setting('indoubt.is_joined')::bigint"],
     // The first shortens the statement's own wait for a lock. The second puts the user's back.
@@ -557,6 +606,7 @@ pub const POSTGRES: Statements = statements! {
     some_rows: ["ctid = ANY (ARRAY (SELECT ctid", " FOR UPDATE SKIP LOCKED))"],
     begin: concat!("BEGIN; ", guard!()),
     check_transaction: "CLOSE indoubt",
+    begin_own: "BEGIN ISOLATION LEVEL READ COMMITTED",
     begin_migration: "BEGIN ISOLATION LEVEL READ COMMITTED; \
         SELECT pg_advisory_xact_lock(hashtextextended('indoubt_schema', 0))",
     find_table: "SELECT 1 WHERE to_regclass($1::text) IS NOT NULL",

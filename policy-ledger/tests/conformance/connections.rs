@@ -137,7 +137,8 @@ async fn a_search_path_that_outlasts_its_transaction_hides_no_record() {
     run(&ledger, "CREATE SCHEMA acme; SET search_path = acme").await;
     assert!(order(&ledger, &id("k")).await.unwrap().is_replay);
     let calls =
-        counting(&ledger, ledger.pool().clone(), "SELECT COUNT(*) FROM public.indoubt_calls").await;
+        counting(&ledger, ledger.pool().clone(), "SELECT COUNT(*) FROM indoubt.indoubt_calls")
+            .await;
     assert_eq!(calls.call("k", &1).await.unwrap().into_value(), Some(1));
 }
 

@@ -64,6 +64,10 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
     struct Statements {
         locate: &'static str,
         enter_namespace: &'static str,
+        create_namespace: &'static str,
+        name_transaction: &'static str,
+        has_committed: &'static str,
+        replace_many: String,
         fail_if_open: &'static str,
         read_sync: &'static str,
         raise_sync: &'static str,
@@ -72,6 +76,10 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
     to_js(&Statements {
         locate: sql::LOCATE,
         enter_namespace: sql::ENTER_NAMESPACE,
+        create_namespace: sql::CREATE_NAMESPACE,
+        name_transaction: sql::NAME_TRANSACTION,
+        has_committed: sql::HAS_COMMITTED,
+        replace_many: sql::replace_many(),
         fail_if_open: policy_core::protocol::postgres::FAIL_IF_OPEN,
         read_sync: sql::READ_SYNC,
         raise_sync: sql::RAISE_SYNC,
@@ -82,6 +90,28 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
 #[wasm_bindgen]
 pub fn limit_silence(begin: &str, silence_ms: f64) -> String {
     sql::limit_silence(begin, Span::from_millis(silence_ms as u64))
+}
+
+#[wasm_bindgen]
+pub fn guard_joined(silence_ms: f64) -> String {
+    sql::guard_joined(Span::from_millis(silence_ms as u64))
+}
+
+#[wasm_bindgen]
+pub fn rows_as_json(statement: &str) -> String {
+    sql::rows_as_json(statement)
+}
+
+#[wasm_bindgen]
+pub fn keeps_mark(mark: &str, status: u16) -> bool {
+    policy_core::serving::store::Reply::keeps_mark(mark, status)
+}
+
+/// Whether a statement that commits by itself had no effect, given its error's code.
+#[wasm_bindgen]
+pub fn proves_rollback(code: &str) -> bool {
+    use policy_core::protocol::postgres::{Phase, observe};
+    observe(Some(code), Phase::Committing).signal().effect() == policy_core::AttemptEffect::Absent
 }
 
 #[wasm_bindgen]

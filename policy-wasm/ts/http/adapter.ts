@@ -4,7 +4,7 @@ import type { Outcome } from "../api.js";
 import { IndeterminateError, ResultLostError } from "../errors.js";
 
 /** Marks the `init` of a client's own request, so that an adapter on its way does not repeat it too. */
-export const IS_ATTEMPT: unique symbol = Symbol();
+export const IS_ATTEMPT: unique symbol = Symbol.for("indoubt attempt");
 
 /** One request through an adapter. */
 export interface Adapter {

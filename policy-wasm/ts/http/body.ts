@@ -40,8 +40,11 @@ export async function readUpTo(
   const chunks: Uint8Array[] = [];
   let length = 0;
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    length += read.value.length;
-    if (length <= maxBytes) chunks.push(read.value);
+    // One of Node's streams can give text.
+    const chunk =
+      typeof read.value === "string" ? new TextEncoder().encode(read.value) : read.value;
+    length += chunk.length;
+    if (length <= maxBytes) chunks.push(chunk);
     else if (length > discardBytes) break;
   }
   if (length > maxBytes) {
@@ -67,7 +70,7 @@ export async function textUpTo(response: Response, maxBytes: number): Promise<st
 }
 
 interface Reader {
-  read(): Promise<{ done: true } | { done?: false; value: Uint8Array }>;
+  read(): Promise<{ done: true } | { done?: false; value: Uint8Array | string }>;
   cancel(): Promise<unknown>;
 }
 

@@ -4,6 +4,7 @@ import type { CallOptions, FetchInit, ResultClassifier } from "../api.js";
 import { Content, isObject } from "../content.js";
 import type { Lane } from "../lane.js";
 import { checkOptions, FETCH_OPTIONS, type Setup, setUp } from "../options.js";
+import { hasPageGlobals } from "../runtime.js";
 import {
   check_key_in_body,
   Flag,
@@ -19,6 +20,7 @@ import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 const OVERLONG_HEADER = 1024;
 
 const BODILESS = /^(GET|HEAD)$/i;
+const USUAL_METHOD = /^(GET|POST|PUT|PATCH|DELETE)$/;
 const TEXT_TYPE = "text/plain;charset=UTF-8";
 const REQUEST_FIELDS =
   "body cache credentials duplex headers integrity keepalive method mode redirect referrer referrerPolicy".split(
@@ -77,18 +79,26 @@ export function prepare(
   const isText = isPlain && typeof given.body === "string" && !BODILESS.test(given.method ?? "GET");
   const leavesBody = ownBody || isUntyped || isText;
   const fields = { ...referrer, ...rest, ...(leavesBody && { body: null }), signal: null };
+  // A framework's own fetch knows what a relative URL is relative to.
+  const isRelative =
+    !!lane.options.fetch &&
+    typeof input === "string" &&
+    !URL.canParse(input, globalThis.location?.href);
+  const located = isRelative ? new URL(input, "http://relative.invalid") : input;
   // This throws where `fetch` would. The signal is left out, or the request would listen to it.
   const request = ownRequest
     ? standInFor(ownRequest, fields)
-    : new Request(input, given instanceof Request ? given : fields);
-  const { method, headers, url, redirect } = request;
+    : (isPlain && simpleRequest(located as string | URL, rest)) ||
+      new Request(located, given instanceof Request ? given : fields);
+  const { method, headers, redirect } = request;
+  const url = isRelative ? input : request.url;
   if (isText && !isUntyped && !headers.has("content-type")) headers.set("content-type", TEXT_TYPE);
 
   const isSentOnce = ownBody || (ownRequest && !given.body && ownRequest.body);
-  const body = isSentOnce ? undefined : replayableBody(request, given.body, isPlain);
+  const body = isSentOnce ? undefined : replayableBody(request as Request, given.body, isPlain);
   // A failure is reported by the attempt that waits for it, if one is ever made.
   if (isObject(body)) Promise.resolve(body).catch(() => {});
-  const path = new URL(url).pathname;
+  const path = "path" in request ? request.path : new URL(request.url).pathname;
   const flagsOf = (hasKey: boolean): number =>
     lane.machine.dependency.request_flags(method, path, hasKey);
   const [header, field] = lane.machine.keyPlaces;
@@ -116,10 +126,10 @@ export function prepare(
     const { credentials } = request;
     setup.request = { method, url, headers, credentials, body, maxBodyBytes: limit };
     setup.signalOwners = [input, given];
-    const byUrl = isPlain && (body !== undefined || ownBody);
+    const byUrl = isRelative || (isPlain && (body !== undefined || ownBody));
     return {
       setup,
-      target: ownRequest || (byUrl ? url : request),
+      target: ownRequest || (byUrl ? url : (request as Request)),
       url,
       path,
       givenKey,
@@ -139,6 +149,31 @@ export function prepare(
   }
   const sent = headers.get(header)?.slice(0, OVERLONG_HEADER);
   return carrying(sent === undefined ? sent : key_from_header(sent), "header");
+}
+
+type Simple = Pick<Request, "method" | "url" | "headers" | "redirect" | "credentials">;
+
+/**
+ * What a `Request` would make of the commonest arguments, at a fraction of its cost. It gives nothing
+ * for any others, or in a browser, where a `Request` also drops the headers that are not allowed.
+ */
+function simpleRequest(
+  input: string | URL,
+  { method = "GET", headers, body, ...others }: RequestInit,
+): (Simple & { path: string }) | undefined {
+  const fitsBody = body === undefined || (typeof body === "string" && !BODILESS.test(method));
+  const isSimple = fitsBody && USUAL_METHOD.test(method) && Object.keys(others).length === 0;
+  if (!isSimple || hasPageGlobals() || !URL.canParse(input)) return undefined;
+  const { href: url, pathname: path, username, password } = new URL(input);
+  if (username || password) return undefined;
+  return {
+    method,
+    url,
+    path,
+    headers: new Headers(headers),
+    redirect: "follow",
+    credentials: "same-origin",
+  };
 }
 
 function isPortable(body: unknown): boolean {

@@ -7,10 +7,11 @@ import { Content } from "../content.js";
 import type { Lane } from "../lane.js";
 import { type Asked, NONE, type Observation, observation, signalOf } from "../machine.js";
 import type { Yield } from "../outcome.js";
-import { hasPageGlobals } from "../runtime.js";
+import { hasPageGlobals, isNode } from "../runtime.js";
 import { Arrival, observe_failure } from "../wasm/client.js";
 import { IS_ATTEMPT } from "./adapter.js";
 import { keeping, readUpTo, withBody } from "./body.js";
+import { buffered } from "./buffered.js";
 import { type Send, sendTracked } from "./redirects.js";
 import type { Prepared } from "./request.js";
 import { withoutResends } from "./resends.js";
@@ -20,18 +21,19 @@ import { wasUnsent, watchConnects } from "./unsent.js";
 type Ending = [Observation, Yield];
 
 export function fetchWork(lane: Lane, prepared: Prepared, send: Send): Work {
-  return async (attempt: LiveAttempt, call: Call): Promise<void> => {
-    const start = (): Promise<Ending> => exchange(lane, prepared, send, attempt, call);
+  async function start(attempt: LiveAttempt, call: Call): Promise<void> {
+    const begin = (): Promise<Ending> => exchange(lane, prepared, send, attempt, call);
     const [seen, yielded] = await (prepared.isRead
-      ? start()
-      : LiveAttempt.outgoing(attempt).watch(start)
+      ? begin()
+      : LiveAttempt.outgoing(attempt).watch(begin, undefined)
     ).catch((error: unknown): Ending => [observation("unrecognised"), { error }]);
     call.ended(
       attempt,
       LiveAttempt.outgoing(attempt).qualify(lane.machine, seen, "client"),
       yielded,
     );
-  };
+  }
+  return { start };
 }
 
 async function exchange(
@@ -81,7 +83,7 @@ async function exchange(
 }
 
 async function receive(
-  { machine }: Lane,
+  { machine, options }: Lane,
   prepared: Prepared,
   head: Response,
   arrival: number,
@@ -113,7 +115,8 @@ async function receive(
       const error = new RangeError(`${limit}; raise that, or set stream`);
       return [observe(Arrival.BodyTooLarge), { error }];
     }
-    response = withBody(head, bytes);
+    const isNodesOwn = isNode() && !options.fetch && !Object.hasOwn(head, "clone");
+    response = isNodesOwn ? buffered(head, bytes) : withBody(head, bytes);
   }
   const classify = classifyResult && (() => classifyResult(response.clone()));
   const said = classify && (await classified(machine, call, asked, "classifyResult", classify));

@@ -1,5 +1,6 @@
 // Ready-made hooks for a server that has policy-ledger's status routes.
 
+import { newController } from "../abort.js";
 import type { Answer, CancelRequest, HookContext, Hooks, Lookup } from "../api.js";
 import type { Reason } from "../generated.js";
 import { is_stored_success } from "../wasm/client.js";
@@ -51,7 +52,7 @@ export function statusRoutes(
 
   /** A slow result must not cost the call its proof of the commit. */
   async function resultOf(lookup: Lookup, msLeft: number): Promise<Response | undefined> {
-    const controller = new AbortController();
+    const controller = newController();
     const timer = setTimeout(() => controller.abort(), msLeft / 2);
     try {
       // A stored 303 is the result itself, and what it points to is not.

@@ -31,10 +31,13 @@ export function watchConnects(): void {
 export function wasUnsent(error: unknown, url: string | undefined): boolean {
   const cause: object = Object((error as Error | null)?.cause);
   const host = connectErrors?.get(cause);
-  if (host !== undefined) return url === undefined || host === new URL(url).host;
+  if (host !== undefined)
+    return url === undefined || (URL.canParse(url) && host === new URL(url).host);
   // Node has one error for each address that it tried.
-  const { name, errors } = cause as AggregateError;
-  const tries: unknown[] = name === "AggregateError" ? errors : [cause];
+  const { name, errors, cause: inner } = cause as AggregateError;
+  // A proxy's refusal of a tunnel comes as the cause of a cancellation.
+  const only = cause instanceof DOMException ? inner : cause;
+  const tries: unknown[] = name === "AggregateError" ? errors : [only];
   const isUnsent = (failure: unknown): boolean => {
     const { code, syscall, message } = Object(failure) as Record<string, unknown>;
     return was_not_processed(String(code), String(syscall), String(message));

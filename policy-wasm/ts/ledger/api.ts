@@ -21,8 +21,8 @@ import type {
   Stored,
   StoredResponse,
 } from "./calls/api.js";
-import type { SqliteDatabase } from "./handles.js";
-import type { Endpoints, ExpressEndpoints } from "./http/api.js";
+import type { Within } from "./handles.js";
+import type { Endpoints, ExpressEndpoints, FastifyEndpoints } from "./http/api.js";
 
 /** Every instance of a service should have the same settings. */
 export interface Settings {
@@ -44,6 +44,11 @@ export interface Settings {
   max_payload_bytes?: number | undefined;
   max_request_bytes?: number | undefined;
   max_result_bytes?: number | undefined;
+  /**
+   * The Postgres schema of the ledger's tables. By default that is wherever they already are, and for
+   * a new ledger the current schema, or `indoubt` in place of `public`.
+   */
+  schema?: string | undefined;
   /** Set it to `false` behind a Postgres pooler that does not track prepared statements. */
   prepare?: boolean | undefined;
   /** Replaces the database's clock, in a test. `testClock` from `indoubt/testing` gives one. */
@@ -77,7 +82,10 @@ export interface Horizons {
 }
 
 export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
-  /** Defines a durable operation. Each process that may have to finish its calls must do so. */
+  /**
+   * Defines a durable operation. Each process that may have to finish its calls must do so. A
+   * second definition under one name, as after a hot reload, replaces the first.
+   */
   define<Payload>(
     name: string,
     client: Client,
@@ -97,16 +105,18 @@ export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
   settle(options?: { signal?: AbortSignal | undefined }): Promise<void>;
   /** Does all that is due now, for a scheduled job or a test. Gives how many calls it took up. */
   settleDue(): Promise<number>;
+  /** The same, but it starts nothing that could outlast `within`, and says whether more is due. */
+  settleDue(options: { within: Span }): Promise<{ started: number; remains: boolean }>;
 
   /**
    * Records what the destination said about a call, as in a webhook. It counts whenever it comes,
    * however often, and whoever holds the call. It gives `undefined` if it names no call.
    */
-  report(
+  report<Given = Tx>(
     call: ReportedCall,
     finding: ReportedAs,
-    options: ReportOptions & { tx: Tx },
-  ): Tx extends SqliteDatabase ? DurableOutcome | undefined : Promise<DurableOutcome | undefined>;
+    options: ReportOptions & { tx: Given & {} },
+  ): Within<Given, DurableOutcome | undefined>;
   report(
     call: ReportedCall,
     finding: ReportedAs,
@@ -131,4 +141,5 @@ export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
   reopen(call: CallId, options: { by: string }): Promise<DurableOutcome>;
 
   readonly express: ExpressEndpoints<Tx>;
+  readonly fastify: FastifyEndpoints<Tx>;
 }

@@ -1,3 +1,5 @@
+import { isErrorNamed } from "../errors.js";
+
 /** Where a request can meet the same fault, this is its problem document's `code`. */
 export type LedgerErrorCode =
   | "key_reused"
@@ -16,7 +18,12 @@ export type LedgerErrorCode =
 
 /** Why the ledger did not do what was asked. Nothing was sent. */
 export class LedgerError extends Error {
+  static readonly brand = "indoubt LedgerError";
   override readonly name = "LedgerError";
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return isErrorNamed("LedgerError", value);
+  }
 
   constructor(
     readonly code: LedgerErrorCode,

@@ -21,6 +21,21 @@ export type TransactionOf<Database> = Database extends {
   : Database;
 
 /** SQLite's drivers are synchronous, and so is all that runs in one of their transactions. */
-export type InTransaction<Tx, Value> = Tx extends SqliteDatabase
-  ? Value
-  : Value | PromiseLike<Value>;
+export type Synchronous =
+  SqliteDatabase | { run(query: never): unknown; all(query: never): unknown };
+
+/** What a handler or a hook may return. */
+export type InTransaction<Tx, Value> = Tx extends Synchronous ? Value : Value | PromiseLike<Value>;
+
+/** What a method gives when it is run in `Tx`. */
+export type Within<Tx, Value> = Tx extends Synchronous ? Value : Promise<Value>;
+
+/** It exists only for the type checker, which learns the ORM's type of `tx` from it. */
+export interface RanIn<Tx> {
+  readonly ranIn: Tx;
+}
+
+/** Runs `work` in a transaction of your ORM's, as in `(work) => db.transaction(work)`. */
+export type OrmTransaction<Database, Tx> = (
+  work: <Given>(tx: Given) => Within<Database, RanIn<Given>>,
+) => RanIn<Tx> | PromiseLike<RanIn<Tx>>;

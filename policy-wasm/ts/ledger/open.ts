@@ -18,13 +18,14 @@ import { deliverReports, report } from "./calls/reports.js";
 import { reopen, resolve } from "./calls/review.js";
 import { settle, settleDue } from "./calls/worker.js";
 import { DatabaseClock } from "./clock.js";
-import type { Database } from "./database/database.js";
+import type { Database, Transact } from "./database/database.js";
 import { migrate } from "./database/migrate.js";
 import { isPool } from "./database/pool.js";
 import { Postgres } from "./database/postgres.js";
 import { isSqlite, Sqlite } from "./database/sqlite.js";
-import type { PostgresPool, SqliteDatabase, TransactionOf } from "./handles.js";
+import type { OrmTransaction, PostgresPool, SqliteDatabase, TransactionOf } from "./handles.js";
 import { expressEndpoints } from "./http/express.js";
+import { fastifyEndpoints } from "./http/fastify.js";
 import { fetchEndpoints } from "./http/fetch.js";
 import { check } from "./options.js";
 import { type Bounds, type Statements, wasm } from "./rules.js";
@@ -37,23 +38,40 @@ import type { AnyDefinition, Store } from "./store.js";
  * @throws {TypeError} naming the field, if a setting is invalid.
  * @throws {LedgerError} if the database fails, or its schema is newer than this package.
  */
-export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
+export async function openLedger<
+  Handle extends PostgresPool | SqliteDatabase,
+  Tx = TransactionOf<Handle>,
+>(
   handle: Handle,
-  { onError = logError, onReview, prepare = true, clock: replacement, ...settings }: Settings = {},
-): Promise<Ledger<TransactionOf<Handle>>> {
-  if (typeof onError !== "function") throw new TypeError("onError: expected a function");
-  if (onReview !== undefined && typeof onReview !== "function")
-    throw new TypeError("onReview: expected a function");
-  if (typeof prepare !== "boolean") throw new TypeError("prepare: expected true or false");
-  if (replacement !== undefined && !Number.isFinite(replacement?.now?.())) {
-    throw new TypeError("clock: expected testClock() from indoubt/testing");
-  }
+  given: Settings & { transaction?: OrmTransaction<Handle, Tx> | undefined } = {},
+): Promise<Ledger<Tx>> {
+  const {
+    onError = logError,
+    onReview,
+    prepare = true,
+    schema,
+    transaction,
+    clock: replacement,
+    ...settings
+  } = given;
+  check("ledger", { onError, onReview, prepare, schema, transaction, clock: replacement });
   const { Rulebook, statements } = wasm();
   const rules = new Rulebook(settings);
   const bounds: Bounds = rules.bounds();
   const sql: Statements = statements(isSqlite(handle));
   const clock = new DatabaseClock(sql.now, replacement);
-  const database = await databaseOf(handle, sql, bounds, clock, prepare);
+  const transact = transaction as Transact | undefined;
+  let database: Database;
+  if (isPool(handle)) {
+    database = await new Postgres(handle, sql, bounds, clock, prepare, transact).locate(schema);
+  } else if (isSqlite(handle)) {
+    if (schema !== undefined) throw new TypeError("schema: only Postgres has schemas");
+    database = new Sqlite(handle, sql, bounds.wait_ms, clock, transact);
+  } else {
+    const kinds =
+      "a pg Pool, a better-sqlite3 database, or a node:sqlite one from Node 22.16 or later";
+    throw new TypeError(`database: expected ${kinds}`);
+  }
   const store: Store = {
     database,
     sql,
@@ -62,6 +80,7 @@ export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
     clock,
     defined: new Map(),
     finishing: new Set(),
+    uncommitted: new Set(),
     workers: new Set(),
     onReview,
     deliverReports: (matched: string, values: unknown[]) => deliverReports(store, matched, values),
@@ -70,7 +89,7 @@ export async function openLedger<Handle extends PostgresPool | SqliteDatabase>(
     },
   };
   await migrate(store);
-  return ledgerOf(store) as Ledger<TransactionOf<Handle>>;
+  return ledgerOf(store) as Ledger<Tx>;
 }
 
 /** The ledger's tables as SQL for either database, for your own migrations. */
@@ -80,21 +99,8 @@ export function schemaSql(): string[] {
 
 function logError({ message, cause }: Error): void {
   if (typeof cause === "string") console.error(message);
-  else console.error(message, withoutCredentials(cause), redacted(String(Object(cause).stack ?? "")));
-}
-
-async function databaseOf(
-  handle: unknown,
-  sql: Statements,
-  bounds: Bounds,
-  clock: DatabaseClock,
-  prepare: boolean,
-): Promise<Database> {
-  if (isPool(handle)) return new Postgres(handle, sql, bounds, clock, prepare).locate();
-  if (isSqlite(handle)) return new Sqlite(handle, sql, bounds.wait_ms, clock);
-  const kinds =
-    "a pg Pool, a better-sqlite3 database, or a node:sqlite one from Node 22.16 or later";
-  throw new TypeError(`database: expected ${kinds}`);
+  else
+    console.error(message, withoutCredentials(cause), redacted(String(Object(cause).stack ?? "")));
 }
 
 function ledgerOf(store: Store): Record<keyof Ledger, unknown> {
@@ -102,7 +108,7 @@ function ledgerOf(store: Store): Record<keyof Ledger, unknown> {
     define: (name: string, client: Client, definition: AnyDefinition) =>
       durable(store, define(store, name, client, definition)),
     settle: (options?: { signal?: AbortSignal }) => settle(store, options),
-    settleDue: () => settleDue(store),
+    settleDue: (options?: { within: unknown }) => settleDue(store, options),
     report: (call: ReportedCall, finding: ReportedAs, options?: ReportOptions) =>
       report(store, call, finding, options),
     backlog: () => backlog(store),
@@ -120,5 +126,6 @@ function ledgerOf(store: Store): Record<keyof Ledger, unknown> {
     reopen: (call: CallId, options: { by: string }) => reopen(store, call, options),
     ...fetchEndpoints(store),
     express: expressEndpoints(store),
+    fastify: fastifyEndpoints(store),
   };
 }

@@ -1,6 +1,14 @@
 // Checks what callers pass, before anything is stored.
 
-import { type Check, type Checks, checkOptions, checks, FUNCTION, TEXT } from "../options.js";
+import {
+  BOOLEAN,
+  type Check,
+  type Checks,
+  checkOptions,
+  checks,
+  FUNCTION,
+  TEXT,
+} from "../options.js";
 import type { CallId } from "./calls/api.js";
 import { type Id, wasm } from "./rules.js";
 
@@ -8,6 +16,12 @@ import { type Id, wasm } from "./rules.js";
 const OVERLONG_NAME = 1025;
 
 const OBJECT: Check = ["an object", (value: unknown) => typeof value === "object" && !!value];
+const TRANSACTION: Check = ["a transaction", (value: unknown) => Object(value) === value];
+const CLOCK: Check = [
+  "testClock() from indoubt/testing",
+  (value: unknown) => Number.isFinite(Object(value).now?.()),
+];
+const SCHEMA: Check = ["a schema's name", (value: unknown) => TEXT[1](value) && value !== ""];
 const COUNT: Check = [
   "a whole number from 0",
   (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0,
@@ -45,23 +59,34 @@ const HOOKS = {
 
 /** Each function's options, and those among them that it needs. */
 const OPTIONS = {
+  ledger: [
+    checks({
+      onError: FUNCTION,
+      onReview: FUNCTION,
+      prepare: BOOLEAN,
+      schema: SCHEMA,
+      transaction: FUNCTION,
+      clock: CLOCK,
+    }),
+  ],
   request: [checks({ request: FUNCTION, ...HOOKS }), "request"],
   run: [checks({ run: FUNCTION, classify: FUNCTION, ...HOOKS }), "run"],
   call: [checks({ ...NEW_CALL, signal: SIGNAL }), "key"],
-  enqueue: [checks({ ...NEW_CALL, priority: PRIORITY, tx: OBJECT }), "key"],
-  batch: [checks({ priority: PRIORITY, tx: OBJECT })],
+  enqueue: [checks({ ...NEW_CALL, priority: PRIORITY, tx: TRANSACTION }), "key"],
+  batch: [checks({ priority: PRIORITY, tx: TRANSACTION })],
   member: [checks({ ...NEW_CALL, payload: ANYTHING }), "key"],
   key: [checks(KEY), "key"],
   outcome: [checks({ ...KEY, wait: ANYTHING }), "key"],
   reported: [checks({ ...KEY, operation: TEXT, wireKey: TEXT, reference: NAME }), "operation"],
-  report: [checks({ result: ANYTHING, tx: OBJECT })],
+  report: [checks({ result: ANYTHING, tx: TRANSACTION })],
   webhook: [checks({ source: TEXT, verify: FUNCTION, id: FUNCTION }), "source", "verify", "id"],
   settle: [checks({ signal: SIGNAL })],
+  due: [checks({ within: ["a length of time", () => true] }), "within"],
   page: [checks(PAGE)],
   list: [checks({ ...PAGE, operation: TEXT, tenant: TEXT, stage: STAGE })],
   resolve: [checks({ by: TEXT, result: ANYTHING }), "by"],
   reopen: [checks({ by: TEXT }), "by"],
-  endpoint: [checks({ tenant: TENANT, keyHeader: TEXT }), "tenant"],
+  endpoint: [checks({ tenant: TENANT, keyHeader: TEXT, respond: FUNCTION }), "tenant"],
   routes: [checks({ tenant: TENANT_OF_REQUEST }), "tenant"],
 } satisfies Record<string, [Checks, ...string[]]>;
 

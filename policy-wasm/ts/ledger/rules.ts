@@ -23,6 +23,7 @@ type Failure =
   | "ambiguous"
   | "request_incomplete"
   | "unverified"
+  | "cannot_migrate"
   | { request_too_large: number }
   | { payload_too_large: number }
   | { result_too_large: number }
@@ -56,7 +57,8 @@ export interface Bounds {
 type Sql<Name extends string> = Record<Name, string>;
 type OnEitherTable = "read" | "insert" | "replace" | "delete_expired" | "delete_details";
 
-export interface Statements extends Sql<"begin" | "check_transaction" | "begin_migration" | "now"> {
+export interface Statements
+  extends Sql<"begin" | "begin_own" | "check_transaction" | "begin_migration" | "now"> {
   served: Sql<
     OnEitherTable | "next_due" | "lock_and_read" | "lock" | "insert_or_fail" | "operations_of_key"
   >;
@@ -95,7 +97,17 @@ export interface Statements extends Sql<"begin" | "check_transaction" | "begin_m
 }
 
 export interface ConnectionStatements
-  extends Sql<"locate" | "enter_namespace" | "fail_if_open" | "read_sync" | "raise_sync"> {
+  extends Sql<
+    | "locate"
+    | "enter_namespace"
+    | "create_namespace"
+    | "name_transaction"
+    | "has_committed"
+    | "replace_many"
+    | "fail_if_open"
+    | "read_sync"
+    | "raise_sync"
+  > {
   restore_sync: string[];
 }
 

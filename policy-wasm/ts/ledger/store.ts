@@ -26,6 +26,8 @@ export interface Store {
   readonly defined: Map<string, Defined>;
   /** The requests that have committed on SQLite, and whose responses are still being stored. */
   readonly finishing: Set<string>;
+  /** The calls that a handler or a hook has enqueued, and has yet to commit. */
+  readonly uncommitted: Set<string>;
   /** Each wakes a worker of this process. */
   readonly workers: Set<() => void>;
   readonly onReview: ((call: ListedCall) => unknown) | undefined;

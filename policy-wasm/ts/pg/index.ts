@@ -50,7 +50,7 @@ export async function transaction<Handle extends PostgresPool, Result>(
     call.ended(attempt, observation(signal), yielded);
   };
   return new Promise((resolve: (outcome: Outcome<Result>) => void) =>
-    new Call(lane, setup, start, resolve as (outcome: Outcome) => void).start(),
+    new Call(lane, setup, { start }, resolve as (outcome: Outcome) => void).start(),
   );
 }
 

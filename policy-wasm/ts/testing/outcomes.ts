@@ -36,7 +36,7 @@ function endedBy(signal: Signal, yielded: Yield): Outcome | undefined {
   const call = new Call(
     lane,
     setUp(lane, {}),
-    (it: LiveAttempt) => sent.push(it),
+    { start: (it: LiveAttempt) => sent.push(it) },
     (it: Outcome) => outcomes.push(it),
   );
   call.start();

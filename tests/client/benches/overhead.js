@@ -1,29 +1,22 @@
-// What a call costs when nothing goes wrong, beside two peers that also have a timeout.
+// What a call costs when nothing goes wrong, beside peers that also have a timeout.
 
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { createClient } from "indoubt";
 import { Evidence } from "indoubt/engine";
-import { cockatiel, pRetry } from "../../tools/peers.js";
-import { openDestination } from "../support/destination.js";
+import { ky, pRetry } from "../../tools/peers.js";
 
-const ROUNDS = 9;
+const ROUNDS = 15;
 const client = createClient({ deadline: "30s", attempt_timeout: "10s", destination: "idempotent" });
-const policy = cockatiel.wrap(
-  cockatiel.retry(cockatiel.handleAll, {
-    maxAttempts: 2,
-    backoff: new cockatiel.ExponentialBackoff(),
-  }),
-  cockatiel.timeout(10_000, {
-    strategy: cockatiel.TimeoutStrategy.Cooperative,
-    abortOnReturn: false,
-  }),
-);
+const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
-function withPRetry(work) {
+/** `handOver` gives the work its argument, from the attempt's controller. */
+function withPRetry(work, handOver) {
   const attempt = async () => {
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), 10_000);
     try {
-      return await work(controller);
+      return await work(handOver(controller));
     } finally {
       clearTimeout(timer);
     }
@@ -32,54 +25,99 @@ function withPRetry(work) {
   return pRetry(attempt);
 }
 
-const around = (work) => ({
+const withSignal = ({ signal }) => ({ signal });
+const around = (work, handOver = withSignal) => ({
   indoubt: () => client.run(work),
-  cockatiel: () => policy.execute(work),
-  "p-retry": () => withPRetry(work),
+  "p-retry": () => withPRetry(work, handOver),
 });
 
-/** The median of interleaved rounds, after one to warm up. */
-async function compare(name, calls, contenders) {
+const wallMicros = () => performance.now() * 1000;
+const processorMicros = () => Object.values(process.cpuUsage()).reduce((sum, it) => sum + it);
+
+/** The median of interleaved rounds, after two to warm up. The ratio is the first to the second. */
+async function compare(name, calls, contenders, clock = wallMicros) {
   const rounds = Object.fromEntries(Object.keys(contenders).map((who) => [who, []]));
-  for (let round = 0; round <= ROUNDS; round++) {
+  for (let round = -2; round < ROUNDS; round++) {
     for (const [who, call] of Object.entries(contenders)) {
-      const began = performance.now();
+      const began = clock();
       for (let count = 0; count < calls; count++) await call();
-      if (round > 0) rounds[who].push(((performance.now() - began) * 1000) / calls);
+      if (round >= 0) rounds[who].push((clock() - began) / calls);
     }
   }
-  const median = (times) => times.sort((a, b) => a - b)[ROUNDS >> 1];
-  const { indoubt, ...peers } = rounds;
-  const ratio = median(indoubt) / Math.min(...Object.values(peers).map(median));
-  const costs = Object.entries(rounds).map(
-    ([who, times]) => `${who} ${median(times).toFixed(2)} µs`,
-  );
-  console.log(`${name.padEnd(16)} ${ratio.toFixed(2)}× the faster peer   ${costs.join(", ")}`);
+  const [ours, theirs] = Object.values(rounds).map(median);
+  const costs = Object.entries(rounds).map(([who, it]) => `${who} ${median(it).toFixed(2)} µs`);
+  console.log(`${name.padEnd(34)} ${(ours / theirs).toFixed(2)}×   ${costs.join(", ")}`);
 }
 
+async function compareRun() {
+  const noOp = async () => 1;
+  const wait = async ({ signal }) => signal.aborted || new Promise(setImmediate);
+  await compare("no-op", 20_000, around(noOp));
+  await compare(
+    "no-op, with no signal for the peer",
+    20_000,
+    around(noOp, (it) => it),
+  );
+  await compare(
+    "a row is returned",
+    20_000,
+    around(async () => ({ id: 7, name: "Ann" })),
+  );
+  await compare("signal read, and a real wait", 10_000, around(wait));
+}
+
+/** The server is another process, so that only the caller's own time is counted. */
+async function compareFetch() {
+  const serve = `const server = require("node:http").createServer((request, response) =>
+    request.resume().on("end", () => response.setHeader("content-type", "application/json").end('{"id":7}'))
+  ).listen(0, "127.0.0.1", () => console.log(server.address().port));`;
+  const server = spawn(process.execPath, ["--eval", serve], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const url = `http://127.0.0.1:${Number(String(await once(server.stdout, "data")))}/orders`;
+  const payments = createClient({ destination: "idempotency_key", key_retention: "24h" });
+  const [body, headers] = ['{"cents":1250}', { "content-type": "application/json" }];
+  const keyed = () => ({
+    method: "POST",
+    body,
+    headers: { ...headers, "idempotency-key": crypto.randomUUID() },
+  });
+  const api = ky.create({ timeout: 10_000, retry: { limit: 2, methods: ["post"] } });
+  const contenders = {
+    indoubt: async () =>
+      (await payments.fetch(url, { method: "POST", body, headers })).response.json(),
+    ky: () => api(url, keyed()).json(),
+    "bare fetch": async () => (await fetch(url, keyed())).json(),
+  };
+  await compare("fetch, in processor time", 400, contenders, processorMicros);
+  server.kill();
+}
+
+function compareColdStart() {
+  const programs = {
+    indoubt: ['{ createClient } = await import("indoubt")', "createClient().run(async () => 1)"],
+    "p-retry": ['{ default: pRetry } = await import("p-retry")', "pRetry(async () => 1)"],
+  };
+  const times = Object.entries(programs).map(([who, [load, call]]) => {
+    const code = `const began = performance.now(); const ${load}; await ${call}; console.log(performance.now() - began)`;
+    const cwd = new URL(who === "indoubt" ? "." : "../../tools", import.meta.url);
+    const run = () =>
+      Number(execFileSync(process.execPath, ["--input-type=module", "--eval", code], { cwd }));
+    return `${who} ${median(Array.from({ length: ROUNDS }, run)).toFixed(1)} ms`;
+  });
+  console.log(`from import to the first outcome: ${times.join(", ")}`);
+}
+
+function timeEngine() {
+  const DECISIONS = 20_000;
+  const evidence = new Evidence("idempotency_key");
+  const fact = { observer: "caller", at: 0, generation: 1, kind: "effect_sent" };
+  const began = wallMicros();
+  for (let count = 0; count < DECISIONS; count++) evidence.record(fact).assess();
+  const each = (wallMicros() - began) / DECISIONS;
+  console.log(`one fact and one decision, through indoubt/engine: ${each.toFixed(1)} µs`);
+}
+
+const PARTS = { run: compareRun, fetch: compareFetch, cold: compareColdStart, engine: timeEngine };
 console.log(`Node ${process.version}`);
-const noOp = async () => 1;
-const readSignal = async ({ signal }) => signal.aborted;
-await compare("no-op", 30_000, around(noOp));
-await compare("signal read", 30_000, around(readSignal));
-
-const { url, settle } = await openDestination({ script: [{ commit: true }], keepAlive: true });
-const init = { method: "POST", body: "one order" };
-const keyed = (signal) => ({
-  ...init,
-  signal,
-  headers: { "idempotency-key": crypto.randomUUID() },
-});
-await compare("loopback fetch", 400, {
-  ...around(async ({ signal }) => (await fetch(url, keyed(signal))).text()),
-  indoubt: async () => (await client.fetch(url, init)).response.text(),
-});
-await settle();
-
-const DECISIONS = 20_000;
-const evidence = new Evidence("idempotency_key");
-const fact = { observer: "caller", at: 0, generation: 1, kind: "effect_sent" };
-const began = performance.now();
-for (let count = 0; count < DECISIONS; count++) evidence.record(fact).assess();
-const each = ((performance.now() - began) * 1000) / DECISIONS;
-console.log(`one fact and one decision, through indoubt/engine: ${each.toFixed(1)} µs`);
+for (const part of process.argv[2] ? [PARTS[process.argv[2]]] : Object.values(PARTS)) await part();

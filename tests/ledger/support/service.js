@@ -1,8 +1,9 @@
-// The events and orders of `examples/relay`, in Node, on Hono or Express.
+// The events and orders of `examples/relay`, in Node, on Hono, Express or Fastify.
 
 import { parseArgs } from "node:util";
 import { createClient } from "indoubt";
 import { openLedger } from "indoubt/ledger";
+import { fastify } from "../../tools/fastify.js";
 import { express, Hono, serve } from "../../tools/frameworks.js";
 import { chain, connect, inTransaction, query } from "./connect.js";
 
@@ -87,6 +88,19 @@ const FRAMEWORKS = {
       .post("/events", ledger.express.endpoint(events, options))
       .use(ledger.express.statusRoutes(options))
       .listen(0, "127.0.0.1", onListening);
+  },
+  fastify(onListening) {
+    const options = { tenant: (request) => bearer(request.headers.authorization) };
+    const events = (_, reply, served) =>
+      chain(append(served), (body) => reply.code(201).send(body));
+    // As in the other two, the body is left for the ledger to read.
+    const app = fastify({ bodyLimit: 2 ** 30 });
+    app.removeAllContentTypeParsers();
+    app.addContentTypeParser("*", async () => {});
+    app.post("/events", ledger.fastify.endpoint(events, options));
+    app.register(ledger.fastify.statusRoutes(options));
+    app.listen({ host: "127.0.0.1", port: 0 }, onListening);
+    return app.server;
   },
 };
 const server = FRAMEWORKS[given.framework](() =>

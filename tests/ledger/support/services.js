@@ -1,4 +1,4 @@
-// One service, written three ways.
+// One service, written four ways.
 
 import { built } from "../../client/support/cargo.js";
 import { listen, script } from "./programs.js";
@@ -7,6 +7,7 @@ const COMMANDS = {
   rust: [built("--bin relay")],
   hono: [...script("service.js"), "--framework", "hono"],
   express: [...script("service.js"), "--framework", "express"],
+  fastify: [...script("service.js"), "--framework", "fastify"],
 };
 export const SERVICES = Object.keys(COMMANDS);
 

@@ -19,7 +19,7 @@ after(() => postgres.stop().then(() => rmSync(folders, { recursive: true })));
 const POSTGRES_CLOCK = `CREATE TABLE skipped AS SELECT 0::float AS ms;
   CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz LANGUAGE sql
     AS 'SELECT pg_catalog.clock_timestamp() + ms * interval ''1 ms'' FROM skipped';
-  ALTER ROLE test SET search_path = public, pg_catalog; SET search_path = public, pg_catalog`;
+  ALTER ROLE test SET search_path = public, indoubt, pg_catalog; SET search_path = public, indoubt, pg_catalog`;
 
 export async function openStore(t, kind) {
   const [folder, isPostgres] = [mkdtempSync(join(folders, "store-")), kind === "pg"];

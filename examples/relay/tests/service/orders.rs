@@ -75,7 +75,8 @@ async fn a_webhook_settles_a_charge_that_was_only_accepted() {
         let provider = Provider::start_with(&["--webhook", &webhook]).await;
         // Each has to be told the other's address.
         process.kill().await.unwrap();
-        let relay = Relay::start_at(address, &database, &["--provider", &provider.url]).await;
+        let flags = ["--provider", &provider.url, "--patience", "200ms"];
+        let relay = Relay::start_at(address, &database, &flags).await;
         let forged = relay.post("/webhooks", "", "{}").header("signature", "00").send().await;
         assert_eq!(forged.unwrap().status(), 400);
 

@@ -98,6 +98,7 @@ pub struct Definition {
     pub(super) sends_once: bool,
     /// How often a caller sends before it leaves the call to a worker.
     pub(super) max_attempts: u32,
+    longest_try: Span,
     pub(super) contract: Contract,
     pub(super) delivery: Delivery,
     /// Whom the key is sent to, and where in the request. A key protects nothing anywhere else.
@@ -140,6 +141,7 @@ impl Definition {
             references: References::OfProfile(policy.api()),
             sends_once: !may_repeat && !policy.has_unseen_resends(),
             max_attempts: policy.max_attempts(),
+            longest_try: timing.deadline,
             contract,
             delivery: policy.delivery(),
             key_place: api.map_or(place.clone(), |api| format!("{api} {place}")),
@@ -147,6 +149,11 @@ impl Definition {
             retention,
             limits,
         })
+    }
+
+    /// The longest that a worker can spend on one send or lookup.
+    pub const fn longest_try(&self) -> Span {
+        self.longest_try
     }
 
     /// How long the key is remembered after the ending.

@@ -170,6 +170,9 @@ impl DurableCall {
                 // The first format has no such cause.
                 call.format = Version::LATEST;
                 call.close(ReviewCause::KillsWorkers);
+            } else if call.effect().destination() == Destination::ReadOnly && call.version() == 0 {
+                // A read leaves a person nothing to check.
+                call.give_up();
             }
         });
     }

@@ -57,14 +57,14 @@ fn cleaned(text: &str) -> String {
     for piece in start.split_inclusive(is_gap) {
         let (word, gap) = piece.split_at(piece.trim_end_matches(is_gap).len());
         let has_letters = word.contains(char::is_alphanumeric);
-        cleaned += if has_letters && follows_label { "[redacted]" } else { safe_part(word) };
+        cleaned.push_str(if has_letters && follows_label { "[redacted]" } else { safe_part(word) });
         if has_letters {
             follows_label = names_a_credential(word);
         }
         let gap =
             if gap.contains(|it: char| it.is_whitespace() || it.is_control()) { " " } else { gap };
         if gap != " " || !cleaned.ends_with(' ') {
-            cleaned += gap;
+            cleaned.push_str(gap);
         }
     }
     cleaned.trim().chars().take(MAX_DETAIL_CHARS).collect()

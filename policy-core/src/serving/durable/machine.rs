@@ -339,7 +339,8 @@ impl Machine {
     /// Chooses what follows from the stored row.
     fn plan(&mut self, now: Moment) -> Action {
         let Some(row) = &mut self.stored else { return Action::Read };
-        let Progress { has_sent, has_run_hook, may_send_again, is_reserved, .. } = self.progress;
+        let Progress { has_acted, has_sent, has_run_hook, may_send_again, is_reserved, .. } =
+            self.progress;
         let is_working = self.definition.is_some() && !has_run_hook;
         let patience = now.patience.filter(|_| is_working && (!has_sent || may_send_again));
         let may_claim = patience.is_some() && self.claims < MAX_CLAIMS;
@@ -352,7 +353,7 @@ impl Machine {
                 return Action::Sleep(wait);
             }
         }
-        if (is_working && !(is_stopping && is_reserved) && call.is_hook_due(now.earliest))
+        if (is_working && (has_acted || !is_stopping) && call.is_hook_due(now.earliest))
             || (may_claim && call.is_due(now.earliest))
         {
             self.decide(now)

@@ -66,6 +66,7 @@ pub struct Scheduler {
 struct Tracked {
     name: String,
     limits: Limits,
+    longest_try: Span,
     peek: Peek,
     running: usize,
     /// How many were running after the last take.
@@ -92,11 +93,16 @@ impl Scheduler {
             let more = last.since(first).as_micros().checked_div(rate.interval.as_micros());
             if first <= last { (more.unwrap_or(0) as usize).saturating_add(1) } else { 0 }
         });
+        let longest_try = definition.longest_try();
         match self.operations.iter_mut().find(|it| it.name == name) {
-            Some(known) => (known.peek, known.sends_left) = (peek, sends_left),
+            Some(known) => {
+                let name = core::mem::take(&mut known.name);
+                *known = Tracked { name, limits, longest_try, peek, sends_left, ..*known };
+            }
             None => self.operations.push(Tracked {
                 name: name.into(),
                 limits,
+                longest_try,
                 peek,
                 running: 0,
                 high_water: 0,
@@ -106,16 +112,18 @@ impl Scheduler {
         }
     }
 
-    /// What to reserve now. The operation with the fewest calls running goes first.
-    pub fn next_take(&self) -> Option<Take> {
+    /// What to reserve now. The operation with the fewest calls running goes first. A worker that has
+    /// only so much `time_left` starts nothing that could take longer.
+    pub fn next_take(&self, time_left: Span) -> Option<Take> {
         let (running, free) = (self.running(), self.slots.saturating_sub(self.running()));
         if self.is_running_alone {
             return None;
         }
-        if let Some(suspect) = self.operations.iter().find(|it| it.is_due(Queue::Alone)) {
+        let operations = self.operations.iter().filter(|it| it.longest_try < time_left);
+        if let Some(suspect) = operations.clone().find(|it| it.is_due(Queue::Alone)) {
             return (running == 0).then(|| suspect.take(Queue::Alone, 1));
         }
-        let wanting = self.operations.iter().filter_map(|it| {
+        let wanting = operations.filter_map(|it| {
             let (queue, most) = it.wish()?;
             // The last slot is kept for another operation, or for a call of higher priority.
             let has_rival = self.operations.len() > 1 || queue == Queue::Low;
@@ -181,6 +189,13 @@ impl Scheduler {
             later.map(move |due| due.since(now)).chain(booking)
         });
         waits.fold(self.poll_after.divided_by(4).min(eager), Span::min).max(SHORTEST_REST)
+    }
+
+    /// The operations that had calls due in the last round, which it did not take.
+    pub fn operations_due(&self) -> impl Iterator<Item = &str> {
+        let queues = [Queue::Hooks, Queue::Normal, Queue::Low, Queue::Alone];
+        let due = self.operations.iter().filter(move |it| queues.iter().any(|q| it.is_due(*q)));
+        due.map(|it| it.name.as_str())
     }
 
     /// How many calls it is running.

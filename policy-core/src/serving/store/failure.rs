@@ -48,6 +48,8 @@ pub enum Failure<'a> {
     Unrecorded,
     /// The database failed. Its own words are for the operator, since they may name its address.
     Unavailable,
+    /// The tables are missing or out of date, and the role may not create or use them.
+    CannotMigrate,
     /// A stored record cannot be read, for this reason.
     Damaged(&'a str),
     /// The database's schema has the first version, and this program knows up to the second.
@@ -70,7 +72,9 @@ impl Failure<'_> {
             Self::RequestTooLarge(_) | Self::PayloadTooLarge(_) => Problem::RequestTooLarge,
             Self::ResultTooLarge(_) => Problem::ResponseTooLarge,
             Self::HandlerFailed(_) => Problem::HandlerFailed,
-            Self::Misconfigured(_) | Self::NoTransaction => Problem::Misconfigured,
+            Self::Misconfigured(_) | Self::NoTransaction | Self::CannotMigrate => {
+                Problem::Misconfigured
+            }
             Self::Unrecorded => Problem::Unsettled,
             Self::Unavailable | Self::Damaged(_) | Self::NewerSchema(..) => {
                 Problem::LedgerUnavailable
@@ -96,6 +100,11 @@ impl fmt::Display for Failure<'_> {
             Self::RequestIncomplete => "the request's body was cut short",
             Self::NoTransaction => {
                 "no transaction is open on this connection, so nothing could roll the write back"
+            }
+            Self::CannotMigrate => {
+                "the ledger cannot set up its tables; have their owner run the scripts of schemaSql() \
+                 or schema_sql() in the ledger's schema, which by default is indoubt, and grant this \
+                 role USAGE on that schema, and SELECT, INSERT, UPDATE and DELETE on all its tables"
             }
             Self::Unrecorded => "The ledger could not record how the request ended.",
             Self::Unavailable => {

@@ -84,6 +84,13 @@ impl Reply {
         Self::answering(answer, status, stored)
     }
 
+    /// Whether an answer that was made anew from a stored value keeps one of the record's marks. Only
+    /// a success may be called committed, and a 202 that was called a replay would tell its caller
+    /// that asking again is of no use.
+    pub fn keeps_mark(mark: &str, status: u16) -> bool {
+        status != 202 && status < if mark == IDEMPOTENT_RESULT { 300 } else { 500 }
+    }
+
     /// For a webhook's event that is on record, whether or not its first response still is.
     pub fn event_received() -> Self {
         Self::plain(Message { status: 200, headers: Vec::new(), body: Vec::new() })

@@ -38,12 +38,13 @@ async fn the_program_is_told_of_a_review_until_it_has_listened<DB: Db>(store: St
 
 async fn a_call_that_has_killed_five_workers_goes_to_review<DB: Db>(store: Store<DB>) {
     let shop = Shop::open(&store, KEYED).await;
-    shop.enqueue().await;
+    shop.bank.will(&[Fate::ReplyLost]);
+    let _ = shop.charge.call("k", &12).await.unwrap();
     let died = "UPDATE indoubt_calls SET unfinished_turns = 5, queue = 3";
     DB::execute(&mut shop.ledger.pool().acquire().await.unwrap(), died).await.unwrap();
     assert_eq!(
         (&*shop.after(HOUR).await, shop.bank.counts()),
-        ("indeterminate: kills_workers", (0, 0))
+        ("indeterminate: kills_workers", (1, 1))
     );
     let _ = shop.ledger.reopen_call(&shop.charge.id("k").unwrap(), "on-call").await.unwrap();
     assert_eq!(shop.after(HOUR).await, "succeeded: charged 12");

@@ -93,9 +93,6 @@ impl Rulebook {
         reference: &JsValue,
     ) -> Result<f64, JsValue> {
         check_name("a durable operation's name", name).map_err(invalid)?;
-        if self.defined.contains_key(name) {
-            return Err(invalid(format!("`{name}` is already defined on this ledger")));
-        }
         let policy = parsed::<Trace>(trace).map_err(invalid)?.policy().clone();
         let limits = crate::typed::read("limits", limits)?;
         let refuse = |why: DefinitionError| invalid(format!("`{name}`: {}", why.sentence()));
@@ -108,6 +105,10 @@ impl Rulebook {
         let deadline = millis(policy.timing().deadline);
         self.defined.insert(name.into(), Defined { definition, policy: policy.into() });
         Ok(deadline)
+    }
+
+    pub fn longest_try_ms(&self, name: &str) -> Result<f64, JsValue> {
+        Ok(millis(self.defined(name)?.definition.longest_try()))
     }
 
     /// The result to keep with a report that matches no call, and its expiry.

@@ -30,8 +30,9 @@ impl Scheduler {
     }
 
     /// The values for the statement `reserve`, or null.
-    pub fn next_take(&mut self) -> Result<JsValue, JsValue> {
-        self.take = self.scheduler.next_take();
+    pub fn next_take(&mut self, ms_left: f64) -> Result<JsValue, JsValue> {
+        let time_left = policy_core::Span::from_micros((ms_left * 1_000.0) as u64);
+        self.take = self.scheduler.next_take(time_left);
         to_js(&self.take.as_ref().map(|Take { operation, queue, count, now }| {
             // If this process dies before it claims them, they are due again after a lease.
             let until = micros(*now + self.lease);
@@ -47,6 +48,10 @@ impl Scheduler {
 
     pub fn ended(&mut self, name: &str) -> bool {
         self.scheduler.ended(name)
+    }
+
+    pub fn operations_due(&self) -> Vec<String> {
+        self.scheduler.operations_due().map(Into::into).collect()
     }
 
     pub fn woken(&mut self) {

@@ -2,7 +2,7 @@
 
 import type { Answer, Attempt, Classifier, Lookup, ResultClassifier } from "../../api.js";
 import type { Reason, RetryAdvice, Span, TerminalClass } from "../../generated.js";
-import type { InTransaction, SqliteDatabase } from "../handles.js";
+import type { InTransaction, Within } from "../handles.js";
 
 /** A defined operation. Its payloads and results are stored as JSON. */
 export interface Durable<Payload, Result, Tx = unknown> {
@@ -12,16 +12,16 @@ export interface Durable<Payload, Result, Tx = unknown> {
    */
   call(payload: Payload, options: DurableCallOptions): Promise<DurableOutcome<Result>>;
   /** Records the call for a worker, in your transaction. Says whether it is new. */
-  enqueue(
+  enqueue<Given = Tx>(
     payload: Payload,
-    options: NewCallOptions & EnqueueOptions & { tx: Tx },
-  ): Tx extends SqliteDatabase ? boolean : Promise<boolean>;
+    options: NewCallOptions & EnqueueOptions & { tx: Given & {} },
+  ): Within<Given, boolean>;
   enqueue(payload: Payload, options: NewCallOptions & EnqueueOptions): Promise<boolean>;
   /** Enqueues a batch, by default with low priority. Gives how many of its calls are new. */
-  enqueueMany(
+  enqueueMany<Given = Tx>(
     calls: Iterable<NewCallOptions & { payload: Payload }>,
-    options: EnqueueOptions & { tx: Tx },
-  ): Tx extends SqliteDatabase ? number : Promise<number>;
+    options: EnqueueOptions & { tx: Given & {} },
+  ): Within<Given, number>;
   enqueueMany(
     calls: Iterable<NewCallOptions & { payload: Payload }>,
     options?: EnqueueOptions,

@@ -17,12 +17,15 @@ import type { Defined, Store } from "../store.js";
 import { sleep, within } from "../timers.js";
 import type { DurableOutcome } from "./api.js";
 import { look, send } from "./generation.js";
+import type { GroupCommit } from "./group-commit.js";
 import { callIn, lastReplyInWords, nameOf, outcomeOf } from "./rows.js";
 
 export interface Caller {
   /** When it stops waiting for another process, by `performance.now()`. */
   until: number;
   signal?: AbortSignal | undefined;
+  /** From then on, it is as if its signal had aborted. */
+  leavesAt?: number;
   /** Gives it the stored outcome once its signal has aborted. The turn goes on. */
   leave?(outcome: DurableOutcome): void;
 }
@@ -41,6 +44,9 @@ export class Driver {
   reading: Reading = { time: 0, asked: new Stopwatch() };
   payload: string | null = null;
   caller: Caller | undefined;
+  /** When a scheduled worker has to return, by `performance.now()`. */
+  endsAt: number = Infinity;
+  group: GroupCommit | undefined;
   /** How the send went wrong. */
   #error: unknown;
   #hasHookBegun = false;
@@ -95,7 +101,8 @@ export class Driver {
   #now(): Moment {
     const { reading, caller } = this;
     const patience = Math.max(0, (caller?.until ?? 0) - performance.now()) * 1000;
-    return [reading.time, latest(reading), caller?.signal?.aborted ? undefined : patience];
+    const hasLeft = caller?.signal?.aborted || performance.now() > (caller?.leavesAt ?? Infinity);
+    return [reading.time, latest(reading), hasLeft ? undefined : patience];
   }
 
   get #defined(): Defined {
@@ -180,7 +187,8 @@ export class Driver {
     // A payload is written once, and afterwards only kept or deleted.
     const payload = kind === "insert" ? this.payload : Number(keeps_payload);
     const values = [...this.id, ...columns, payload, Number(wakes_a_worker)];
-    const [written] = yield* step(on.query(sql, values));
+    const group = sql === calls.replace_alone ? this.group : undefined;
+    const [written] = yield* step(group?.replace(values) ?? on.query(sql, values));
     if (!written || written[0] === null) return "rival_won";
     this.reading = this.store.clock.note(written[0], asked);
     if (wakes_a_worker) for (const wake of this.store.workers) wake();
@@ -188,12 +196,9 @@ export class Driver {
   }
 
   async #runHook(write: Write, machine: Machine): Promise<Told> {
-    const { database, sql } = this.store;
     const outcome = outcomeOf({ ...machine.outcome(), is_replay: false });
     try {
-      return await database.transaction(sql.begin, (it: Session) =>
-        this.#hookIn(it, write, outcome),
-      );
+      return await this.store.database.lending((it: Session) => this.#hookIn(it, write, outcome));
     } catch (error) {
       if (!this.#hasHookBegun && hasLostRace(error)) return "rival_won";
       if (!this.#hasHookBegun) throw error;
@@ -209,13 +214,17 @@ export class Driver {
     const { database, bounds } = this.store;
     const [tenant, key] = this.id;
     const { version } = outcome;
-    const call = { payload: JSON.parse(this.payload), key, tenant, version, tx: session.lend() };
-    const running = this.#defined.code.onSettled?.(outcome as never, call);
+    const call = { payload: JSON.parse(this.payload), key, tenant, version };
+    const { code } = this.#defined;
+    const limitMs = Math.min(bounds.lease_ms, this.endsAt - performance.now());
     const late = (): Error => {
       session.abandon();
-      return new Error("it outlasted a lease");
+      return new Error(`it outlasted ${limitMs < bounds.lease_ms ? "`within`" : "a lease"}`);
     };
-    yield database.isSynchronous ? running : within(bounds.lease_ms, running, late);
+    yield* session.lend(function* hook(tx: unknown): Steps<void> {
+      const running = code.onSettled?.(outcome as never, { ...call, tx });
+      yield database.isSynchronous ? running : within(limitMs, running, late);
+    });
     yield session.commit();
     return "landed";
   }

@@ -1,6 +1,13 @@
 // Making durable calls of one operation.
 
-import { awaitEach, inTransactionOf, type Queries, type Session, type Steps } from "../database/database.js";
+import {
+  awaitEach,
+  inTransactionOf,
+  type Queries,
+  type Session,
+  type Steps,
+} from "../database/database.js";
+import { LedgerError, type LedgerErrorCode } from "../errors.js";
 import { exactJson } from "../json.js";
 import { check, identify, shortName } from "../options.js";
 import { failure, type Id, type Proposal, wasm } from "../rules.js";
@@ -16,6 +23,7 @@ import type {
   OutcomeOptions,
 } from "./api.js";
 import { Driver, takeTurn } from "./driver.js";
+import { nameOf } from "./rows.js";
 
 const PART = 500;
 
@@ -45,6 +53,23 @@ export function durable(
     return yield* driver.run(driver.caller ? { call: proposal } : { enqueue: proposal });
   }
 
+  function* enqueueIn(on: Queries, driver: Driver, call: Member & EnqueueOptions): Steps<boolean> {
+    if ((yield* record(driver, call.payload, call)).is_replay) return false;
+    const name = driver.id.join("\n");
+    if (on.loan) store.uncommitted.add(name);
+    on.loan?.onEnd(() => store.uncommitted.delete(name));
+    return true;
+  }
+
+  /** A handler that waited for its own call would wait for its own commit. */
+  function committedId(call: CallKey, code: LedgerErrorCode): Id {
+    const id = idOf(call);
+    if (!store.uncommitted.has(id.join("\n"))) return id;
+    const why = "is in a handler's or a hook's transaction, which has not committed";
+    const advice = "to answer from its outcome, give the endpoint `respond`";
+    throw new LedgerError(code, `${nameOf(id)} ${why}; ${advice}`);
+  }
+
   function* recordEach(
     on: Queries,
     calls: Member[],
@@ -56,7 +81,7 @@ export function durable(
       check("member", call);
       const driver: Driver = new Driver(store, idOf(call), on);
       driver.reading = last?.reading ?? driver.reading;
-      count += Number(!(yield* record(driver, call.payload, { ...call, priority })).is_replay);
+      count += Number(yield* enqueueIn(on, driver, { ...call, priority }));
       last = driver;
     }
     return count;
@@ -66,8 +91,7 @@ export function durable(
   async function recordInParts(calls: Member[], options: EnqueueOptions): Promise<number> {
     let count = 0;
     for (let at = 0; at < calls.length; at += PART) {
-      count += await database.transaction(store.sql.begin, function* part(session: Session) {
-        session.lend();
+      count += await database.transaction(store.sql.begin_own, function* part(session: Session) {
         const recorded = yield* recordEach(session, calls.slice(at, at + PART), options);
         yield session.commit();
         return recorded;
@@ -82,7 +106,7 @@ export function durable(
       new Promise((leave: (outcome: DurableOutcome) => void, reject: (error: unknown) => void) => {
         check("call", options);
         const [until, { signal }] = [performance.now() + defined.deadlineMs, options];
-        const driver = new Driver(store, idOf(options));
+        const driver = new Driver(store, committedId(options, "ledger_busy"));
         driver.caller = { until, signal, leave };
         awaitEach(record(driver, payload, options)).then(leave, reject);
       }),
@@ -92,7 +116,7 @@ export function durable(
     ): boolean | Promise<boolean> {
       function* steps(on: Queries): Steps<boolean> {
         check("enqueue", options);
-        return !(yield* record(new Driver(store, idOf(options), on), payload, options)).is_replay;
+        return yield* enqueueIn(on, new Driver(store, idOf(options), on), { ...options, payload });
       }
       return inTransactionOf(database, options, steps);
     },
@@ -107,7 +131,7 @@ export function durable(
     async outcome(call: OutcomeOptions): Promise<DurableOutcome> {
       check("outcome", call);
       const until = performance.now() + wasm().span_ms("wait", call.wait ?? 0);
-      return takeTurn(store, idOf(call), "watch", { until });
+      return takeTurn(store, committedId(call, "not_found"), "watch", { until });
     },
     async cancel(call: CallKey): Promise<DurableOutcome> {
       check("key", call);

@@ -1,6 +1,6 @@
 // Reaching the destination: one generation's call through the client, or one lookup.
 
-import { timeoutError } from "../../abort.js";
+import { newController, timeoutError } from "../../abort.js";
 import type { Answer, Attempt, Classifier, Lookup, Outcome, RunOptions } from "../../api.js";
 import { Call, type Work } from "../../call.js";
 import { withoutCredentials } from "../../credentials.js";
@@ -9,7 +9,7 @@ import { prepare } from "../../http/request.js";
 import { fetchWork } from "../../http/send.js";
 import { type Setup, setUp } from "../../options.js";
 import { isResponse } from "../../outcome.js";
-import { runWork } from "../../run.js";
+import { RunWork } from "../../run.js";
 import { Flag, key_from_header } from "../../wasm/client.js";
 import { latest, type Reading } from "../clock.js";
 import { resultJson } from "../json.js";
@@ -123,12 +123,8 @@ function build(
   } as RunOptions<unknown>;
   if ("run" in code) {
     const work = (attempt: Attempt): unknown => code.run(payload(), extended(attempt, sending));
-    const attempts = runWork(
-      lane.machine,
-      work,
-      { ...options, classify: noting(code.classify ?? lane.options.classify) },
-      lane.options,
-    );
+    const classify = noting(code.classify ?? lane.options.classify);
+    const attempts = new RunWork(lane, work, { ...options, classify });
     const setup = setUp(lane, options);
     // The ledger made this key, so the work has to read it to send it.
     setup.identity.isKnown = false;
@@ -204,7 +200,7 @@ export async function look(
 ): Promise<Told> {
   const { store, payload, id } = held;
   const timeout_ms = Math.min(deadlineMs, store.bounds.lease_ms);
-  const controller = new AbortController();
+  const controller = newController();
   const late = (): unknown => {
     controller.abort(timeoutError("The lookup"));
     return controller.signal.reason;

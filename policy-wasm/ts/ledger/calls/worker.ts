@@ -9,6 +9,7 @@ import type { Store } from "../store.js";
 import { sweep } from "../sweep.js";
 import { after, sleep } from "../timers.js";
 import { Driver } from "./driver.js";
+import { GroupCommit } from "./group-commit.js";
 import { tellOfReviews } from "./review.js";
 import { callIn, nameOf } from "./rows.js";
 import { listen } from "./wakeups.js";
@@ -43,24 +44,41 @@ export async function settle(store: Store, options: { signal?: AbortSignal } = {
   await Promise.all([worker.finish(), ...chores]);
 }
 
-export async function settleDue(store: Store): Promise<number> {
-  while (await sweep(store)) await sleep(0);
-  const worker = new Worker(store);
-  let count = 0;
+export async function settleDue(
+  store: Store,
+  options?: { within: unknown },
+): Promise<number | { started: number; remains: boolean }> {
+  if (options !== undefined) check("due", options);
+  const withinMs = options ? wasm().span_ms("within", options.within) : Infinity;
+  const endsAt = performance.now() + withinMs;
+  /** Says whether it had to stop short. */
+  async function finish(chore: (store: Store) => Promise<boolean>, by: number): Promise<boolean> {
+    while (await chore(store)) {
+      if (performance.now() >= by) return true;
+      await sleep(0);
+    }
+    return false;
+  }
+  // Calls matter more than a long sweep, so it gets only a quarter of the time.
+  const hasSweeping = await finish(sweep, performance.now() + withinMs / 4);
+  const worker = new Worker(store, undefined, endsAt);
+  let started = 0;
+  let hasCalls = false;
   try {
     // A call that is running can make another due, so the last round is made with none running.
     for (let isOver = false; !isOver; ) {
       const wasIdle = worker.isIdle;
-      const started = await worker.round();
-      count += started;
-      isOver = wasIdle && started === 0;
+      const count = await worker.round();
+      started += count;
+      isOver = wasIdle && count === 0;
       if (!isOver) await (worker.isIdle ? sleep(0) : worker.rest());
     }
+    hasCalls = worker.hasLeftAny(withinMs);
   } finally {
     await worker.finish();
   }
-  while (await tellOfReviews(store)) await sleep(0);
-  return count;
+  const hasReviews = await finish(tellOfReviews, endsAt);
+  return options ? { started, remains: hasSweeping || hasCalls || hasReviews } : started;
 }
 
 /** Does a chore until the worker stops, and pauses whenever it has no more to do. */
@@ -92,6 +110,7 @@ function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
 /** The calls that one worker is running. */
 class Worker {
   readonly #scheduler: Scheduler;
+  readonly #group: GroupCommit | undefined;
   readonly #running: Set<Promise<void>> = new Set();
   /** Something has happened since the round began that calls for another. */
   #needsRound = false;
@@ -99,9 +118,12 @@ class Worker {
 
   constructor(
     private readonly store: Store,
-    private readonly signal?: AbortSignal | undefined,
+    private readonly signal: AbortSignal | undefined,
+    private readonly endsAt: number = Infinity,
   ) {
     this.#scheduler = new (wasm().Scheduler)(store.rules);
+    const { database, sql } = store;
+    if (!database.isSynchronous) this.#group = new GroupCommit(database, sql.calls.replace_alone);
   }
 
   get isIdle(): boolean {
@@ -119,7 +141,8 @@ class Worker {
     }
     let started = 0;
     for (;;) {
-      const take: [operation: string] | null = this.#scheduler.next_take();
+      const leftMs = this.endsAt - performance.now();
+      const take: [operation: string] | null = this.#scheduler.next_take(leftMs);
       if (!take || this.signal?.aborted) return started;
       const asked = new Stopwatch();
       const reserved = await database.query(sql.calls.reserve, take);
@@ -129,12 +152,26 @@ class Worker {
     }
   }
 
+  /** Whether calls were due at the last round. It complains of any that `withinMs` can never fit. */
+  hasLeftAny(withinMs: number): boolean {
+    const operations = this.#scheduler.operations_due();
+    for (const name of operations) {
+      const longestMs = this.store.rules.longest_try_ms(name);
+      const why = `a send can take ${longestMs} ms, which never fits in ${withinMs} ms`;
+      const advice = "lower its policy's deadline, or raise within";
+      if (longestMs >= withinMs)
+        this.store.report(`\`${name}\` is not being sent`, `${why}; ${advice}`);
+    }
+    return operations.length > 0;
+  }
+
   /** It always lets the event loop run, or a backlog on SQLite would keep requests out. */
   async rest(): Promise<void> {
     let timer: ReturnType<typeof after> | undefined;
     await new Promise<void>((resolve: () => void) => {
       this.#endRest = resolve;
-      timer = after(this.#needsRound ? 0 : this.#scheduler.rest_ms(), resolve);
+      if (this.#needsRound) resolve();
+      else timer = after(this.#scheduler.rest_ms(), resolve);
     });
     clearTimeout(timer);
     if (this.store.database.isSynchronous) await sleep(0);
@@ -156,11 +193,17 @@ class Worker {
   }
 
   #start(operation: string, row: Row, asked: Stopwatch): void {
-    const { store, signal } = this;
+    const { store, endsAt } = this;
     const { id, stored, payload, now } = callIn(row);
     const reading = store.clock.note(now, asked);
-    const driver = Object.assign(new Driver(store, id), { payload, reading });
-    driver.caller = { until: 0, signal };
+    const driver = Object.assign(new Driver(store, id), {
+      payload,
+      reading,
+      endsAt,
+      group: this.#group,
+    });
+    const leavesAt = endsAt - store.rules.longest_try_ms(operation);
+    driver.caller = { until: 0, signal: this.signal, leavesAt };
     const running: Promise<void> = awaitEach(driver.run({ work: stored }))
       .catch((error: unknown) => store.report(`${nameOf(id)} was set aside`, error))
       .then(() => {

@@ -3,15 +3,30 @@
 import { databaseError, LedgerError } from "../errors.js";
 import { type Bounds, type Statements, wasm } from "../rules.js";
 import { within } from "../timers.js";
-import { type Queries, type Row, ruined, type Session, sqlstateOf } from "./database.js";
-import { type Answer, type Connection, connect, destroy, hasCommitted, type Pool } from "./pool.js";
+import {
+  type Queries,
+  type Row,
+  ruined,
+  type Session,
+  type Steps,
+  sqlstateOf,
+} from "./database.js";
+import {
+  type Answer,
+  type Connection,
+  connect,
+  destroy,
+  hasCommitted,
+  ignore,
+  type Pool,
+} from "./pool.js";
 import { PostgresTx } from "./postgres-tx.js";
 
 const BIGINT = 20;
 const UNKNOWN_OR_DUPLICATE_STATEMENT: string[] = ["26000", "42P05"];
 
 /** A statement that reads a transaction's mark fails with one of these, if the mark is gone. */
-export const MARK_IS_GONE: string[] = ["22P02", "42704", "34000"];
+const MARK_IS_GONE: string[] = ["22P02", "42704", "34000"];
 const IN_FAILED_TRANSACTION = "25P02";
 
 /** What a connection is borrowed from. */
@@ -19,6 +34,8 @@ export interface Lender {
   readonly handle: Pool;
   readonly sql: Statements;
   readonly bounds: Bounds;
+  /** One of the ledger's statements, as this database must be given it. */
+  qualified(sql: string): string;
   /** What to give pg for one of the ledger's statements. */
   configOf(sql: string, values?: readonly unknown[]): object;
 }
@@ -88,11 +105,11 @@ export class Borrowed implements Session {
     else await this.#beginning;
   }
 
-  lend(): unknown {
+  *lend<Result>(work: (tx: unknown) => Steps<Result>): Steps<Result> {
     const watch = (running: unknown): unknown =>
       this.#watch(running, this.lender.bounds.silence_ms);
-    this.#lent ??= new PostgresTx(this.#connection, wasm(), watch);
-    return this.#lent.tx;
+    this.#lent = new PostgresTx(this.#connection, wasm(), watch);
+    return yield* work(this.#lent.tx);
   }
 
   async query(sql: string, values?: readonly unknown[]): Promise<Row[]> {
@@ -118,9 +135,7 @@ export class Borrowed implements Session {
       const [, answer] = await Promise.all([written, this.script(commit)]);
       if (!hasCommitted(answer)) throw ruined();
     } catch (error) {
-      throw [...MARK_IS_GONE, IN_FAILED_TRANSACTION].includes(sqlstateOf(error))
-        ? ruined(error)
-        : error;
+      unlessRuined(error);
     }
     this.#hasCommitted = true;
   }
@@ -168,6 +183,16 @@ export class Borrowed implements Session {
   }
 }
 
+export function provesNoTransaction(error: unknown): boolean {
+  return MARK_IS_GONE.includes(sqlstateOf(error));
+}
+
+/** Throws a commit's error, as the handler's fault if it was that. */
+export function unlessRuined(error: unknown): never {
+  const isRuined = provesNoTransaction(error) || sqlstateOf(error) === IN_FAILED_TRANSACTION;
+  throw isRuined ? ruined(error) : error;
+}
+
 /** Such a statement may still commit, as when its connection is lost. */
 export function unanswered(limitMs: number): Error {
   return new Error(`a statement got no answer within ${Math.round(limitMs)} ms`);
@@ -185,5 +210,3 @@ function rethrow(error: unknown): never {
   const isPooler = UNKNOWN_OR_DUPLICATE_STATEMENT.includes(Object(error).code);
   throw databaseError(error, isPooler ? "; behind a transaction pooler, set prepare: false" : "");
 }
-
-function ignore(): void {}

@@ -4,6 +4,7 @@
 // SQLite runs them all without yielding to other requests, which share its one connection.
 
 import { LedgerError } from "../errors.js";
+import type { Loan } from "./loan.js";
 
 /** Each failed try means that another writer got through, so only a crowd can use these up. */
 export const MAX_TRIES = 256;
@@ -15,16 +16,23 @@ export function* step<Value>(pending: Value | PromiseLike<Value>): Steps<Value> 
   return (yield pending) as Value;
 }
 
+/** The setting `transaction`. */
+export type Transact = (work: (tx: unknown) => unknown) => unknown;
+
 /** Each method fails with a `LedgerError`. */
 export interface Queries {
   /** Whether it is a transaction of the user's, which may be over or never have begun. */
   readonly isUnproven?: boolean;
+  /** Set if it is a handler's or a hook's. */
+  readonly loan?: Loan | undefined;
   query(sql: string, values?: readonly unknown[]): Row[] | Promise<Row[]>;
 }
 
 export interface Session extends Queries {
   /** Gives the user's code its `tx`, which works until the commit or the rollback starts. */
-  lend(): unknown;
+  lend<Result>(work: (tx: unknown) => Steps<Result>): Steps<Result>;
+  /** Whether a column of bytes comes back as text. */
+  readonly lacksBytes?: boolean;
   script(sql: string): unknown;
   /** Commits, unless `last` fails. If the user's code has ruled that out, it is `handler_failed`. */
   commit(...last: [] | Parameters<Queries["query"]>): unknown;
@@ -44,6 +52,10 @@ export interface Database extends Queries {
   namespaceOf(table: string): string | undefined;
   /** Runs steps in a transaction of its own, which is rolled back unless they commit it. */
   transaction<Result>(begin: string, steps: (session: Session) => Steps<Result>): Promise<Result>;
+  /** Whether `lending` uses an ORM's transaction. */
+  readonly hasOrm: boolean;
+  /** As `transaction`, for steps that run the user's code. */
+  lending<Result>(steps: (session: Session) => Steps<Result>): Promise<Result>;
   /** Runs steps in the user's transaction. */
   join<Result>(tx: unknown, steps: (on: Queries) => Steps<Result>): Result | Promise<Result>;
 }
@@ -80,6 +92,11 @@ export function sqlstateOf(error: unknown): string {
 export function ruined(cause?: unknown): LedgerError {
   const what = "the transaction on tx was ended, or was used after one of its statements failed";
   return new LedgerError("handler_failed", what, { cause });
+}
+
+export function unknownOrm(): LedgerError {
+  const orms = "Drizzle, or on Postgres Prisma, Kysely, Knex or TypeORM";
+  return new LedgerError("misconfigured", `transaction: expected it to give one from ${orms}`);
 }
 
 export function notSynchronous(what: string): LedgerError {

@@ -22,7 +22,11 @@ export async function migrate({ database, sql, rules }: Store): Promise<void> {
 
 function* apply(database: Database, session: Session, schema: Schema): Steps<void> {
   const namespace = database.namespaceOf(schema.versions);
-  if (namespace) yield session.query(wasm().connection_statements().enter_namespace, [namespace]);
+  if (namespace) {
+    const { enter_namespace, create_namespace } = wasm().connection_statements();
+    yield session.query(enter_namespace, [namespace]);
+    yield session.script(create_namespace);
+  }
   yield session.script(schema.create_versions);
   let version = versionIn(yield* step(session.query(schema.read_version)), schema);
   for (const migration of schema.migrations.slice(version)) {
@@ -41,12 +45,6 @@ function versionIn([row]: Row[], { migrations }: Schema): number {
 function explain(error: LedgerError): never {
   const { cause } = error;
   if (Object(cause).code !== INSUFFICIENT_PRIVILEGE) throw error;
-  throw new LedgerError(
-    "cannot_migrate",
-    "the ledger cannot set up its tables; run schemaSql() as their owner, and grant this role " +
-      "SELECT on indoubt_schema, indoubt_calls_schema and indoubt_database, and SELECT, INSERT, " +
-      "UPDATE and DELETE on indoubt_operations, indoubt_calls, indoubt_references, " +
-      `indoubt_reports and indoubt_pauses: ${Object(cause).message}`,
-    { cause },
-  );
+  const why = `${failure("cannot_migrate").message}: ${Object(cause).message}`;
+  throw new LedgerError("cannot_migrate", why, { cause });
 }

@@ -30,6 +30,12 @@ export class Nesting {
     return rewritten.sql;
   }
 
+  /** Whether `sql` begins or ends a transaction. */
+  wouldChange(sql: string): boolean {
+    const rewritten = this.rules.rewrite_sql(undefined, sql, this.dialect === "sqlite", false);
+    return typeof (rewritten.sql ?? rewritten.refusal) === "string";
+  }
+
   abandon(): void {
     this.#state = this.rules.abandon_nesting(this.#state);
   }

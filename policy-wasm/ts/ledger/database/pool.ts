@@ -4,6 +4,8 @@ import type { Row } from "./database.js";
 
 export interface Pool extends Pick<Connection, "query"> {
   readonly options?: { max?: number };
+  on(event: "acquire", listener: (connection: Connection) => void): void;
+  listeners(event: "acquire"): unknown[];
   connect(callback: (error: unknown, connection: Connection) => void): void;
 }
 
@@ -40,6 +42,21 @@ export function connect(pool: Pool, onError: () => void): Promise<Connection> {
     }),
   );
 }
+
+/**
+ * Drizzle and Kysely hold a connection with no listener for its errors, so the process would end when
+ * Postgres closes a handler's silent transaction. Their next statement fails, as it should.
+ */
+export function outliveLostConnections(pool: Pool): void {
+  if (!pool.listeners("acquire").includes(ignoreErrors)) pool.on("acquire", ignoreErrors);
+}
+
+function ignoreErrors(connection: Connection): void {
+  connection.off("error", ignore);
+  connection.on("error", ignore);
+}
+
+export function ignore(): void {}
 
 /** By itself, pg would wait for a silent server to say goodbye. */
 export function destroy(connection: Connection): void {

@@ -1,5 +1,6 @@
 // The `tx` that a user's code gets on Postgres: a pool's client, for one transaction only.
 
+import { Loan } from "./loan.js";
 import { endedError, Nesting, type NestingRules } from "./nesting.js";
 import type { Connection } from "./pool.js";
 
@@ -18,18 +19,11 @@ interface Client {
   query(query: unknown, values?: unknown, callback?: Callback): unknown;
 }
 
-const lent: WeakSet<object> = new WeakSet();
-
-/** Whether this is a `tx` of ours, which cannot run a statement outside its transaction. */
-export function isLent(tx: unknown): boolean {
-  return lent.has(Object(tx));
-}
-
 export class PostgresTx {
   readonly tx: object;
   readonly #client: Client;
   readonly #nesting: Nesting;
-  #hasEnded = false;
+  readonly #loan: Loan;
   #unanswered = 0;
 
   /** `watch` is given each statement that the user's code runs, and can fail it. */
@@ -51,12 +45,12 @@ export class PostgresTx {
       get: (target: object, name: string | symbol): unknown =>
         Reflect.get(Object.hasOwn(own, name) ? own : target, name),
     });
-    lent.add(this.tx);
+    this.#loan = new Loan(this.tx);
   }
 
   /** Stops `tx` from working. Gives the reason why the transaction must not commit, if there is one. */
   end(): string | undefined {
-    this.#hasEnded = true;
+    this.#loan.end();
     return this.#nesting.refusal;
   }
 
@@ -105,7 +99,7 @@ export class PostgresTx {
   }
 
   #rewrite({ text }: Query): string | undefined {
-    if (this.#hasEnded) throw endedError();
+    if (this.#loan.hasEnded) throw endedError();
     return this.#nesting.rewrite(typeof text === "string" ? text : "", this.#unanswered > 0);
   }
 }

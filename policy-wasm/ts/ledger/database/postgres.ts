@@ -3,7 +3,7 @@
 import type { DatabaseClock } from "../clock.js";
 import { type Bounds, failure, type Statements, wasm } from "../rules.js";
 import { within } from "../timers.js";
-import { Borrowed, type Lender, MARK_IS_GONE, rowsOf, unanswered } from "./borrowed.js";
+import { Borrowed, type Lender, provesNoTransaction, rowsOf, unanswered } from "./borrowed.js";
 import {
   awaitEach,
   type Database,
@@ -13,10 +13,13 @@ import {
   type Row,
   type Session,
   type Steps,
-  sqlstateOf,
+  type Transact,
 } from "./database.js";
-import { type Connection, isPool, type Pool } from "./pool.js";
-import { isLent } from "./postgres-tx.js";
+import { Loan } from "./loan.js";
+import { endedError } from "./nesting.js";
+import { inOrmTransaction, queryThrough } from "./orm-session.js";
+import { adapterOf, type RunStatement } from "./orms.js";
+import { type Connection, isPool, outliveLostConnections, type Pool } from "./pool.js";
 import { Share } from "./share.js";
 
 /** A pooler can share a connection between processes, and each numbers its statements in its own order. */
@@ -30,7 +33,6 @@ export class Postgres implements Database, Lender {
   #namespaces: [served: string | undefined, calls: string | undefined] = [undefined, undefined];
   readonly #qualified: Map<string, string> = new Map();
   readonly #share: Share;
-  readonly #begin: string;
 
   constructor(
     readonly handle: Pool,
@@ -38,16 +40,20 @@ export class Postgres implements Database, Lender {
     readonly bounds: Bounds,
     private readonly clock: DatabaseClock,
     private readonly prepare: boolean,
+    private readonly transact: Transact | undefined,
   ) {
+    if (transact) outliveLostConnections(handle);
     this.#share = Share.of(handle);
-    this.#begin = wasm().limit_silence(sql.begin, bounds.silence_ms);
+  }
+
+  get hasOrm(): boolean {
+    return !!this.transact;
   }
 
   /** Finds the ledger's tables. Call it before anything else. */
-  async locate(): Promise<this> {
-    const [[served, calls, isSerializable]] = (await this.query(
-      wasm().connection_statements().locate,
-    )) as [Row];
+  async locate(schema: string | undefined): Promise<this> {
+    const { locate } = wasm().connection_statements();
+    const [[served, calls, isSerializable]] = (await this.query(locate, [schema ?? null])) as [Row];
     this.#namespaces = [served as string, calls as string];
     this.isSerializable = isSerializable === 1;
     return this;
@@ -86,7 +92,9 @@ export class Postgres implements Database, Lender {
       borrowed = await Borrowed.from(this, isMigration ? Infinity : this.bounds.statement_ms);
       // A handler can outlast its connection, and may never return.
       borrowed.onGiveBack = giveBackShare;
-      await borrowed.begin(isMigration ? begin : this.#begin);
+      await borrowed.begin(
+        isMigration ? begin : wasm().limit_silence(begin, this.bounds.silence_ms),
+      );
       return await awaitEach(steps(borrowed));
     } finally {
       await borrowed?.rollBack();
@@ -95,26 +103,48 @@ export class Postgres implements Database, Lender {
     }
   }
 
-  async join<Result>(tx: unknown, steps: (on: Queries) => Steps<Result>): Promise<Result> {
-    if (isPool(tx) || !("query" in Object(tx))) {
-      throw new TypeError("tx: expected the pg client that your transaction is open on");
-    }
-    const { statement_ms } = this.bounds;
-    const query: Queries["query"] = (sql: string, values?: readonly unknown[]) => {
-      const running = (tx as Connection).query(this.configOf(sql, values));
-      return rowsOf(within(statement_ms, running, () => unanswered(statement_ms))).catch(
-        (error: unknown) => {
-          throw MARK_IS_GONE.includes(sqlstateOf(error)) ? failure("no_transaction") : error;
-        },
-      );
-    };
-    return awaitEach(steps({ query, isUnproven: !isLent(tx) }));
+  async lending<Result>(steps: (session: Session) => Steps<Result>): Promise<Result> {
+    if (!this.transact) return this.transaction(this.sql.begin, steps);
+    // The ORM most likely takes its connection from the same pool.
+    const giveBackShare = await this.#share.take(this.bounds.connection_ms);
+    return inOrmTransaction(this, this.transact, steps).finally(giveBackShare);
   }
 
-  configOf(given: string, values: readonly unknown[] = []): object {
+  async join<Result>(tx: unknown, steps: (on: Queries) => Steps<Result>): Promise<Result> {
+    const run = this.#runnerIn(tx);
+    const loan = Loan.of(tx);
+    async function query(sql: string, values?: readonly unknown[]): Promise<Row[]> {
+      if (loan?.hasEnded) throw endedError();
+      return Promise.resolve(run(sql, values)).catch((error: unknown) => {
+        throw provesNoTransaction(error) ? failure("no_transaction") : error;
+      });
+    }
+    return awaitEach(steps({ query, isUnproven: !loan, loan }));
+  }
+
+  #runnerIn(tx: unknown): Queries["query"] {
+    const run = adapterOf(tx)?.run ?? (typeof tx === "function" && (tx as RunStatement));
+    if (run) return queryThrough.bind(undefined, run, this);
+    if (isPool(tx) || typeof Object(tx).query !== "function") {
+      const orms = "Drizzle, Prisma, Kysely, Knex or TypeORM";
+      throw new TypeError(`tx: expected a transaction from ${orms}, or the pg client that has one`);
+    }
+    const { statement_ms } = this.bounds;
+    return (sql: string, values?: readonly unknown[]) => {
+      const running = (tx as Connection).query(this.configOf(sql, values));
+      return rowsOf(within(statement_ms, running, () => unanswered(statement_ms)));
+    };
+  }
+
+  qualified(given: string): string {
     const sql = this.clock.retime(given);
     const text = this.#qualified.get(sql) ?? wasm().qualify(sql, ...this.#namespaces);
     this.#qualified.set(sql, text);
+    return text;
+  }
+
+  configOf(sql: string, values: readonly unknown[] = []): object {
+    const text = this.qualified(sql);
     return { text, values, name: this.prepare ? nameOf(text) : undefined, rowMode: "array" };
   }
 }

@@ -1,5 +1,6 @@
 // The part of a pool that hooks and handlers may hold. Every ledger on that pool has the same one.
 
+import { sharedByCopies } from "../../runtime.js";
 import { databaseError } from "../errors.js";
 import { wasm } from "../rules.js";
 import { within } from "../timers.js";
@@ -7,14 +8,13 @@ import type { Pool } from "./pool.js";
 
 const DEFAULT_POOL_SIZE = 10;
 
-const shares: WeakMap<Pool, Share> = new WeakMap();
-
 export class Share {
   readonly #waiting: Set<() => void> = new Set();
 
   private constructor(private free: number) {}
 
   static of(pool: Pool): Share {
+    const shares = sharedByCopies("shares", () => new WeakMap<Pool, Share>());
     const size = Math.min(pool.options?.max ?? DEFAULT_POOL_SIZE, 2 ** 31);
     const share = shares.get(pool) ?? new Share(wasm().max_transactions(size));
     shares.set(pool, share);

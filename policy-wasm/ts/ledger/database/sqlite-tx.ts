@@ -3,6 +3,7 @@
 // Those transactions are synchronous, so whatever runs during one belongs to it. One `tx` therefore
 // serves them all, and a statement that was prepared in one can be kept for the next.
 
+import { sharedByCopies } from "../../runtime.js";
 import { endedError, Nesting, type NestingRules } from "./nesting.js";
 
 export interface Handle {
@@ -28,8 +29,6 @@ export function isInTransaction(handle: Handle): boolean {
   return Boolean(handle.inTransaction ?? handle.isTransaction);
 }
 
-const lenders: WeakMap<Handle, SqliteTx> = new WeakMap();
-
 export class SqliteTx {
   readonly tx: Handle;
   readonly #handle: Handle;
@@ -39,6 +38,7 @@ export class SqliteTx {
 
   /** Ledgers on one database share it, so that a handler of one can enqueue on another. */
   static of(handle: Handle, rules: NestingRules): SqliteTx {
+    const lenders = sharedByCopies("lenders", () => new WeakMap<Handle, SqliteTx>());
     const lender = lenders.get(handle) ?? new SqliteTx(handle, rules);
     lenders.set(handle, lender);
     return lender;

@@ -12,8 +12,11 @@ import {
   ruined,
   type Session,
   type Steps,
+  type Transact,
+  unknownOrm,
 } from "./database.js";
 import { endedError } from "./nesting.js";
+import { onSqlite, sqliteUnder } from "./orms.js";
 import { type Handle, isInTransaction, SqliteTx, type Statement } from "./sqlite-tx.js";
 
 const SQLITE_BUSY = 5;
@@ -33,10 +36,7 @@ export class Sqlite implements Database {
   #endLoan: (() => string | undefined) | undefined;
 
   readonly #session: Session = {
-    lend: (): unknown => {
-      this.#endLoan ??= this.#lender.lend();
-      return this.#lender.tx;
-    },
+    lend: <Result>(work: (tx: unknown) => Steps<Result>) => this.#lend(work),
     query: (sql: string, values?: readonly unknown[]) => this.#rows(sql, values),
     script: (sql: string) => this.#script(sql),
     commit: (...last: [] | Parameters<Queries["query"]>): void => {
@@ -52,8 +52,13 @@ export class Sqlite implements Database {
     private readonly sql: Statements,
     private readonly waitMs: number,
     private readonly clock: DatabaseClock,
+    private readonly transact: Transact | undefined,
   ) {
     this.#lender = SqliteTx.of(handle, wasm());
+  }
+
+  get hasOrm(): boolean {
+    return !!this.transact;
   }
 
   namespaceOf(): undefined {}
@@ -78,13 +83,31 @@ export class Sqlite implements Database {
     return this.#whenFree(() => this.#script(begin), run);
   }
 
-  join<Result>(tx: unknown, steps: (on: Queries) => Steps<Result>): Result {
+  lending<Result>(steps: (session: Session) => Steps<Result>): Promise<Result> {
+    return this.transaction(this.sql.begin, steps);
+  }
+
+  join<Result>(given: unknown, steps: (on: Queries) => Steps<Result>): Result {
+    const tx = sqliteUnder(given);
     if (tx === this.#lender.tx && !this.#lender.isLent) throw endedError();
     if (tx !== this.#lender.tx && tx !== this.handle) {
-      throw new TypeError("tx: expected the ledger's own database");
+      throw new TypeError("tx: expected the ledger's own database, or Drizzle's transaction on it");
     }
     if (!this.#isInTransaction()) throw failure("no_transaction");
     return runAtOnce(steps(this.#session));
+  }
+
+  /** An ORM's transaction is a savepoint in the ledger's. */
+  *#lend<Result>(work: (tx: unknown) => Steps<Result>): Steps<Result> {
+    this.#endLoan = this.#lender.lend();
+    if (!this.transact) return yield* work(this.#lender.tx);
+    const results: Result[] = [];
+    this.transact((tx: unknown): void => {
+      if (tx === this.handle || sqliteUnder(tx) !== this.handle) throw unknownOrm();
+      results.push(runAtOnce(work(onSqlite(tx, this.#lender.tx))));
+    });
+    if (results.length !== 1) throw notSynchronous("the setting `transaction`");
+    return results[0] as Result;
   }
 
   #takeBack(): string | undefined {

@@ -37,6 +37,13 @@ export interface EndpointOptions<Asked extends unknown[]> {
   keyHeader?: string | undefined;
 }
 
+/** For an endpoint whose handler gives a JSON value, which is what is stored. */
+export interface RespondOptions<Value, Asked extends unknown[], Answer = Response | PlainResponse>
+  extends EndpointOptions<Asked> {
+  /** Makes the response, after the commit and again for each retry. It can wait for a durable call. */
+  respond(value: NoInfer<Value>, ...asked: Asked): Answer | PromiseLike<Answer>;
+}
+
 /** The handler comes before `verify`, so TypeScript infers an event's type only from an annotation. */
 type UntypedEvent = ReturnType<typeof JSON.parse>;
 
@@ -61,6 +68,11 @@ export interface Endpoints<Tx> {
     handler: WebhookHandler<Event, Tx>,
     options: WebhookOptions<Event, In>,
   ): (request: In) => Promise<Response>;
+  /** As below, but `respond` answers. To refuse a request, the handler can still give a `Response`. */
+  endpoint<Value, In extends Request = Request, Rest extends unknown[] = []>(
+    handler: (request: In, served: Served<Tx>, ...rest: Rest) => InTransaction<Tx, Value>,
+    options: RespondOptions<Exclude<Awaited<Value>, Response>, [In, ...Rest]>,
+  ): (request: In, ...rest: Rest) => Promise<Response>;
   /** Runs `handler` at most once for each key. Arguments after the request are passed on. */
   endpoint<In extends Request = Request, Rest extends unknown[] = []>(
     handler: (
@@ -76,15 +88,21 @@ export interface Endpoints<Tx> {
   ): (request: In, ...rest: Rest) => Promise<Response>;
 }
 
-/** The part of Express's request that the ledger reads. */
-export interface ExpressRequest extends AsyncIterable<Uint8Array> {
+/** The part of Node's request that the ledger reads. */
+export interface NodeRequest extends AsyncIterable<Uint8Array> {
   method?: string | undefined;
-  originalUrl: string;
-  headersDistinct: Record<string, string[] | undefined>;
+  headers: Record<string, string | string[] | undefined>;
   readableDidRead: boolean;
+}
+
+/** What Express and Fastify add to it. */
+export interface ParsedRequest {
+  originalUrl: string;
   body?: unknown;
   rawBody?: unknown;
 }
+
+export interface ExpressRequest extends NodeRequest, ParsedRequest {}
 
 /** The part of Express's response that the ledger writes. */
 export interface ExpressResponse {
@@ -106,6 +124,14 @@ export interface ExpressEndpoints<Tx> {
     handler: WebhookHandler<Event, Tx>,
     options: WebhookOptions<Event, In>,
   ): Middleware<In, ExpressResponse>;
+  endpoint<Value, In extends ExpressRequest, Out extends ExpressResponse>(
+    handler: (request: In, response: Out, served: Served<Tx>) => InTransaction<Tx, Value>,
+    options: RespondOptions<
+      Exclude<Awaited<Value>, ExpressResponse | Response>,
+      [In, Out],
+      unknown
+    >,
+  ): Middleware<In, Out>;
   endpoint<In extends ExpressRequest, Out extends ExpressResponse>(
     handler: (request: In, response: Out, served: Served<Tx>) => unknown,
     options: EndpointOptions<[In, Out]>,
@@ -113,4 +139,38 @@ export interface ExpressEndpoints<Tx> {
   statusRoutes<In extends ExpressRequest, Out extends ExpressResponse>(
     options: RouteOptions<[In, Out]>,
   ): Middleware<In, Out>;
+}
+
+export interface FastifyRequest extends ParsedRequest {
+  raw: NodeRequest;
+}
+
+/** The part of Fastify's reply that the ledger uses. */
+export interface FastifyReply extends Pick<ExpressResponse, "statusCode" | "getHeaders"> {
+  header(name: string, value: unknown): unknown;
+  removeHeader(name: string): unknown;
+  serialize(payload: unknown): unknown;
+  send(...payload: never[]): unknown;
+}
+
+/** Give it to `register`, with the `prefix` that it is to answer under. */
+export type FastifyPlugin = (scope: unknown) => Promise<void>;
+
+export interface FastifyEndpoints<Tx> {
+  webhook<Event = UntypedEvent, In extends FastifyRequest = FastifyRequest>(
+    handler: WebhookHandler<Event, Tx>,
+    options: WebhookOptions<Event, In>,
+  ): FastifyPlugin;
+  endpoint<Value, In extends FastifyRequest, Out extends FastifyReply>(
+    handler: (request: In, reply: Out, served: Served<Tx>) => InTransaction<Tx, Value>,
+    options: RespondOptions<Exclude<Awaited<Value>, FastifyReply | Response>, [In, Out], unknown>,
+  ): (request: In, reply: Out) => Promise<void>;
+  /** Gives a route's handler. As in Fastify, `handler` returns its payload or sends it. */
+  endpoint<In extends FastifyRequest, Out extends FastifyReply>(
+    handler: (request: In, reply: Out, served: Served<Tx>) => unknown,
+    options: EndpointOptions<[In, Out]>,
+  ): (request: In, reply: Out) => Promise<void>;
+  statusRoutes<In extends FastifyRequest, Out extends FastifyReply>(
+    options: RouteOptions<[In, Out]>,
+  ): FastifyPlugin;
 }

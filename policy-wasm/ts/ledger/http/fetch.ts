@@ -1,14 +1,23 @@
 // Endpoints for frameworks whose handlers take a `Request` and give a `Response`.
 
+import { isError } from "../../content.js";
 import { readUpTo } from "../../http/body.js";
-import { refuseAsync, type Steps, step } from "../database/database.js";
+import { isResponse } from "../../outcome.js";
+import { type Steps, step } from "../database/database.js";
 import { check } from "../options.js";
-import { failure } from "../rules.js";
 import type { Store } from "../store.js";
 import type { EndpointOptions, Endpoints, RouteOptions, Served, WebhookOptions } from "./api.js";
-import { guard, type Handled, type Outgoing } from "./guard.js";
+import {
+  checkEndpoint,
+  guard,
+  type Handled,
+  headersOf,
+  type MayRespond,
+  type Outgoing,
+} from "./guard.js";
 import { alreadyRead, type Incoming, requestBody, tenantOf } from "./incoming.js";
-import { headOf, isPlain, notAResponse, plain } from "./plain.js";
+import { handledOf } from "./plain.js";
+import { responded, storedValue } from "./respond.js";
 import { route } from "./routes.js";
 import { type AnyHandler, webhook } from "./webhook.js";
 
@@ -24,16 +33,26 @@ export function fetchEndpoints(store: Store): Record<keyof Endpoints<unknown>, u
       return async (request: Request): Promise<Response> =>
         responseOf(await receive(fetchRequest(request)));
     },
-    endpoint(handler: Handler, options: EndpointOptions<Asked>) {
-      if (typeof handler !== "function") throw new TypeError("handler: expected a function");
-      check("endpoint", options);
-      refuseAsync(store.database, "a handler", handler);
+    endpoint(handler: Handler, options: MayRespond<Asked>) {
+      checkEndpoint(store, handler, options);
+      const { respond } = options;
       return async (...asked: Asked): Promise<Response> => {
         const [request, ...rest] = asked;
-        const run = (served: Served<unknown>): Steps<Handled> =>
-          handling(store, handler(request, served, ...rest));
-        const incoming = incomingOf(store, options, asked);
-        return responseOf(await guard(store, incoming, options.keyHeader, run));
+        function* run(served: Served<unknown>): Steps<Handled> {
+          const returned = yield* step(handler(request, served, ...rest));
+          const isValue = respond && !isResponse(returned);
+          return isValue ? storedValue(store, returned) : handledOf(store, returned);
+        }
+        const answer = await guard(
+          store,
+          incomingOf(store, options, asked),
+          options.keyHeader,
+          run,
+        );
+        if (!respond) return responseOf(answer);
+        const make = async (value: unknown): Promise<Handled> =>
+          handledOf(store, await respond(value, ...asked));
+        return responseOf(await responded(store, answer, make));
       };
     },
     statusRoutes(options: RouteOptions<Asked>) {
@@ -59,6 +78,7 @@ function incomingOf(store: Store, options: EndpointOptions<Asked>, asked: Asked)
     },
     tenant: () => tenantOf(options, ...asked),
     body: (maxBytes: number) => bodyOf(store, request, maxBytes),
+    isForFramework,
   };
 }
 
@@ -75,26 +95,15 @@ async function bodyOf({ bounds }: Store, request: Request, maxBytes: number): Pr
   return requestBody(reading, maxBytes);
 }
 
-function* handling({ bounds }: Store, returned: unknown): Steps<Handled> {
-  const response = yield* step(returned);
-  if (isPlain(response)) return plain(response);
-  if (!Object(response).headers?.get) throw notAResponse();
-  const { status, headers, body: chunks } = response as Response;
-  async function body(): Promise<Uint8Array> {
-    const bytes = await readUpTo(chunks as ReadableStream, bounds.max_result_bytes);
-    if (!bytes) throw failure({ result_too_large: bounds.max_result_bytes });
-    return bytes;
-  }
-  return { head: headOf(status, headers), body: chunks ? body : new Uint8Array() };
+/** Hono, Next.js, React Router and SvelteKit each answer with the status of an error of their own. */
+function isForFramework(error: unknown): boolean {
+  const { status, getResponse, digest } = Object(error);
+  const isTheirs = getResponse || !isError(error);
+  return (isTheirs && status >= 400) || /^NEXT_(HTTP_ERROR|NOT_FOUND)/.test(digest);
 }
 
-function responseOf({ head: { status, headers: given }, body, marks }: Outgoing): Response {
-  const headers = new Headers(given);
-  // A handler may be passing on another service's answer, which does not speak for this one.
-  headers.delete("idempotent-result");
-  for (const [name, value] of marks) headers.set(name, value);
-  return new Response(HAVE_NO_BODY.includes(status) ? null : (body as BodyInit), {
-    status,
-    headers,
-  });
+function responseOf(answer: Outgoing): Response {
+  const { status } = answer.head;
+  const body = HAVE_NO_BODY.includes(status) ? null : (answer.body as BodyInit);
+  return new Response(body, { status, headers: headersOf(answer) });
 }

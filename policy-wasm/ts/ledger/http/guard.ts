@@ -4,12 +4,20 @@
 // would be rolled back.
 
 import { latest, type Reading, Stopwatch } from "../clock.js";
-import { awaitEach, type Row, type Session, type Steps, step } from "../database/database.js";
+import {
+  awaitEach,
+  type Row,
+  refuseAsync,
+  type Session,
+  type Steps,
+  step,
+} from "../database/database.js";
 import { hasCode, LedgerError } from "../errors.js";
+import { check } from "../options.js";
 import { type Answer, failure, type Head, type Id, wasm } from "../rules.js";
 import type { Store } from "../store.js";
 import { sleep } from "../timers.js";
-import type { Served } from "./api.js";
+import type { EndpointOptions, RespondOptions, Served } from "./api.js";
 import { answerTo, type Incoming, intentOf } from "./incoming.js";
 
 const POLL_MS = 15;
@@ -36,6 +44,15 @@ export interface Outgoing extends Answer {
 /** What is left to do once the transaction is over. */
 type Afterwards = () => Outgoing | Promise<Outgoing>;
 
+export type MayRespond<Asked extends unknown[]> = EndpointOptions<Asked> &
+  Partial<Pick<RespondOptions<unknown, Asked, unknown>, "respond">>;
+
+export function checkEndpoint({ database }: Store, handler: unknown, options: object): void {
+  if (typeof handler !== "function") throw new TypeError("handler: expected a function");
+  check("endpoint", options);
+  refuseAsync(database, "a handler", handler);
+}
+
 export async function guard(
   store: Store,
   incoming: Incoming,
@@ -44,10 +61,8 @@ export async function guard(
 ): Promise<Outgoing> {
   try {
     const tenant = await incoming.tenant();
-    if (SAFE_METHODS.includes(incoming.method)) {
-      const served = servedOf(store.database.handle, [tenant, "", ""], new Uint8Array());
-      return await own(await awaitEach(handler(served, () => {})));
-    }
+    if (SAFE_METHODS.includes(incoming.method))
+      return await own(await read(store, tenant, handler));
     const body = await incoming.body(store.bounds.max_request_bytes);
     const key_header = keyHeader?.toLowerCase() ?? store.bounds.key_header;
     const { method, path } = incoming;
@@ -63,8 +78,28 @@ export async function guard(
     const intent = intentOf(incoming, incoming.query, body);
     return await new Guarded(store, id, intent, body, handler).run(budgetMs ?? undefined);
   } catch (error) {
+    if (incoming.isForFramework(error)) throw error;
     return outgoing(answerTo(store, error));
   }
+}
+
+/** A request that changes nothing has no record. It needs a transaction only for an ORM's `tx`. */
+function read({ database }: Store, tenant: string, handler: Handler): Promise<Handled> {
+  const handle = (tx: unknown): Steps<Handled> =>
+    handler(servedOf(tx, [tenant, "", ""], new Uint8Array()), () => {});
+  if (!database.hasOrm) return awaitEach(handle(database.handle));
+  return database.lending(function* inOrm(session: Session): Steps<Handled> {
+    const handled = yield* session.lend(handle);
+    yield session.commit();
+    return handled;
+  });
+}
+
+/** A handler may be passing on another service's answer, which does not speak for this one. */
+export function headersOf({ head, marks }: Outgoing): Head["headers"] {
+  const isOurs = (name: string): boolean =>
+    name === "idempotent-result" || marks.some(([mark]: [string, string]) => mark === name);
+  return [...head.headers.filter(([name]: [string, string]) => !isOurs(name)), ...marks];
 }
 
 export function outgoing(answer: Answer): Outgoing {
@@ -102,14 +137,12 @@ export class Guarded {
 
   /** Waits a bounded time for the key. No connection is held between tries. */
   async run(budgetMs: number | undefined): Promise<Outgoing> {
-    const { database, sql, bounds } = this.store;
+    const { database, bounds } = this.store;
     for (;;) {
       // At that level, a read inside the transaction would conflict with other keys' requests.
       const replay = database.isSerializable && (await this.#replay());
       if (replay) return replay;
-      const afterwards = await database.transaction(sql.begin, (session: Session) =>
-        this.#admit(session, budgetMs),
-      );
+      const afterwards = await database.lending((it: Session) => this.#admit(it, budgetMs));
       if (afterwards) return afterwards();
       if (this.#arrived.elapsedMs >= bounds.wait_ms) throw failure("duplicate_running");
       await sleep(POLL_MS);
@@ -131,6 +164,7 @@ export class Guarded {
     const [row] = (yield* step(session.query(lock, this.id))) as [Row];
     const found = row[REVISION] === null ? undefined : row;
     if (found ? finishing.has(this.id.join("\n")) : !row[IS_LOCKED]) return undefined;
+    if (found && session.lacksBytes) return () => this.#answerFromRecord();
     const leftMs = budgetMs && Math.max(0, budgetMs - this.#arrived.elapsedMs);
     const answer: Answer | null = rules.admit(found, this.intent, leftMs);
     if (answer) return () => outgoing(answer);
@@ -145,8 +179,8 @@ export class Guarded {
   /** A handler that lets the ledger's own rejection through has answered with it. */
   *#handle(session: Session): Steps<Handled> {
     try {
-      return yield* this.handler(servedOf(session.lend(), this.id, this.body), () =>
-        session.abandon(),
+      return yield* session.lend((tx: unknown) =>
+        this.handler(servedOf(tx, this.id, this.body), () => session.abandon()),
       );
     } catch (error) {
       if (!hasCode(error, "invalid", "key_reused")) throw error;
@@ -204,7 +238,7 @@ export class Guarded {
     this.store.report("a request's commit failed, or got no answer", cause);
     const since = new Stopwatch();
     const isOver = (): Promise<unknown> =>
-      database.transaction(sql.begin, tryLock).catch(() => true);
+      database.transaction(sql.begin_own, tryLock).catch(() => true);
     while (since.elapsedMs < bounds.wait_ms && !(await isOver())) await sleep(POLL_MS);
     return this.#answerFromRecord();
   }

@@ -1,45 +1,66 @@
 // Keeps what an Express handler writes away from the socket, until its transaction has committed.
 
-import type { Head } from "../rules.js";
+import { failure } from "../rules.js";
 import type { ExpressResponse } from "./api.js";
-import type { Handled, Outgoing } from "./guard.js";
+import { type Handled, headersOf, type Outgoing } from "./guard.js";
+import { type HeaderValues, listed } from "./node.js";
 
 declare const Buffer: {
   from(text: string, encoding?: unknown): Uint8Array;
   concat(chunks: Uint8Array[]): Uint8Array;
 };
 
-type HeaderValues = ReturnType<ExpressResponse["getHeaders"]>;
+type Listener = () => void;
+
+interface Emitter {
+  rawListeners(event: string): Listener[];
+  removeListener(event: string, listener: Listener): unknown;
+}
 
 export class HeldResponse {
-  handled: Handled | undefined;
-  readonly ended: Promise<Handled>;
+  readonly ended: Promise<void>;
   readonly #response: ExpressResponse;
   /** What earlier middleware had set, which belongs on any answer. */
   readonly #before: HeaderValues;
   readonly #chunks: Uint8Array[] = [];
-  #onEnd: ((handled: Handled) => void) | undefined;
+  #length = 0;
+  #handled: Handled | undefined;
+  #onEnd: (() => void) | undefined;
   #replaced: object = {};
 
-  constructor(response: ExpressResponse) {
+  constructor(
+    response: ExpressResponse,
+    private readonly maxBytes: number,
+  ) {
     this.#response = response;
     this.#before = response.getHeaders();
-    this.ended = new Promise((resolve: (handled: Handled) => void) => {
+    this.ended = new Promise((resolve: () => void) => {
       this.#onEnd = resolve;
     });
+  }
+
+  get hasEnded(): boolean {
+    return !!this.#handled;
+  }
+
+  handled(): Handled {
+    if (this.#length > this.maxBytes) throw failure({ result_too_large: this.maxBytes });
+    return this.#handled as Handled;
   }
 
   hold(): void {
     const response = this.#response;
     const { write, end, writeHead, flushHeaders } = Object(response);
     this.#replaced = { write, end, writeHead, flushHeaders };
+    const finish = finisher(response as unknown as Emitter);
     Object.assign(response, {
       write: (...given: unknown[]): boolean => this.#take(given),
       end: (...given: unknown[]): ExpressResponse => {
         this.#take(given);
         const head = { status: response.statusCode, headers: listed(response.getHeaders()) };
-        this.handled ??= { head, body: Buffer.concat(this.#chunks) };
-        this.#onEnd?.(this.handled);
+        this.#handled ??= { head, body: Buffer.concat(this.#chunks) };
+        this.#onEnd?.();
+        queueMicrotask(finish);
         return response;
       },
       writeHead: (status: number, ...rest: unknown[]): ExpressResponse => {
@@ -59,22 +80,23 @@ export class HeldResponse {
     return response;
   }
 
-  send({ head, body, marks }: Outgoing): void {
+  send(answer: Outgoing): void {
     const response = this.letGo();
-    // A handler may be passing on another service's answer, which does not speak for this one.
-    const headers = head.headers.filter(([name]: [string, string]) => name !== "idempotent-result");
+    const headers = headersOf(answer);
     for (const [name] of headers) response.removeHeader(name);
     for (const [name, value] of headers) response.appendHeader(name, value);
-    for (const [name, value] of marks) response.setHeader(name, value);
-    response.statusCode = head.status;
-    response.end(body);
+    response.statusCode = answer.head.status;
+    response.end(answer.body);
     // A handler that is still running must not throw for writing to a response that has gone.
     Object.assign(response, { setHeader: () => response });
   }
 
   #take([chunk, ...rest]: unknown[]): true {
-    if (chunk instanceof Uint8Array) this.#chunks.push(Uint8Array.from(chunk));
-    else if (typeof chunk === "string") this.#chunks.push(Buffer.from(chunk, rest[0]));
+    const bytes = typeof chunk === "string" ? Buffer.from(chunk, rest[0]) : chunk;
+    if (bytes instanceof Uint8Array) {
+      this.#length += bytes.length;
+      if (this.#length <= this.maxBytes) this.#chunks.push(Uint8Array.from(bytes));
+    }
     const done = [chunk, ...rest].find((it: unknown) => typeof it === "function");
     if (done) queueMicrotask(done as () => void);
     return true;
@@ -91,8 +113,20 @@ export class HeldResponse {
   }
 }
 
-function listed(headers: HeaderValues): Head["headers"] {
-  return Object.entries(headers).flatMap(([name, values]: [string, HeaderValues[string]]) =>
-    [values ?? []].flat().map((value: string | number): [string, string] => [name, String(value)]),
-  );
+/**
+ * `pipeline` waits for the response to finish, which waits for the commit, which waits for the handler.
+ * So what starts to listen from now on is told of the end by the function that this gives.
+ */
+function finisher(response: Emitter): () => void {
+  const events = ["finish", "close"];
+  const earlier = new Set(events.flatMap((event: string) => response.rawListeners(event)));
+  return (): void => {
+    for (const event of events) {
+      for (const listener of response.rawListeners(event)) {
+        if (earlier.has(listener)) continue;
+        response.removeListener(event, listener);
+        listener.call(response);
+      }
+    }
+  };
 }

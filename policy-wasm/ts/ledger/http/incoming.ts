@@ -14,6 +14,8 @@ export interface Incoming {
   header(name: string): string[];
   tenant(): Promise<string>;
   body(maxBytes: number): Promise<Uint8Array>;
+  /** Whether the framework should be left to answer an error from the user's code. */
+  isForFramework(error: unknown): boolean;
 }
 
 export async function tenantOf<Asked extends unknown[]>(

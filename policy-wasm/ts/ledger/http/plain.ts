@@ -1,9 +1,26 @@
-// A response that a handler gives as `{ status, headers, body }`.
+// A response that a handler gives: a `Response`, or `{ status, headers, body }`.
 
+import { type Chunks, readUpTo } from "../../http/body.js";
 import { LedgerError } from "../errors.js";
-import type { Head } from "../rules.js";
+import { failure, type Head } from "../rules.js";
+import type { Store } from "../store.js";
 import type { PlainResponse } from "./api.js";
 import type { Handled } from "./guard.js";
+
+export function handledOf(store: Store, response: unknown): Handled {
+  if (isPlain(response)) return plain(response);
+  if (!Object(response).headers?.get) throw notAResponse();
+  const { status, headers, body } = response as Response;
+  return { head: headOf(status, headers), body: body ? streamed(store, body) : new Uint8Array() };
+}
+
+export function streamed({ bounds }: Store, chunks: Chunks): Handled["body"] {
+  return async (): Promise<Uint8Array> => {
+    const bytes = await readUpTo(chunks, bounds.max_result_bytes);
+    if (!bytes) throw failure({ result_too_large: bounds.max_result_bytes });
+    return bytes;
+  };
+}
 
 export function isPlain(response: unknown): response is PlainResponse {
   return !!response && Object.getPrototypeOf(response) === Object.prototype;
@@ -29,7 +46,7 @@ export function headOf(status: number, headers: Headers): Head {
   return { status, headers: [...headers] };
 }
 
-export function notAResponse(): LedgerError {
+function notAResponse(): LedgerError {
   const kinds = "a Response, or { status, headers, body } with a status from 200 to 599";
   return new LedgerError("misconfigured", `a handler must return ${kinds}`);
 }

@@ -7,6 +7,7 @@ import { type Answer, failure, type Id } from "../rules.js";
 import type { Store } from "../store.js";
 import { type Outgoing, outgoing, REVISION } from "./guard.js";
 import { answerTo, type Incoming, intentOf } from "./incoming.js";
+import { holdsValue } from "./respond.js";
 
 const PATH: RegExp = /\/operations\/([^/]+)(\/result|\/cancel)?$/;
 const ROUTES: Record<string, string> = {
@@ -21,9 +22,10 @@ export async function route(store: Store, incoming: Incoming): Promise<Outgoing 
   const [, key, suffix = ""] = PATH.exec(incoming.path) ?? [];
   const name = ROUTES[incoming.method.replace("HEAD", "GET") + suffix];
   if (!key || !name) return undefined;
-  const answer = await answerOf(store, incoming, name, key).catch((error: unknown) =>
-    answerTo(store, error),
-  );
+  const answer = await answerOf(store, incoming, name, key).catch((error: unknown) => {
+    if (incoming.isForFramework(error)) throw error;
+    return answerTo(store, error);
+  });
   // A cached 404 or "running" would outlive the truth.
   answer.marks.push(["cache-control", "no-store"]);
   return outgoing(answer);
@@ -48,6 +50,10 @@ async function answerOf(
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const [row] = await database.query(sql.served.read, id);
     if (!row || row[REVISION] === null) throw failure("not_found");
+    // A lookup would call an order a success while `respond` calls it declined.
+    if (holdsValue(rules.route("result", row, false)[1])) {
+      throw new LedgerError("not_found", "its answer can change, so send it again under its key");
+    }
     const [changed, answer] = rules.route(act, row, intent);
     if (!changed || (await database.query(sql.served.replace, [...id, ...changed])).length > 0) {
       return answer;

@@ -1,0 +1,60 @@
+// A response whose body has been read, and can be read once more. Making a second `Response` would
+// cost a tenth of a whole request, mostly for a stream that few callers use.
+
+import { withBody } from "./body.js";
+
+interface Kept {
+  bytes: Uint8Array<ArrayBuffer>;
+  isUsed: boolean;
+  /** The ordinary response that stands behind it, once something has needed one. */
+  whole?: Response;
+}
+
+const KEPT: unique symbol = Symbol();
+
+type Buffered = Response & { [KEPT]: Kept };
+
+const prototypes: WeakMap<object, object> = new WeakMap();
+
+/** Only Node's own code never reads a response's body behind its methods' back. */
+export function buffered(head: Response, bytes: Uint8Array<ArrayBuffer>): Response {
+  const original: object = Object.getPrototypeOf(head);
+  const prototype = prototypes.get(original) ?? Object.create(original, members());
+  prototypes.set(original, prototype);
+  Object.defineProperty(head, KEPT, { value: { bytes, isUsed: false } });
+  return Object.setPrototypeOf(head, prototype);
+}
+
+function wholeOf(response: Buffered): Response {
+  const kept = response[KEPT];
+  kept.whole ??= withBody(response, kept.bytes);
+  if (kept.isUsed && !kept.whole.bodyUsed) kept.whole.arrayBuffer();
+  return kept.whole;
+}
+
+function members(): PropertyDescriptorMap {
+  const methods = {
+    get body(): Response["body"] {
+      return wholeOf(this as Buffered).body;
+    },
+    get bodyUsed(): boolean {
+      const { whole, isUsed } = (this as Buffered)[KEPT];
+      return whole?.bodyUsed ?? isUsed;
+    },
+    async text(this: Buffered): Promise<string> {
+      const kept = this[KEPT];
+      if (kept.whole || kept.isUsed) return wholeOf(this).text();
+      kept.isUsed = true;
+      return new TextDecoder().decode(kept.bytes);
+    },
+    async json(this: Buffered): Promise<unknown> {
+      return JSON.parse(await this.text());
+    },
+  };
+  for (const name of ["arrayBuffer", "blob", "bytes", "clone", "formData"] as const) {
+    Reflect.set(methods, name, function delegate(this: Buffered): unknown {
+      return wholeOf(this)[name]();
+    });
+  }
+  return Object.getOwnPropertyDescriptors(methods);
+}

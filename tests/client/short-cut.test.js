@@ -1,0 +1,114 @@
+// A call that succeeds at once never enters the engine. These give the same seeded calls to a client
+// that takes that short cut, and to one that a budget keeps on the full machine.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { createClient } from "indoubt";
+import { replay } from "indoubt/engine";
+import { dice } from "../browser/dice.js";
+import { never, serveWith } from "./support/setup.js";
+
+const POLICIES = [
+  {},
+  { destination: "read_only" },
+  { destination: "idempotent", retry_budget: { initial: 2, ratio: 0.4, max: 3 } },
+  { destination: "idempotency_key" },
+  { destination: "lookup", settle_time: "1s" },
+  { api: "stripe" },
+];
+const TIMING = {
+  deadline: "20s",
+  attempt_timeout: "2s",
+  backoff: { base: "100ms", jitter: "none" },
+};
+const later = (ms, value) => new Promise((resolve) => setTimeout(resolve, ms, value));
+const fail = (signal) => () => Promise.reject(new Error(signal));
+const WORK = [
+  () => 1,
+  ({ key }) => key && { id: 7 },
+  () => later(300, "slow"),
+  () => later(2500, "late"),
+  () => new Response(null, { status: 201 }),
+  () => new Response(null, { status: 429, headers: { "retry-after": "1" } }),
+  () => ({ ok: false }),
+  () => ({ errors: ["no"] }),
+  () => ({ object: "payment_intent", status: "processing" }),
+  fail("refused"),
+  fail("rejected"),
+  fail("connection_lost"),
+  never,
+];
+
+/** Makes calls that overlap, on a clock that only timers move. */
+async function play(t, seed, extra) {
+  let now = 0;
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  t.mock.method(performance, "now", () => now);
+  const { below } = dice(seed);
+  const events = [];
+  const client = createClient(
+    { ...POLICIES[seed % POLICIES.length], ...TIMING },
+    { classify: ({ message }) => message, onEvent: ({ key: _, ...event }) => events.push(event) },
+  );
+  const [calls, counters] = [[], []];
+  for (let tick = 0; tick < 260; tick++) {
+    if (tick < 30) {
+      const script = [below(2) ? below(3) : below(WORK.length), below(WORK.length)];
+      const stop = new AbortController();
+      if (below(6) === 0) setTimeout(() => stop.abort(), 100 * below(5));
+      const options = { ...extra, signal: stop.signal, key: below(3) ? undefined : `k${tick}` };
+      calls.push(client.run((it) => WORK[script[it.attempt - 1] ?? 0](it), options));
+    }
+    await new Promise(setImmediate);
+    if (below(8) === 0) counters.push(client.metrics());
+    now += 100;
+    t.mock.timers.tick(100);
+  }
+  const outcomes = (await Promise.all(calls)).map((outcome) => {
+    const { key: _, resume, trace, result: __, ...fields } = outcome.toJSON();
+    assert.equal(replay(trace).diverges_at_step, null);
+    const steps = trace.entries.map(({ conditions: _, ...step }) => step);
+    return { ...fields, steps, hasResult: "result" in outcome, hasToken: !!resume };
+  });
+  t.mock.reset();
+  return { outcomes, events, counters: [...counters, client.metrics()] };
+}
+
+test("the short cut and the full machine give the same outcomes, traces and counters", async (t) => {
+  const kinds = new Set();
+  for (let seed = 1; seed <= 36; seed++) {
+    const quick = await play(t, seed, {});
+    assert.deepEqual(quick, await play(t, seed, { budgetMs: 60_000 }), `seed ${seed}`);
+    for (const { kind, stopped_by } of quick.outcomes) kinds.add(kind).add(stopped_by);
+  }
+  for (const seen of ["succeeded", "failed", "indeterminate", "aborted", "retry_budget_spent"]) {
+    assert.ok(kinds.has(seen), seen);
+  }
+});
+
+test("a response that was read within the deadline behaves as the platform's does", async (t) => {
+  const client = createClient();
+  const url = await serveWith(t, (_, response) => response.writeHead(201).end('\uFEFF{"é": 1}'));
+  const READERS = {
+    text: (it) => it.text(),
+    json: (it) => it.json(),
+    arrayBuffer: (it) => it.arrayBuffer(),
+    blob: async (it) => (await it.blob()).size,
+    stream: (it) => new Response(it.body).text(),
+    clone: async (it) => [await it.clone().text(), await it.json()],
+  };
+  for (const [name, read] of Object.entries(READERS)) {
+    const describe = async (it) => [
+      ...[it instanceof Response, it.status, it.url, it.bodyUsed, await read(it), it.bodyUsed],
+      await it.text().catch((error) => error.name),
+      await Promise.resolve(it)
+        .then(() => it.clone())
+        .catch((error) => error.name),
+    ];
+    assert.deepEqual(
+      await describe((await client.fetch(url)).response),
+      await describe(await fetch(url)),
+      name,
+    );
+  }
+});

@@ -1,0 +1,2 @@
+export { default as fastifyCors } from "@fastify/cors";
+export { default as fastify } from "fastify";

@@ -1,0 +1,1 @@
+export * as graphile from "graphile-worker";
