@@ -21,7 +21,7 @@ for module in "${modules[@]}"; do
   # As a cdylib alone, because Cargo skips link-time optimisation for one that is also an rlib.
   CARGO_ENCODED_RUSTFLAGS=$flags cargo rustc --locked --profile small --target wasm32-unknown-unknown \
     --crate-type cdylib -p policy-wasm --no-default-features --features "$module"
-  wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section \
+  wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section --encode-into always \
     --out-dir "$glue" --out-name "$module"
   if command -v wasm-opt >/dev/null; then
     wasm-opt "${shrink[@]}" "$glue/${module}_bg.wasm" -o "$dist/wasm/$module.wasm" |

@@ -22,15 +22,15 @@ export interface Origin {
 
 /** Its key and its trace are made only if they are read, since each costs more than a quick call. */
 class CallOutcome extends SafeToLog {
-  kind: Finish["verdict"];
-  retry_advice: Finish["retry_advice"];
-  reason: Finish["reason"];
-  terminal_class: Finish["terminal_class"];
-  stopped_by: Finish["stopped_by"];
-  message: string;
-  attempts: number;
-  may_still_land: number;
-  retry_after_ms: number | null;
+  declare kind: Finish["verdict"];
+  declare retry_advice: Finish["retry_advice"];
+  declare reason: Finish["reason"];
+  declare terminal_class: Finish["terminal_class"];
+  declare stopped_by: Finish["stopped_by"];
+  declare message: string;
+  declare attempts: number;
+  declare may_still_land: number;
+  declare retry_after_ms: number | null;
   readonly #identity: Identity;
   readonly #origin: Origin;
   #trace: Trace | undefined;

@@ -17,7 +17,8 @@ const isReplay = (response) => response.headers.has("idempotent-replayed");
 test("they race on the same keys, and each replays the others' records", async (t) => {
   const [store, services] = [await openStore(t, "pg"), []];
   for (const name of SERVICES) services.push(await openService(t, name, store));
-  const post = (at, key) => services[at % services.length].post("/events", { key, body: '{"n": 1}' });
+  const post = (at, key) =>
+    services[at % services.length].post("/events", { key, body: '{"n": 1}' });
 
   for (let round = 0; round < 20; round++) {
     const racers = Array.from({ length: 12 }, (_, at) => post(at + round, `race ${round}`));
