@@ -132,6 +132,8 @@ provide_system_packages() {
   have nginx || packages+=(nginx)
   have pgbouncer || packages+=(pgbouncer)
   have postgres || packages+=(postgresql)
+  on_path openssl || packages+=(openssl)
+  python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)
   [ ${#packages[@]} -gt 0 ] && on_path apt-get || return 0
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   say "installing with apt-get, for the whole system: ${packages[*]}"
@@ -153,12 +155,20 @@ require_browsers() {
 
 install_node_tools() {
   local folder
-  for folder in . tests/tools examples/checkout; do
+  for folder in . tests/tools tests/probe examples/checkout; do
     npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
   done
   build_better_sqlite3
   # Naming an engine keeps Prisma from downloading one, which generating a client does not need.
   (cd tests/tools && PRISMA_SCHEMA_ENGINE_BINARY=$(type -P true) CHECKPOINT_DISABLE=1 npx prisma generate --no-hints >/dev/null)
+  install_python_server
+}
+
+# The one server in the probe's tests that is not from npm.
+install_python_server() {
+  [ -x tests/probe/.venv/bin/pip ] || python3 -m venv tests/probe/.venv ||
+    fail "the tests need Python 3.11 or newer, with venv (Debian: python3-venv)"
+  tests/probe/.venv/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement tests/probe/requirements.txt
 }
 
 # It is compiled against this Node's own headers, so that nothing but npm packages is downloaded.

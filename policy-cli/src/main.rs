@@ -9,6 +9,7 @@ mod findings;
 mod lint;
 mod operations;
 mod policy_file;
+mod probe;
 mod progress;
 mod run;
 mod storm;
@@ -27,8 +28,9 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     /// Print one JSON document, errors included
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
+    // It holds text because `probe` has a `--json BODY`, and clap shares one value between the two.
+    #[arg(long, global = true, num_args = 0, default_missing_value = "", display_order = 100)]
+    json: Option<String>,
 }
 
 const EXIT_CODES: &str = "Exit codes:
@@ -48,6 +50,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Simulate a fleet of clients through an outage or a spike
     Storm(Box<storm::Arguments>),
+    /// Find out what an API really does with a repeated write
+    Probe(Box<probe::Arguments>),
     /// List, read and settle the unfinished operations in a ledger's database
     #[command(subcommand)]
     Operations(operations::Command),
@@ -55,11 +59,25 @@ enum Command {
 
 fn main() -> ExitCode {
     match Arguments::try_parse() {
-        Ok(Arguments { command, json }) => answer::deliver(perform(command, json), json),
-        Err(error) => {
-            let json = std::env::args_os().any(|argument| argument == "--json");
-            answer::deliver_usage(&error, json)
+        Ok(Arguments { command, json }) => {
+            let json = match &command {
+                Command::Probe(arguments) => arguments.wants_json(),
+                _ => json.is_some(),
+            };
+            answer::deliver(perform(command, json), json)
         }
+        Err(error) => answer::deliver_usage(&error, seems_to_want_json()),
+    }
+}
+
+/// For a command line that could not be parsed.
+fn seems_to_want_json() -> bool {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let has = |wanted: &str| words.iter().any(|word| word == wanted);
+    if words.first().is_some_and(|command| command == "probe") {
+        has("--format=json") || words.windows(2).any(|pair| pair == ["--format", "json"])
+    } else {
+        has("--json")
     }
 }
 
@@ -70,6 +88,7 @@ fn perform(command: Command, json: bool) -> Result<Answer, Failure> {
         Command::Run(arguments) => run::run(&arguments),
         Command::Explain(arguments) => explain::explain(&arguments),
         Command::Storm(arguments) => storm::storm(&arguments, json),
+        Command::Probe(arguments) => probe::probe(&arguments),
         Command::Operations(command) => operations::perform(&command),
     }
 }

@@ -16,7 +16,7 @@ pub struct PolicyArguments {
     pub path: PathBuf,
     /// Use only this operation class
     #[arg(long, value_name = "NAME")]
-    class: Option<String>,
+    pub class: Option<String>,
 }
 
 pub struct PolicyFile {

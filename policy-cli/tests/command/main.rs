@@ -5,6 +5,7 @@ mod explain;
 mod input;
 mod lint;
 mod operations;
+mod probe;
 mod released;
 mod run;
 mod storm;
