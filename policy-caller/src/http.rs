@@ -62,6 +62,7 @@ impl Requests {
             None => headers.get(&self.key_header).map(key_in).transpose()?,
         };
         given.check_key(policy, carried.as_ref())?;
+        given.is_checked = true;
 
         let is_carried = carried.is_some();
         if let Some(key) = carried {
@@ -149,7 +150,7 @@ pub(crate) fn observe_whole(policy: &Policy, response: &Response<Vec<u8>>) -> Ob
 }
 
 fn key_in(header: &HeaderValue) -> Result<Key, KeyError> {
-    Key::from_header(str::from_utf8(header.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?)
+    Key::from_header(header.to_str().map_err(|_| KeyError::NotPrintableAscii)?)
 }
 
 /// The body is never rewritten to add a key, because it may be signed.

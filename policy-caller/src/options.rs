@@ -13,6 +13,8 @@ use policy_core::protocol::{Key, KeyError, agreed_key};
 pub struct Options {
     pub(crate) key: Option<(Arc<Key>, KeyOrigin)>,
     pub(crate) resume: Option<Arc<ResumeToken>>,
+    /// The key has been checked, together with its request's.
+    pub(crate) is_checked: bool,
     budget: Option<Duration>,
     pub(crate) terms: Option<Arc<Terms>>,
 }
@@ -73,7 +75,7 @@ impl Options {
 
     /// Fills in the engine's options, and returns the key if it is not to be generated.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn apply(
         &mut self,
         policy: &Policy,
@@ -82,7 +84,12 @@ impl Options {
     ) -> Option<Arc<Key>> {
         options.budget = self.budget.into_iter().chain(inherited).min().map(Into::into);
         (self.key.is_some() || self.resume.is_some()).then_some(())?;
-        options.key_is_refused = self.check_key(policy, None).is_err();
+        self.apply_key(policy, options)
+    }
+
+    fn apply_key(&mut self, policy: &Policy, options: &mut CallOptions) -> Option<Arc<Key>> {
+        let is_checked = self.is_checked && self.resume.is_none();
+        options.key_is_refused = !is_checked && self.check_key(policy, None).is_err();
         if let Some(token) = &self.resume {
             return Some(resume(token, options));
         }

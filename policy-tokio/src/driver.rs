@@ -38,10 +38,8 @@ pin_project! {
 
     impl<'a, W: Work> PinnedDrop for Driver<'a, W> {
         fn drop(this: Pin<&mut Self>) {
-            let mut this = this.project();
-            this.leave_short_cut();
-            if this.machine.as_ref().is_some_and(|machine| !machine.is_finished()) {
-                this.abort();
+            if this.quick.is_some() || this.machine.is_some() {
+                this.project().abort();
             }
         }
     }
@@ -160,7 +158,12 @@ impl<W: Work> Parts<'_, '_, W> {
 
     /// The attempts go first, so that the call's permits are not given back while they are in use.
     #[cold]
+    #[inline(never)]
     fn abort(&mut self) {
+        self.leave_short_cut();
+        if self.machine().is_finished() {
+            return;
+        }
         self.flight.set(None);
         self.hedges.clear();
         self.note_key_use();

@@ -79,6 +79,7 @@ impl Repeat {
         }
     }
 
+    #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
     pub(crate) fn ruling(&self) -> Resend {
         use Suppression::*;
         let destination = self.destination;

@@ -174,11 +174,13 @@ impl Policy {
     }
 
     /// Whether an attempt that may have committed can be followed by another without a lookup.
+    #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
     pub(crate) fn repeats_in_doubt(&self, destination: Destination) -> bool {
         Repeat::after_silence(Sender::Call(self.delivery()), destination).ruling().permits()
     }
 
     /// The default cap only saves time for a later attempt, so the last has none.
+    #[inline]
     pub(crate) fn caps_attempt(&self, number: u32) -> bool {
         number < self.max_attempts() || self.maybe_span(Setting::AttemptTimeout).is_some()
     }
