@@ -37,8 +37,8 @@ mod nesting;
 mod policy_document;
 mod policy_lint;
 mod protocols;
-#[cfg(feature = "simulated")]
 mod record;
+#[cfg(feature = "simulated")]
 mod scenarios;
 mod scheduler;
 mod serving;
