@@ -176,7 +176,12 @@ impl Shop {
 
                 call.always(self.reply);
                 let (result, detail) = (Some(r#"{"id":"r"}"#.into()), Some(self.detail.into()));
-                Event::Sent { recap: Recap::of(&call.call), result, reference: None, detail }
+                Event::Sent {
+                    recap: Recap::of(&call.call),
+                    result,
+                    reference: Some("r".into()),
+                    detail,
+                }
             }
             Action::Book { from, until, interval } => {
                 let booked = Some(self.next_send.max(from)).filter(|booked| *booked <= until);
@@ -354,7 +359,7 @@ fn a_call_that_kills_its_process_runs_alone_and_then_goes_to_review() {
 #[test]
 fn an_accepted_call_is_indexed_before_it_waits() {
     let mut shop = shop(OPAQUE);
-    shop.definition.expect_references(Some("/id")).unwrap();
+    shop.definition.expect_references(None).unwrap();
     assert_eq!(shop.answers(Signal::Accepted).call(), "insert send index replace done");
     assert_eq!((shop.row().call.reference(), shop.row().queue()), (Some("r"), Queue::Low));
     assert!(!shop.last.has_sent_in_vain());
