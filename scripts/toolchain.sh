@@ -117,7 +117,7 @@ provide() {
       wasm-pack) install_with_cargo wasm-pack "$WASM_PACK" --locked ;;
       wasm-bindgen) download_wasm_bindgen || build_wasm_bindgen ;;
       geckodriver) install_with_cargo geckodriver "$GECKODRIVER" --locked ;;
-      cargo-mutants) install_with_cargo cargo-mutants "$CARGO_MUTANTS" ;;
+      cargo-mutants) install_with_cargo cargo-mutants "$CARGO_MUTANTS" --locked ;;
     esac
   done
 }
