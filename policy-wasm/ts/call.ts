@@ -30,11 +30,11 @@ export class Call {
   readonly #work: Work;
   readonly #resolve: (outcome: Outcome) => void;
   readonly #began: number = performance.now();
-  readonly #journal: number[] = [];
+  #journal!: number[];
   /** Set while the engine has not heard of this call. */
   #shortCut: ShortCut | null = null;
   /** By number less one, until each ends. */
-  #attempts: (LiveAttempt | undefined)[] = [];
+  #attempts!: (LiveAttempt | undefined)[];
   #unended = 0;
   #slot: number = NONE;
   #isFinished = false;
@@ -76,7 +76,7 @@ export class Call {
       this.#alarm.set(this.#began + this.#shortCut.send.timeout_ms, this.#began);
       this.#perform(this.#shortCut.send);
     } else {
-      this.#slot = machine.begin(this.#began, this.#setup, this.#journal);
+      this.#begin();
       this.#step(Input.Wake, 0, NOTHING, this.#began);
     }
   }
@@ -130,6 +130,12 @@ export class Call {
     tell(options.onEvent, told);
   }
 
+  #begin(): void {
+    this.#journal = [];
+    this.#slot = this.#lane.machine.begin(this.#began, this.#setup, this.#journal, this.#shortCut);
+    this.#shortCut = null;
+  }
+
   #endShortCut(shortCut: ShortCut, ending: Observation, yielded: Yield): void {
     const { machine } = this.#lane;
     const now = this.#alarm.now();
@@ -145,11 +151,7 @@ export class Call {
   }
 
   #step(input: Input, of = 0, observation: Observation = NOTHING, now = this.#alarm.now()): void {
-    if (this.#shortCut) {
-      const { machine } = this.#lane;
-      this.#slot = machine.begin(this.#began, this.#setup, this.#journal, this.#shortCut);
-      this.#shortCut = null;
-    }
+    if (this.#shortCut) this.#begin();
     const isLive = !this.#isFinished;
     if (this.#slot === NONE || !(isLive || input === Input.Ended)) return;
     // An abort that is still on its way must get there before any step that could send.

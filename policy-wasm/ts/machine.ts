@@ -127,7 +127,7 @@ export class Machine {
   }
 
   /** Returns the call's slot, and starts its journal. It carries on from `shortCut`, if given. */
-  begin(now: number, terms: Terms, journal: number[], shortCut?: ShortCut): number {
+  begin(now: number, terms: Terms, journal: number[], shortCut: ShortCut | null): number {
     const { flags, budgetMs, token, unixMs } = terms;
     if (!this.#isSeeded) this.reset();
     this.addTally();

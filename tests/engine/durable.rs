@@ -3,8 +3,8 @@
 use policy_core::call::{CallOptions, Recap};
 use policy_core::evidence::{Finding, Verdict};
 use policy_core::serving::durable::{
-    Action, Command, Definition, DurableCall, Event, Limits, Machine, Moment, Queue, ReportedAs,
-    ReviewCause, Row, Stage, Subject,
+    Action, Command, Definition, DurableCall, Event, Limits, Machine, Moment, Queue, Reference,
+    ReportedAs, ReviewCause, Row, Stage, Subject,
 };
 use policy_core::serving::{Horizons, Intent, Resolution, Rules};
 use policy_core::{Observation, Policy, RetryHint, Shared, Signal, Span, Time};
@@ -40,6 +40,7 @@ struct Shop {
     /// By the number of the action in the next turn.
     faults: Vec<(usize, Fault)>,
     last: Machine,
+    indexed: Vec<Reference>,
 }
 
 pub fn definition(policy: &Policy, change: impl FnOnce(&mut Limits)) -> Definition {
@@ -67,6 +68,7 @@ fn shop_with(changes: &str, change: impl FnOnce(&mut Limits)) -> Shop {
         finding: Finding::Unknown,
         faults: Vec::new(),
         last: Machine::read(),
+        indexed: Vec::new(),
     }
 }
 
@@ -163,7 +165,10 @@ impl Shop {
         match machine.action() {
             Action::Read => Event::Read(self.row.clone()),
             Action::Look(_) => Event::Found(self.finding, None),
-            Action::Index => Event::Landed,
+            Action::Index => {
+                self.indexed.extend(machine.new_reference().cloned());
+                Event::Landed
+            }
             Action::Sleep(span) => {
                 self.now = self.now + span;
                 self.patience = self.patience.map(|left| left - span);
@@ -363,6 +368,7 @@ fn an_accepted_call_is_indexed_before_it_waits() {
     assert_eq!(shop.answers(Signal::Accepted).call(), "insert send index replace done");
     assert_eq!((shop.row().call.reference(), shop.row().queue()), (Some("r"), Queue::Low));
     assert!(!shop.last.has_sent_in_vain());
+    assert_eq!(shop.indexed, [Reference { text: "r".into(), generation: 1 }]);
     shop.ask(Command::Resolve { resolution: Resolution::Absent, result: None, by: "ann".into() });
     shop.report(ReportedAs::Committed);
     assert_eq!(shop.row().call.standing().review_cause, Some(ReviewCause::Contradicted));

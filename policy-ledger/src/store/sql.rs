@@ -130,7 +130,7 @@ pub struct Calls {
     pub database_id: &'static str,
     pub read: &'static str,
     /// Gives the time and the end of any pause if it was inserted, rather than another record having
-    /// the identity. It notifies the channel `indoubt` if its last value is 1.
+    /// the identity. It sends the operation's name to the channel `indoubt` if its last value is 1.
     pub insert: &'static str,
     /// The same if it was written, rather than the record having changed since it was read.
     pub replace: &'static str,
@@ -595,7 +595,7 @@ pub const POSTGRES: Statements = statements! {
     // The setting lasts until the statement's transaction has committed. Every other value syncs.
     synced: ", CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END",
     unsynced: ", set_config('synchronous_commit', 'off', true)",
-    notify: ", CASE WHEN $16 = 1 THEN pg_notify('indoubt', '')::text END",
+    notify: ", CASE WHEN $16 = 1 THEN pg_notify('indoubt', $3)::text END",
     joined: [", set_config('indoubt.is_joined', '1', true)", " * current_setting('indoubt.is_joined')::bigint"],
     // The first shortens the statement's own wait for a lock. The second puts the user's back.
     lock_wait: [

@@ -6,7 +6,7 @@ import { createClient } from "indoubt";
 import { Evidence } from "indoubt/engine";
 import { ky, pRetry } from "../../tools/peers.js";
 
-const ROUNDS = 15;
+const ROUNDS = 41;
 const client = createClient({ deadline: "30s", attempt_timeout: "10s", destination: "idempotent" });
 const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
@@ -34,10 +34,10 @@ const around = (work, handOver = withSignal) => ({
 const wallMicros = () => performance.now() * 1000;
 const processorMicros = () => Object.values(process.cpuUsage()).reduce((sum, it) => sum + it);
 
-/** The median of interleaved rounds, after two to warm up. The ratio is the first to the second. */
+/** The median of interleaved rounds, after five to warm up. The ratio is the first to the second. */
 async function compare(name, calls, contenders, clock = wallMicros) {
   const rounds = Object.fromEntries(Object.keys(contenders).map((who) => [who, []]));
-  for (let round = -2; round < ROUNDS; round++) {
+  for (let round = -5; round < ROUNDS; round++) {
     for (const [who, call] of Object.entries(contenders)) {
       const began = clock();
       for (let count = 0; count < calls; count++) await call();
@@ -52,7 +52,7 @@ async function compare(name, calls, contenders, clock = wallMicros) {
 async function compareRun() {
   const noOp = async () => 1;
   const wait = async ({ signal }) => signal.aborted || new Promise(setImmediate);
-  await compare("no-op", 20_000, around(noOp));
+  await compare("no-op", 10_000, around(noOp));
   await compare(
     "no-op, with no signal for the peer",
     20_000,
@@ -89,7 +89,7 @@ async function compareFetch() {
     ky: () => api(url, keyed()).json(),
     "bare fetch": async () => (await fetch(url, keyed())).json(),
   };
-  await compare("fetch, in processor time", 400, contenders, processorMicros);
+  await compare("fetch, in processor time", 200, contenders, processorMicros);
   server.kill();
 }
 

@@ -174,6 +174,20 @@ impl Scheduler {
         self.eager_rest = SHORTEST_REST;
     }
 
+    /// Takes in that another process has just committed a call of this operation, at most `since`
+    /// after the last round began. If none of its calls is running, the next take is for that call,
+    /// which saves the round a statement. It says whether that is so.
+    pub fn expect(&mut self, name: &str, since: Span) -> bool {
+        let is_it = |it: &&mut Tracked| it.name == name && it.running == 0;
+        let Some(Tracked { peek, .. }) = self.operations.iter_mut().find(is_it) else {
+            return false;
+        };
+        peek.now = peek.now + since;
+        let [_, normal, ..] = &mut peek.first_due;
+        *normal = Some(peek.now);
+        true
+    }
+
     /// How long to wait before the next round, unless a call ends or is enqueued.
     pub fn rest(&mut self) -> Span {
         let eager = self.eager_rest;

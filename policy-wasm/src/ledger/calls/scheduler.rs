@@ -54,6 +54,10 @@ impl Scheduler {
         self.scheduler.operations_due().map(Into::into).collect()
     }
 
+    pub fn expect(&mut self, name: &str, since_ms: f64) -> bool {
+        self.scheduler.expect(name, policy_core::Span::from_micros((since_ms * 1_000.0) as u64))
+    }
+
     pub fn woken(&mut self) {
         self.scheduler.woken();
     }

@@ -8,7 +8,7 @@ interface Client {
   connect(): Promise<unknown>;
   query(sql: string): Promise<unknown>;
   end(): Promise<unknown>;
-  on(event: string, listener: () => void): unknown;
+  on(event: string, listener: (message: { payload?: string }) => void): unknown;
   connection?: { stream?: { destroy(): void } };
 }
 
@@ -21,7 +21,7 @@ interface Pool {
  * Calls `wake` for each notification, and gives a function that stops. It has a connection of its
  * own, so that the user's pool keeps all of theirs. Workers also poll, so a failure only delays.
  */
-export function listen(handle: unknown, wake: () => void): () => void {
+export function listen(handle: unknown, wake: (operation?: string) => void): () => void {
   const { Client, options } = handle as Pool;
   if (!Client) return () => {};
   let stop: () => void;
@@ -42,7 +42,7 @@ export function listen(handle: unknown, wake: () => void): () => void {
     };
     stop = close;
     for (const event of ["error", "end"]) client.on(event, reconnect);
-    client.on("notification", wake);
+    client.on("notification", ({ payload }: { payload?: string }) => wake(payload));
     client
       .connect()
       .then(() => client.query("LISTEN indoubt"))

@@ -22,7 +22,7 @@ export async function settle(store: Store, options: { signal?: AbortSignal } = {
   const { poll_after_ms, lease_ms } = store.bounds;
   const worker = new Worker(store, signal);
   const wake = (): void => worker.wake();
-  const stopListening = listen(store.database.handle, wake);
+  const stopListening = listen(store.database.handle, (name?: string) => worker.wake(name));
   store.workers.add(wake);
   signal?.addEventListener("abort", wake);
   const chores = [
@@ -115,6 +115,8 @@ class Worker {
   /** Something has happened since the round began that calls for another. */
   #needsRound = false;
   #endRest: (() => void) | undefined;
+  #expected: string | undefined;
+  #peeked: Stopwatch = new Stopwatch();
 
   constructor(
     private readonly store: Store,
@@ -133,12 +135,23 @@ class Worker {
   /** Starts what the scheduler chooses, and gives how many calls that was. */
   async round(): Promise<number> {
     const { database, sql, defined, rules } = this.store;
+    const expected = this.#expected;
     this.#needsRound = false;
+    this.#expected = undefined;
+    const isExpecting = expected && this.#scheduler.expect(expected, this.#peeked.elapsedMs);
+    const early = isExpecting ? await this.#take() : 0;
+    if (early > 0) return early;
+    this.#peeked = new Stopwatch();
     // An idle worker takes no write lock.
     for (const name of [...defined.keys()]) {
       const [peeked] = await database.query(sql.calls.peek, [name]);
       this.#scheduler.saw(rules, name, peeked);
     }
+    return this.#take();
+  }
+
+  async #take(): Promise<number> {
+    const { database, sql } = this.store;
     let started = 0;
     for (;;) {
       const leftMs = this.endsAt - performance.now();
@@ -177,7 +190,9 @@ class Worker {
     if (this.store.database.isSynchronous) await sleep(0);
   }
 
-  wake(): void {
+  /** `operation` is given if a call of it is known to have been committed. */
+  wake(operation?: string): void {
+    this.#expected ??= operation;
     this.#scheduler.woken();
     this.#callForRound();
   }
