@@ -343,6 +343,8 @@ fn a_call_that_kills_its_process_runs_alone_and_then_goes_to_review() {
     for changes in [KEYED, "destination = 'idempotent'", "destination = 'read_only'"] {
         let mut shop = shop(&format!("{changes}; key_retention = '24h'"));
         shop.enqueue();
+        shop.row.as_mut().unwrap().call.has_low_priority = true;
+        assert_eq!(shop.row().queue(), Queue::Low);
         for deaths in 1..=5 {
             assert_eq!(
                 shop.after(2 * LEASE).will(&[(1, Death)]).work(),

@@ -72,6 +72,8 @@ fn an_operation_takes_no_more_than_its_own_limits_allow() {
     let booked = |queue| [("a", Peek { next_send: Some(at(NOW + 300)), ..peek(&[queue]) })];
     let mut held = worker(8, &booked(Queue::Normal), rated);
     assert_eq!((round(&mut held), held.rest()), (String::new(), ms(200)));
+    assert_eq!([1_200, 1_201].map(|left| held.is_held_by_rate(ms(left))), [false, true]);
+    assert!(!worker(8, &due, rated).is_held_by_rate(Span::MAX));
     assert_eq!(round(&mut worker(8, &booked(Queue::Hooks), rated)), "a Hooks 8");
 }
 

@@ -138,6 +138,14 @@ onBoth(
   },
 );
 
+onBoth("with time to spare, settleDue waits for a slow rate", async (store) => {
+  const ledger = await store.open();
+  const note = ledger.define("note", createClient(), { run() {}, limits: { rate: "4/s" } });
+  await note.enqueueMany(["a", "b", "c"].map((key) => ({ key, payload: 1 })));
+  assert.equal((await ledger.settleDue({ within: "1m" })).remains, false);
+  assert.deepEqual(await ledger.list(), []);
+});
+
 onBoth("defining an operation again, as a hot reload does, replaces its code", async (store) => {
   const { ledger, bank, charge, after } = await openShop(store, KEYED);
   await charge.enqueue(12, { key: "k" });

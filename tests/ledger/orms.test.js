@@ -202,6 +202,15 @@ for (const [where, host] of Object.entries(HOSTS)) {
   );
 }
 
+withEachOrm("a key that is used for another request is refused as that", async ({ ledger }) => {
+  const endpoint = ledger.endpoint(() => ({ status: 201 }), { tenant: "acme" });
+  const statusOf = async (body) => (await endpoint(new Request(post(), { body }))).status;
+  assert.deepEqual(
+    [await statusOf("a"), await statusOf("b"), await statusOf("a")],
+    [201, 422, 201],
+  );
+});
+
 withEachOrm("a GET is given the ORM's tx too", async ({ orm, ledger }) => {
   const handler = (_, { tx }) => chain(orm.raw(tx, "SELECT 1"), () => ({ body: "read" }));
   assert.equal(

@@ -204,6 +204,7 @@ onPostgres("a worker's writes share commits, and a locked row holds up no other"
       await query(tx, "SELECT 1 FROM indoubt_calls WHERE key = '0' FOR UPDATE");
       email.open();
       await until(async () => (await store.count(UNENDED)) === 1);
+      await sleep(500);
     });
     await until(async () => (await store.count(UNENDED)) === 0);
   });

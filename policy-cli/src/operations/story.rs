@@ -152,14 +152,17 @@ fn next(overview: &Overview) -> String {
         --as retry to have it sent again, or --as absent to end it.";
     let overdue = overview.due_at.map(|due| overview.read_at.since(due));
     match (overview.stage, overview.review_cause, overview.status.reason) {
+        (Stage::Ended, _, Reason::FailedForGood) if overview.listed.kind == Kind::Call => {
+            "Workers gave up, and nothing took effect. Mend the cause in its last reply. If it is still wanted, make it again under a new key.".into()
+        }
         (Stage::Ended, ..) => "Nothing.".into(),
         (Stage::Pending | Stage::Waiting, ..) => match overview.due_at.zip(overdue) {
+            Some(_) if let Some(advice) = what_would_unblock(overview) => advice.into(),
             Some((_, overdue)) if overdue > Span::from_secs(60) => format!(
-                "It has been due for {}. Check that a worker which defines `{}` is running.",
+                "It has been due for {}. Either a backlog is ahead of it, or no worker that defines `{}` is running.",
                 age(overdue),
                 overview.listed.id.operation()
             ),
-            Some(_) if let Some(advice) = what_would_unblock(overview) => advice.into(),
             Some(_) if overview.stage == Stage::Waiting => {
                 "Nothing. A report or a lookup will settle it, or it goes to review when the wait ends.".into()
             }

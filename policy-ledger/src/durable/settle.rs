@@ -98,6 +98,11 @@ impl<DB: Backend> Ledger<DB> {
         loop {
             let count = worker.round().await;
             started += count.as_ref().unwrap_or(&0);
+            let is_limited = count.is_ok() && within < Duration::MAX;
+            if is_limited && worker.scheduler.is_held_by_rate(worker.time_left().into()) {
+                sleep(worker.scheduler.rest().into()).await;
+                continue;
+            }
             if count.is_err() || worker.running.is_empty() {
                 std::mem::take(&mut worker.running).join_all().await;
                 count?;

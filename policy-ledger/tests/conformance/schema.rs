@@ -1,4 +1,4 @@
-use policy_ledger::{Error, OperationId, Settings};
+use policy_ledger::{Error, Ledger, OperationId, Settings};
 
 use crate::store::run;
 use crate::{Db, Store, id};
@@ -40,4 +40,20 @@ fn an_identity_is_refused_just_past_its_limits() {
     assert!(new(255, 1_024, 255));
     assert!(!(new(256, 1, 1) || new(1, 1_025, 1) || new(1, 1, 256) || new(0, 1, 1)));
     assert!(OperationId::new("a\0b", "order", "k").is_err());
+}
+
+#[tokio::test]
+async fn a_new_ledger_stays_out_of_public_and_can_be_given_a_schema() {
+    let store = Store::<sqlx::Postgres>::new();
+    store.open(Settings::new()).await;
+    let url = format!("{}?options=-csearch_path%3Dpublic", store.url);
+    for (schema, is_replay) in [(None, false), (Some("Our shop"), false), (None, true)] {
+        let settings = schema.map_or(Settings::new(), |name| Settings::new().schema(name));
+        let ledger = settings.postgres(&url).await.unwrap();
+        assert_eq!(crate::store::order(&ledger, &id("k")).await.unwrap().is_replay, is_replay);
+        let visit = Ledger::visit_in(ledger.pool().clone(), schema).await.unwrap();
+        let table = format!("\"{}\".indoubt_operations", schema.unwrap_or("indoubt"));
+        let count = String::leak(format!("SELECT COUNT(*) FROM {table}"));
+        assert_eq!(sqlx::Postgres::count(visit.pool(), count).await, 1);
+    }
 }

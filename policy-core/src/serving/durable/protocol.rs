@@ -27,6 +27,8 @@ impl Row {
         match () {
             () if self.unfinished_turns >= DEATHS_BEFORE_RUNNING_ALONE => Queue::Alone,
             () if self.call.owes_hook() => Queue::Hooks,
+            // If its process dies, its key could expire while it waited behind the rest of a batch.
+            () if self.unfinished_turns > 0 => Queue::Normal,
             () if self.call.has_low_priority || self.call.is_waiting() => Queue::Low,
             () => Queue::Normal,
         }

@@ -194,8 +194,7 @@ impl Scheduler {
         self.eager_rest = eager.times(3);
         let waits = self.operations.iter().flat_map(|it| {
             let Peek { now, first_due, next_send } = it.peek;
-            let is_held = it.sends_left == 0 && (it.is_due(Queue::Normal) || it.is_due(Queue::Low));
-            let booking = is_held.then(|| {
+            let booking = it.is_held().then(|| {
                 let reopens = next_send.unwrap_or(now).since(now) - BOOKING_HORIZON;
                 reopens.max(BOOKING_HORIZON.divided_by(2))
             });
@@ -212,6 +211,14 @@ impl Scheduler {
         due.map(|it| it.name.as_str())
     }
 
+    /// Whether only a rate holds back a call that could still end within `time_left`.
+    pub fn is_held_by_rate(&self, time_left: Span) -> bool {
+        self.operations.iter().any(|it| {
+            let wait = it.peek.next_send.unwrap_or_default().since(it.peek.now) - BOOKING_HORIZON;
+            it.is_held() && it.longest_try + wait < time_left
+        })
+    }
+
     /// How many calls it is running.
     pub fn running(&self) -> usize {
         self.operations.iter().map(|it| it.running).sum()
@@ -222,6 +229,10 @@ impl Tracked {
     fn is_due(&self, queue: Queue) -> bool {
         let due = self.peek.first_due.get(queue as usize).copied().flatten();
         due.is_some_and(|due| due <= self.peek.now)
+    }
+
+    fn is_held(&self) -> bool {
+        self.sends_left == 0 && (self.is_due(Queue::Normal) || self.is_due(Queue::Low))
     }
 
     /// The queue that it would take from, and how many its own limits allow.

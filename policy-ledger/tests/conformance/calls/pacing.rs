@@ -18,6 +18,7 @@ on_both!(
     retry_after_pauses_the_operation_and_then_one_call_tries_first,
     a_worker_that_is_told_to_stop_starts_no_retry,
     an_enqueue_wakes_an_idle_worker,
+    a_scheduled_worker_waits_for_a_rate_and_starts_only_what_can_end,
 );
 
 #[derive(Debug, thiserror::Error)]
@@ -156,4 +157,19 @@ async fn an_enqueue_wakes_an_idle_worker<DB: Db>(store: Store<DB>) {
     };
     tokio::join!(ledger.clone().settle(has_reached(&log, 1)), enqueuing);
     assert_eq!(*log.lock().unwrap(), [0]);
+}
+
+async fn a_scheduled_worker_waits_for_a_rate_and_starts_only_what_can_end<DB: Db>(
+    store: Store<DB>,
+) {
+    let ledger = store.open(Settings::new()).await;
+    let mut limits = Limits::default();
+    limits.rate = "4/s".parse().ok();
+    let send = async |_: u32, _| Ok::<_, Signal>(());
+    let email = ledger.define("email", client_for("deadline = '20s'")).run(send).limits(limits);
+    enqueue(&ledger, &email.await.unwrap(), 0..3).await;
+    let short = ledger.settle_due_within(ms(20_000)).await.unwrap();
+    assert_eq!((short.started, short.remains), (0, true));
+    assert!(!ledger.settle_due_within(ms(60_000)).await.unwrap().remains);
+    assert_eq!(ledger.backlog().await.unwrap().pending, 0);
 }

@@ -1,5 +1,6 @@
 //! The core's choices for a worker.
 
+use policy_core::Span;
 use policy_core::serving::durable::{self, DEATHS_BEFORE_RUNNING_ALONE, Peek, Take};
 use wasm_bindgen::prelude::*;
 
@@ -8,7 +9,7 @@ use crate::ledger::{Rulebook, from_js, micros, millis, time, to_js};
 #[wasm_bindgen]
 pub struct Scheduler {
     scheduler: durable::Scheduler,
-    lease: policy_core::Span,
+    lease: Span,
     take: Option<Take>,
 }
 
@@ -31,8 +32,7 @@ impl Scheduler {
 
     /// The values for the statement `reserve`, or null.
     pub fn next_take(&mut self, ms_left: f64) -> Result<JsValue, JsValue> {
-        let time_left = policy_core::Span::from_micros((ms_left * 1_000.0) as u64);
-        self.take = self.scheduler.next_take(time_left);
+        self.take = self.scheduler.next_take(span(ms_left));
         to_js(&self.take.as_ref().map(|Take { operation, queue, count, now }| {
             // If this process dies before it claims them, they are due again after a lease.
             let until = micros(*now + self.lease);
@@ -50,12 +50,16 @@ impl Scheduler {
         self.scheduler.ended(name)
     }
 
+    pub fn is_held_by_rate(&self, ms_left: f64) -> bool {
+        self.scheduler.is_held_by_rate(span(ms_left))
+    }
+
     pub fn operations_due(&self) -> Vec<String> {
         self.scheduler.operations_due().map(Into::into).collect()
     }
 
     pub fn expect(&mut self, name: &str, since_ms: f64) -> bool {
-        self.scheduler.expect(name, policy_core::Span::from_micros((since_ms * 1_000.0) as u64))
+        self.scheduler.expect(name, span(since_ms))
     }
 
     pub fn woken(&mut self) {
@@ -65,4 +69,9 @@ impl Scheduler {
     pub fn rest_ms(&mut self) -> f64 {
         millis(self.scheduler.rest())
     }
+}
+
+/// A time that has passed is zero, and infinity is the longest.
+fn span(millis: f64) -> Span {
+    Span::from_micros((millis * 1_000.0) as u64)
 }

@@ -70,8 +70,9 @@ export async function settleDue(
       const wasIdle = worker.isIdle;
       const count = await worker.round();
       started += count;
-      isOver = wasIdle && count === 0;
-      if (!isOver) await (worker.isIdle ? sleep(0) : worker.rest());
+      const waitsForRate = !!options && worker.isHeldByRate;
+      isOver = wasIdle && count === 0 && !waitsForRate;
+      if (!isOver) await (worker.isIdle && !waitsForRate ? sleep(0) : worker.rest());
     }
     hasCalls = worker.hasLeftAny(withinMs);
   } finally {
@@ -130,6 +131,10 @@ class Worker {
 
   get isIdle(): boolean {
     return this.#running.size === 0;
+  }
+
+  get isHeldByRate(): boolean {
+    return this.#scheduler.is_held_by_rate(this.endsAt - performance.now());
   }
 
   /** Starts what the scheduler chooses, and gives how many calls that was. */

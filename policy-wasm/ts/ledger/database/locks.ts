@@ -16,7 +16,8 @@ export function* whenUnlocked<Result>(
   caller: { until: number; signal?: AbortSignal | undefined } | undefined,
   write: () => Steps<Result>,
 ): Steps<Result> {
-  const giveUp = Math.min(performance.now() + wait_ms, caller?.until ?? Infinity);
+  // A worker waits for no other process's send, so its `until` is 0, but it does wait for a lock.
+  const giveUp = Math.min(performance.now() + wait_ms, caller?.until || Infinity);
   for (;;) {
     try {
       return yield* write();

@@ -164,7 +164,9 @@ export class Guarded {
     const [row] = (yield* step(session.query(lock, this.id))) as [Row];
     const found = row[REVISION] === null ? undefined : row;
     if (found ? finishing.has(this.id.join("\n")) : !row[IS_LOCKED]) return undefined;
-    if (found && session.lacksBytes) return () => this.#answerFromRecord();
+    if (found && session.lacksBytes) {
+      return async () => (await this.#replay()) ?? this.#answerFromRecord();
+    }
     const leftMs = budgetMs && Math.max(0, budgetMs - this.#arrived.elapsedMs);
     const answer: Answer | null = rules.admit(found, this.intent, leftMs);
     if (answer) return () => outgoing(answer);
