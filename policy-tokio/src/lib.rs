@@ -34,6 +34,29 @@
 //! | `sqlx` | The `sqlx` module, and [`Classify`] for its errors |
 //! | `tonic` | The `tonic` module, and [`Classify`] for its `Status` |
 //! | `tracing`, `metrics` | Spans, events and counters |
+//!
+//! # What `run` can prove
+//!
+//! With the `reqwest` feature, a returned `Response` or `StatusCode` is judged by its status.
+//! Neither says whether a redirect came first, so a write's refusal leaves doubt, and so does a 200
+//! with an HTML page, which may be a login page. A `serde_json::Value`, or a `String` of a JSON
+//! object, is read as the body of a 200.
+//!
+//! Some responses are out of reach: one inside a tuple or an `Option`, hyper's, or reqwest's
+//! without the feature or from another version. Such work is not run unless it has
+//! `classify_result`.
+//!
+//! A Postgres `CALL` that commits inside and then fails at its own last commit looks like a clean
+//! failure, so classify such errors yourself.
+//!
+//! # Listeners and cost
+//!
+//! Dropping a call tells the client's `on_event` listener, which can take a resume token. If the
+//! listener panics, the call goes on.
+//!
+//! A call whose only attempt succeeded has no trace. It allocates nothing, unless it has hooks, a
+//! hedge or a listener. If the attempt ends in its first poll, it adds nothing to `attempt_time`.
+//! The `metrics` feature allocates for its labels.
 
 #![deny(missing_docs)]
 
