@@ -1,6 +1,18 @@
 //! Built-in profiles of public APIs. Each is a policy file in this crate's `profiles` folder.
 //!
 //! The client's wasm has no TOML parser, so `generated.rs` holds them already read.
+//!
+//! Many APIs answer 2xx when the action is still pending, or was refused. The profiles read the
+//! body to tell:
+//!
+//! | `api` | `indeterminate` | `failed` | Still `succeeded` |
+//! |---|---|---|---|
+//! | `stripe` | A payment, setup, refund or payout that the call started, and that is `requires_action`, `processing` or `pending`. A new subscription that is `incomplete`. An invoice that is still `open` after `pay` | A new charge, refund or payout that is `failed` | Creating an unconfirmed `PaymentIntent`; updating or cancelling an object |
+//! | `adyen` | `Pending`, `Received`, `Error`, a step for the shopper, and every capture, refund or cancellation that is `received` | `Refused`, `Cancelled` | `Authorised`, `Success` |
+//! | `paypal` | A capture, refund or payout that is `PENDING`; an order captured in part | A capture that is `DECLINED`; a payout that is `DENIED` | Creating an order or a subscription that awaits approval. A payout batch that is `SUCCESS`, though each item has its own status |
+//! | `resend`, `dynamodb`, `s3` | A batch that was done in part. An S3 copy or completed upload whose body is an error or blank | | |
+//! | `graphql` | `errors`, unless they are of parsing or validation. Any 4xx that has `data` | An error of parsing or validation | |
+//! | `openai` | A response that is `failed`, or queued in the background | | Creating a batch or a fine-tuning job |
 
 #[rustfmt::skip]
 mod generated;
