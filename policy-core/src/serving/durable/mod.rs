@@ -15,6 +15,39 @@
 //!               │                   │                                 │
 //!               └───────────────────┴──────► ending ─► hook ◄─────────┘
 //! ```
+//!
+//! # Generations
+//!
+//! Each time a process takes a call up is a *generation*: it holds a lease, and makes one ordinary
+//! call with that as its budget. A caller's generation retries as its policy says. A worker's makes
+//! one attempt, and leaves the retry to the next, so that a failing call holds no slot while it
+//! waits. A caller that repeats a key waits up to the policy's deadline for the process that is
+//! sending it. Any worker applies `give_up_after`, even to an operation that no program defines any
+//! more.
+//!
+//! # Writes
+//!
+//! The machine sends, looks up and runs a hook only after a write that is known to have committed,
+//! and its outcome is a row that is known to be stored. What a send or a lookup proved exists only
+//! in memory, so that write is retried for a whole lease. A claim that got no answer is never
+//! retried, because a rival's claim could look the same.
+//!
+//! # What is kept
+//!
+//! A payload is nested at most 64 deep, and a name has at most 255 bytes. In Rust a payload must
+//! read back as its own type; serde writes `NaN` as `null`, so `Some(f64::NAN)` arrives as `None`.
+//! No reference is read from a result that is too large to keep.
+//!
+//! The payload is deleted once the hook has run. If the outcome rests on a lookup or a person, it
+//! is kept as long as the result, because the hook may have to run again.
+//!
+//! A call may expect reports: it was accepted or reported on, or its operation sets `reference` or
+//! `answer_within`. If it has a hook, its payload and result are kept for another `answer_within`,
+//! within the `privacy_maximum`. A report that contradicts any other call sends it straight to
+//! review, and the hook does not run.
+//!
+//! `keep_for` applies to calls that are made after it is set. With `identity_is_sensitive`, its
+//! default is the `privacy_maximum`.
 
 mod call;
 mod definition;
