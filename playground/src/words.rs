@@ -19,12 +19,16 @@ pub fn shortened(text: &str, letters: usize) -> String {
     }
 }
 
-/// A time in whole hours, or else in seconds with only the decimals it needs.
+/// A time in whole hours or several whole minutes, or else in seconds with only the decimals it needs.
 pub fn clock(at: Time) -> String {
-    const HOUR: u64 = 3_600_000;
+    const MINUTE: u64 = 60_000;
+    const HOUR: u64 = 60 * MINUTE;
     let millis = at.elapsed().as_millis();
     if millis > 0 && millis.is_multiple_of(HOUR) {
         return format!("{} h", millis / HOUR);
+    }
+    if millis > MINUTE && millis.is_multiple_of(MINUTE) {
+        return format!("{} min", millis / MINUTE);
     }
     let decimal = format!("{}.{:03}", millis / 1_000, millis % 1_000);
     format!("{} s", decimal.trim_end_matches('0').trim_end_matches('.'))
@@ -65,8 +69,9 @@ mod tests {
 
     #[test]
     fn times_keep_only_the_decimals_they_need() {
-        let shown = [0, 4_090, 20_000, 7_200_000].map(|millis| clock(Time::from_millis(millis)));
-        assert_eq!(shown, ["0 s", "4.09 s", "20 s", "2 h"]);
+        let shown =
+            [0, 4_090, 20_000, 660_000, 7_200_000].map(|millis| clock(Time::from_millis(millis)));
+        assert_eq!(shown, ["0 s", "4.09 s", "20 s", "11 min", "2 h"]);
     }
 
     #[test]

@@ -4,7 +4,9 @@
 use policy_core::call::Suppression;
 use policy_core::evidence::{Change, Reason};
 
-use crate::{Fault, Frame, Lane, Mark, Moment, Move, Plain, Run, Step, WorkerMove};
+use crate::{
+    Fault, Frame, Lane, Mark, MessageId, Moment, Move, Plain, Run, Scenario, Step, WorkerMove,
+};
 
 impl Move {
     /// What happens, as a sentence.
@@ -97,9 +99,34 @@ const fn fault_words(fault: Fault) -> &'static str {
 }
 
 impl Step {
+    /// Its moves alone. [`Scenario::step_in_words`] also allows for the steps before it.
     pub fn moves_in_words(&self) -> String {
-        let sentences: Vec<_> = self.moves.iter().map(|made| made.sentence()).collect();
+        self.told(&Move::sentence)
+    }
+
+    fn told(&self, sentence: &dyn Fn(Move) -> String) -> String {
+        let sentences: Vec<_> = self.moves.iter().map(|made| sentence(*made)).collect();
         if sentences.is_empty() { "Time passes.".to_owned() } else { sentences.join(" ") }
+    }
+}
+
+impl Scenario {
+    /// The moves at the index `step` of a scenario with no endings.
+    pub fn step_in_words(&self, step: usize) -> String {
+        self.steps[step].told(&|made| match made {
+            Move::Message { fault, id, .. }
+                if fault != Fault::Queue && self.has_queued(id, step) =>
+            {
+                let does = if fault == Fault::Reject { "declines" } else { "carries out" };
+                format!("The destination {does} the work that {id} queued.")
+            }
+            _ => made.sentence(),
+        })
+    }
+
+    /// Whether a request has been queued by the index `step`, so that a move on it decides its work.
+    pub fn has_queued(&self, request: MessageId, step: usize) -> bool {
+        self.steps[..=step].iter().any(|it| it.moves.contains(&Move::on(request, Fault::Queue)))
     }
 }
 

@@ -75,7 +75,7 @@ fn caller_moves(world: &Direct) -> Vec<Move> {
     };
     let mut moves: Vec<_> = moves.iter().copied().map(Move::Plain).collect();
     if !world.jobs.is_empty() {
-        moves.extend([WebhookArrives, PersonGivesUp].map(Move::Plain));
+        moves.extend([PersonGivesUp, WebhookArrives, WebhookArrivesByKey].map(Move::Plain));
     }
     if let Some(durable) = world.durable.as_ref().filter(|_| caller.wake.is_none()) {
         let worker = durable.running;

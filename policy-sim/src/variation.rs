@@ -126,9 +126,11 @@ impl Scenario {
 
     pub(crate) fn narrated_from(mut self, first: usize) -> Result<Self, ScenarioError> {
         let run = self.run(None)?;
-        let steps = self.steps.iter_mut().enumerate().skip(first);
-        for (index, step) in steps.filter(|(_, step)| step.say.is_empty()) {
-            step.say = format!("{} {}", step.moves_in_words(), run.evidence_in_words(index));
+        for step in first..self.steps.len() {
+            if self.steps[step].say.is_empty() {
+                let say = format!("{} {}", self.step_in_words(step), run.evidence_in_words(step));
+                self.steps[step].say = say;
+            }
         }
         Ok(self)
     }

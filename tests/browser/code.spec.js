@@ -147,5 +147,5 @@ test("the TypeScript passes a strict tsc, and gives an equal client", async ({
 
 test("a copy of a policy that has an error says so", async ({ page, playground }) => {
   await playground.writePolicy('destination = "opaque"\nhedge = { after = "1s" }');
-  await expect(page.locator(".export")).toContainText("This policy has an error");
+  await expect(page.locator(".export")).toContainText("unsafe_hedge");
 });

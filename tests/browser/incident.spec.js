@@ -7,6 +7,8 @@ import { inspect } from "node:util";
 import { inflateSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { createClient, IndeterminateError } from "indoubt";
+import { openLedger } from "indoubt/ledger";
+import { DatabaseSync } from "../tools/better-sqlite3.js";
 import { pino, winston } from "../tools/loggers.js";
 import { indoubt } from "./command.js";
 import { test } from "./playground.js";
@@ -147,6 +149,25 @@ test("what our own tools print without a trace gets the command's advice on what
   }
 });
 
+test("a call that has no way to ask is not told to resume", async () => {
+  const next = async (destination) => {
+    const fetch = async () => new Response("{}", { status: 202 });
+    const client = createClient({ destination, max_attempts: 1, poll: { max: 1 } }, { fetch });
+    const { trace } = await client.fetch("http://127.0.0.1/", { method: "POST" });
+    const { summary } = indoubt(["explain", "-"], JSON.stringify(trace));
+    expect(summary.instruction).toBe("ask_again");
+    return summary.next;
+  };
+  expect(await next("idempotency_key")).toContain("resume");
+  expect(await next("opaque")).not.toContain("resume");
+});
+
+test("a printed outcome is not blamed on one of its lines", async ({ page, playground }) => {
+  await playground.paste(inspect(await realOutcome()));
+  await expect(page.getByRole("alert")).toContainText("JSON.stringify(outcome)");
+  await expect(page.getByRole("alert")).not.toContainText(/line \d/);
+});
+
 test("a partly committed operation needs a person", async () => {
   const reconcile = () => ({ effect: "partly_committed" });
   const client = createClient({ destination: "lookup" }, { reconcile });
@@ -241,31 +262,54 @@ test("a server that only hung is not said to have broken the connection", async 
   await expect(page.locator(".ledger")).not.toContainText("connection_lost");
 });
 
+/** Makes a durable call that is left waiting for its answer, and gives the flags for its database. */
+async function waitingCall(folder) {
+  mkdirSync(folder, { recursive: true });
+  const database = new DatabaseSync(`${folder}/shop.db`);
+  const ledger = await openLedger(database);
+  const fetch = async () => Response.json({ id: "po_1" }, { status: 202 });
+  const payout = ledger.define("payout", createClient({ destination: "opaque" }, { fetch }), {
+    request: (body) => new Request("http://127.0.0.1/", { method: "POST", body }),
+    reference: "/id",
+  });
+  await payout.call("a secret", { key: "payout-7" });
+  database.close();
+  return ["--database", `sqlite://${folder}/shop.db`];
+}
+
+test("what the command prints of a waiting call opens as JSON, or says to give that", async ({
+  page,
+  playground,
+}, { outputDir }) => {
+  const database = await waitingCall(outputDir);
+  const printed = (...args) => `${execFileSync(process.env.INDOUBT, [...args, ...database])}`;
+  const list = printed("operations", "list");
+  const refused = {
+    list,
+    rows: list.split("\n\n")[0],
+    json: printed("operations", "list", "--json"),
+    story: printed("operations", "show", "payout-7"),
+  };
+  for (const [name, text] of Object.entries(refused)) {
+    await playground.drop({ [name]: text });
+    await expect(page.getByRole("alert")).toContainText(new RegExp(`^${name} .*show KEY --json`));
+  }
+  await playground.paste(printed("operations", "show", "payout-7", "--json"));
+  await expect(page.getByTestId("summary")).toContainText("po_1");
+});
+
 test("a stored operation opens from the command's JSON, and its payload stays out of the link", async ({
   page,
   playground,
 }, { outputDir }) => {
-  mkdirSync(outputDir, { recursive: true });
-  const file = `${outputDir}/shop.db`;
-  const dump = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
-  const load = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())";
-  execFileSync("python3", ["-c", load, file], {
-    input: dump("ledger-v1.sql") + dump("calls-v1.sql"),
-  });
-  const shown = indoubt([
-    "operations",
-    "show",
-    "review",
-    "--payload",
-    "--database",
-    `sqlite://${file}`,
-  ]);
-  shown.payload = "a secret";
+  const database = await waitingCall(outputDir);
+  const shown = indoubt(["operations", "show", "payout-7", "--payload", ...database]);
+  expect(JSON.stringify(shown)).toContain("a secret");
   shown.story[0].says = "<b>text</b>";
 
   await playground.drop({ "show.json": JSON.stringify(shown) });
   for (const _ of ["dropped", "reloaded"]) {
-    await expect(page.getByTestId("summary")).toContainText(shown.identities[0]);
+    await expect(page.getByTestId("summary")).toContainText(shown.reference);
     await expect(page.getByTestId("story").locator("dd")).toHaveText(
       shown.story.map((it) => it.says),
     );

@@ -65,6 +65,20 @@ test("a caller can be crashed, and resumed from its token", async ({ page, playg
   await expect(page.locator(".say")).toContainText("call 3, attempt 1 sent");
 });
 
+test("queued work, its webhook and a person are each offered under whoever acts", async ({
+  page,
+  playground,
+}) => {
+  await playground.pick(entry("late-answer"));
+  await playground.press("Take over", "Reply 1: Deliver");
+  await expect(playground.button("Queued work 1: Decline")).toBeVisible();
+  await playground.press("Queued work 1: Commit");
+  await expect(playground.trueEffects).toHaveText("1");
+  await expect(playground.button("Person: Mark it absent")).toBeVisible();
+  await playground.press("Webhook: Arrives, by reference");
+  await expect(page.getByTestId("outcome")).toContainText("succeeded");
+});
+
 test("with the truth hidden, two endings cannot be told apart", async ({ page, playground }) => {
   const drawn = () =>
     page.locator("main").evaluate((main) => main.innerHTML.replace(/ aria-pressed="\w+"/g, ""));

@@ -152,9 +152,9 @@ impl PlayedEnding {
         let mut run = scenario.run(None).map_err(in_file)?;
         check_size(run.messages.len(), MAX_MESSAGES, "messages")?;
         check_size(run.marks.len(), MAX_MARKS, "events")?;
-        for (frame, step) in run.frames.iter_mut().zip(&scenario.steps) {
+        for (step, frame) in run.frames.iter_mut().enumerate() {
             if frame.say.is_empty() {
-                frame.say = step.moves_in_words();
+                frame.say = scenario.step_in_words(step);
             }
         }
         Ok(Self {

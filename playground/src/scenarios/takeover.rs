@@ -58,7 +58,8 @@ pub fn takeover(player: &Player, on_command: &Callback<Command>) -> Html {
 }
 
 fn offers(player: &Player) -> Result<Vec<Offer>, String> {
-    let openings = player.ending().scenario.openings(player.step()).map_err(|e| e.to_string())?;
+    let scenario = &player.ending().scenario;
+    let openings = scenario.openings(player.step()).map_err(|e| e.to_string())?;
     let effects = &player.frame().effects;
     let of = |effect: usize| match effects.as_slice() {
         [_] => String::new(),
@@ -72,6 +73,10 @@ fn offers(player: &Player) -> Result<Vec<Offer>, String> {
     let delay = Move::Wait(openings.next_timer.unwrap_or(SHORT_WAITS[1]));
     for &chosen in &openings.moves {
         match chosen {
+            Move::Message { fault, id, .. } if scenario.has_queued(id, player.step()) => {
+                let label = if fault == Fault::Reject { "Decline" } else { "Commit" };
+                offer(&format!("queued work {}", id.number), label, chosen);
+            }
             Move::Message { fault, id, .. } => {
                 if fault == Fault::Drop {
                     offer(&id.to_string(), "Delay", delay);
@@ -79,6 +84,10 @@ fn offers(player: &Player) -> Result<Vec<Offer>, String> {
                 offer(&id.to_string(), &fault_label(fault), chosen);
             }
             Move::Plain(Plain::StoreRecovers) => offer("service", "Store recovers", chosen),
+            Move::Plain(Plain::PersonResolves) => offer("person", "Record the truth", chosen),
+            Move::Plain(Plain::PersonGivesUp) => offer("person", "Mark it absent", chosen),
+            Move::Plain(Plain::WebhookArrives) => offer("webhook", "Arrives, by reference", chosen),
+            Move::Plain(Plain::WebhookArrivesByKey) => offer("webhook", "Arrives, by key", chosen),
             Move::Plain(plain) => offer("caller", &caller_label(plain, player), chosen),
             Move::Look { effect } => {
                 offer("service", &format!("Query the destination{}", of(effect)), chosen);

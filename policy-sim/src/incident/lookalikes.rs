@@ -10,7 +10,11 @@ const LOOKALIKES: [(&[&str], &str, &str); 8] = [
         "give the trace that it read",
     ),
     (&["Did the write happen?"], "this is an operation's story, as text or cut short", SHOW),
-    (&["The whole ledger has", "\"oldest_in_review_ms\""], "this is a list of operations", SHOW),
+    (
+        &["The whole ledger has", "OPERATION  ", "\"oldest_in_review_ms\""],
+        "this is a list of operations",
+        SHOW,
+    ),
     (&["entries: ["], "this trace was printed for debugging", "log it as JSON"),
     (
         &["\"rules_version", "\"permitted_by", "\"assumed_destination"],

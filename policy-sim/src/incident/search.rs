@@ -31,14 +31,14 @@ pub fn find_incident(file: &File) -> Result<Value, FileError> {
         }
     }
     let broken_json = whole.err().filter(|_| text.trim_start().starts_with('{'));
-    let refusal = match (found.pop(), what_to_give_instead(text), &broken_json) {
+    let refusal = match (found.pop(), what_to_give_instead(text), broken_json) {
         (Some(incident), ..) if found.is_empty() => return Ok(incident),
-        (Some(_), ..) => return Err(FileError::new(SEVERAL, None)),
+        (Some(_), ..) => SEVERAL.to_owned(),
         (None, Some(remedy), _) => remedy,
-        (None, None, Some(error)) => error.message.clone(),
+        (None, None, Some(error)) => return Err(error),
         (None, None, None) => "this is not a trace, nor a log that holds one".into(),
     };
-    Err(FileError::new(refusal, broken_json.and_then(|error| error.position)))
+    Err(FileError::new(refusal, None))
 }
 
 /// Whether this is the JSON from `indoubt operations show`.

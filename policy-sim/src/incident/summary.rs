@@ -132,6 +132,9 @@ fn next(instruction: Instruction, trace: &Trace, call: &Call) -> String {
         Instruction::StartAfresh => {
             "Do not resend it. If the work is still wanted, fix the cause and make a new request, with a new key."
         }
+        Instruction::AskAgain if !can_ask(trace, call) => {
+            "Do not resend it. Ask the destination what became of it."
+        }
         Instruction::AskAgain => {
             "Do not resend it. Ask the destination what became of it, or resume the call to have it ask."
         }
@@ -145,6 +148,12 @@ fn next(instruction: Instruction, trace: &Trace, call: &Call) -> String {
     };
     let wait = wait.map(|wait| format!(" First let {wait} pass from the end of the call."));
     action.to_owned() + &wait.unwrap_or_default()
+}
+
+/// A call asks through its reconcile hook, or by a repeat that the destination absorbs.
+fn can_ask(trace: &Trace, call: &Call) -> bool {
+    trace.options().can_reconcile
+        || call.evidence().contracts().all(|to| to.destination().absorbs_repeats())
 }
 
 /// What a person has to find out.

@@ -79,6 +79,7 @@ impl Direct {
             return Ok(());
         }
         let kind = match observation.signal().effect() {
+            _ if matches!(observation.signal(), Signal::Accepted | Signal::InProgress) => Step,
             AttemptEffect::Committed => Commit,
             AttemptEffect::Absent => Refusal,
             AttemptEffect::Unknown => Fault,

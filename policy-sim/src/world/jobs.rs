@@ -25,6 +25,7 @@ impl Direct {
 
     pub(super) fn queue(&mut self, id: MessageId, origin: Origin, log: &mut Log) {
         let now = self.network.now;
+        log.ended(now, id, Fate::Delivered);
         log.truth(now, Party::Destination, MarkKind::Step, "queues the work");
         self.update_request(origin, |_, stage| *stage = Stage::Queued);
         let generation = origin.generation;
@@ -48,6 +49,7 @@ impl Direct {
     ) -> Result<(), Impossible> {
         let now = self.network.now;
         let answer = match fault {
+            _ if self.store.is_down() => return Err("the destination is down".to_owned()),
             Fault::Deliver => self.store.write(origin.generation, now, log),
             Fault::Reject => self.store.reject(origin.generation, now, log),
             _ => return Err("it is queued, so it can only be delivered or rejected".to_owned()),

@@ -62,8 +62,9 @@ impl Log {
         }
     }
 
+    /// Only the first ending counts: a queued request has arrived long before its work ends.
     pub(super) fn ended(&mut self, at: Time, id: MessageId, fate: Fate) {
-        if let Some(index) = self.position(id) {
+        if let Some(index) = self.position(id).filter(|it| self.messages[*it].end.is_none()) {
             self.messages[index].end = Some((fate, self.next_moment(at)));
         }
     }

@@ -111,6 +111,7 @@ impl Direct {
             }
             Deliver | Duplicate | Cut | Reset | TimeOut => return None,
             _ if matches!(stage, Stage::Held | Stage::Accepted) => "it is being worked on",
+            Queue if self.store.is_down() => "the destination is down",
             Hold | Accept | Queue | Redirect | Botch | Usurp if !is_new_work => {
                 "there is no work to start"
             }

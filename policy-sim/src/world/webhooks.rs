@@ -22,6 +22,10 @@ pub(crate) struct Webhooks {
     has_rejected: bool,
 }
 
+fn mark_kind(finding: ReportedAs) -> MarkKind {
+    if finding == ReportedAs::Committed { MarkKind::Commit } else { MarkKind::Step }
+}
+
 impl Direct {
     pub(super) fn webhook(&mut self, which: Plain, log: &mut Log) -> Result<(), Impossible> {
         use Plain::*;
@@ -37,9 +41,7 @@ impl Direct {
             _ => ReportedAs::Rejected,
         };
         let now = self.network.now;
-        let kind = if finding == ReportedAs::Committed { MarkKind::Commit } else { MarkKind::Step };
         log.delivered_at_once(now, "webhook", Party::Destination, Party::Caller);
-        log.known(now, Party::Caller, kind, format_args!("webhook: {finding}"));
 
         let durable = self.durable();
         durable.was_misled |= which == FalseWebhookArrives;
@@ -47,16 +49,18 @@ impl Direct {
         webhooks.has_rejected |= finding == ReportedAs::Rejected;
         webhooks.count = webhooks.count.saturating_add(1);
         let indexed = webhooks.indexed.iter().find(|(request, _)| *request == job.request);
-        match indexed.map(|(_, generation)| Subject::of(*generation, 1)) {
-            _ if matches!(which, WebhookArrivesByKey | FirstWebhookArrivesByKey) => {
-                self.take_report(finding, Subject::Call, log)
-            }
-            Some(subject) => self.take_report(finding, subject, log),
-            None => {
-                webhooks.kept.push((job.request, finding));
-                log.known(now, Party::Record, MarkKind::Step, "report kept");
-            }
-        }
+        let subject = match which {
+            WebhookArrivesByKey | FirstWebhookArrivesByKey => Some(Subject::Call),
+            _ => indexed.map(|(_, generation)| Subject::of(*generation, 1)),
+        };
+        let Some(subject) = subject else {
+            webhooks.kept.push((job.request, finding));
+            log.known(now, Party::Caller, MarkKind::Step, "webhook for an unknown reference");
+            log.known(now, Party::Record, MarkKind::Step, "report kept");
+            return Ok(());
+        };
+        log.known(now, Party::Caller, mark_kind(finding), format_args!("webhook: {finding}"));
+        self.take_report(finding, subject, log);
         Ok(())
     }
 
@@ -81,7 +85,11 @@ impl Direct {
         for (_, finding) in early {
             match drops_early {
                 true => self.durable().webhooks.heard.push(finding),
-                false => self.take_report(finding, Subject::of(reference.generation, 1), log),
+                false => {
+                    let label = format_args!("kept report: {finding}");
+                    log.known(self.network.now, Party::Caller, mark_kind(finding), label);
+                    self.take_report(finding, Subject::of(reference.generation, 1), log)
+                }
             }
         }
     }

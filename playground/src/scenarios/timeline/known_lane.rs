@@ -50,8 +50,9 @@ impl KnownLane {
             let mut y = top + LANE_HEADING + FACT_GAP;
             let marks = run.marks_at(step, Lane::Known);
             for mark in marks.filter(|mark| (mark.party == Party::Record) == is_record) {
-                let label = Label::wrapped(&caption(run, mark), column.width - TEXT_INDENT)
-                    .at(column.left + TEXT_INDENT, y);
+                let label =
+                    Label::wrapped(&caption(run, mark), column.width - TEXT_INDENT - PADDING)
+                        .at(column.left + TEXT_INDENT, y);
                 let centre =
                     Point { x: column.left + PADDING + GLYPH_RADIUS, y: y + LINE_HEIGHT / 2.0 };
                 y = label.area.bottom() + FACT_GAP;
