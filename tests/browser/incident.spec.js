@@ -296,6 +296,9 @@ test("what the command prints of a waiting call opens as JSON, or says to give t
   }
   await playground.paste(printed("operations", "show", "payout-7", "--json"));
   await expect(page.getByTestId("summary")).toContainText("po_1");
+  await page.setViewportSize({ width: 375, height: 667 });
+  const heading = await page.getByRole("heading", { level: 2 }).boundingBox();
+  expect(heading.y).toBeLessThan((await page.getByTestId("story").boundingBox()).y);
 });
 
 test("a stored operation opens from the command's JSON, and its payload stays out of the link", async ({

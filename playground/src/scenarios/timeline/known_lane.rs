@@ -48,11 +48,13 @@ impl KnownLane {
         let mut bottom = top + LANE_HEADING + if is_record { 0.0 } else { SHORTEST_EVIDENCE };
         for (step, column) in axis.columns.iter().enumerate() {
             let mut y = top + LANE_HEADING + FACT_GAP;
+            // Bold text can run into the next column's padding, but the last has none after it.
+            let is_last = step + 1 == axis.columns.len();
+            let room = column.width - TEXT_INDENT - if is_last { PADDING } else { 0.0 };
             let marks = run.marks_at(step, Lane::Known);
             for mark in marks.filter(|mark| (mark.party == Party::Record) == is_record) {
                 let label =
-                    Label::wrapped(&caption(run, mark), column.width - TEXT_INDENT - PADDING)
-                        .at(column.left + TEXT_INDENT, y);
+                    Label::wrapped(&caption(run, mark), room).at(column.left + TEXT_INDENT, y);
                 let centre =
                     Point { x: column.left + PADDING + GLYPH_RADIUS, y: y + LINE_HEIGHT / 2.0 };
                 y = label.area.bottom() + FACT_GAP;
