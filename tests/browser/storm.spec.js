@@ -99,3 +99,15 @@ test("a policy is carried over from its own view", async ({ playground }) => {
   await playground.press("Try it in a storm");
   await expect(playground.field("Policy 1")).toHaveValue('deadline = "7s"');
 });
+
+test("a policy too hasty for the server is not said to have failed to recover", async ({
+  page,
+  playground,
+}) => {
+  await playground.goIdle("Storm");
+  await playground.press("Spike");
+  await playground.field("Policy 1").fill('deadline = "500ms"');
+  await playground.press("Run the storm");
+  await expect(page.getByRole("group", { name: "Totals" })).toBeVisible();
+  await expect(page.locator(".key li").first()).toContainText("never succeeds");
+});
