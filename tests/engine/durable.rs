@@ -35,6 +35,8 @@ struct Shop {
     pause: Option<Time>,
     next_send: Time,
     reply: Observation,
+    /// Whether the first attempt of each send gets no reply.
+    is_slow: bool,
     detail: &'static str,
     finding: Finding,
     /// By the number of the action in the next turn.
@@ -64,6 +66,7 @@ fn shop_with(changes: &str, change: impl FnOnce(&mut Limits)) -> Shop {
         pause: None,
         next_send: Time::ZERO,
         reply: Signal::Success.into(),
+        is_slow: false,
         detail: "",
         finding: Finding::Unknown,
         faults: Vec::new(),
@@ -148,6 +151,10 @@ impl Shop {
             let event = match (action, fault) {
                 (Action::Done | Action::Fail(_) | Action::LeaveToWorker(_), _)
                 | (_, Some(Death)) => {
+                    if fault.is_none() {
+                        machine.handle(Event::Unanswered, self.moment());
+                        assert_eq!(machine.action(), action, "a turn that is over stays over");
+                    }
                     self.last = machine;
                     return told.join(" ");
                 }
@@ -178,7 +185,9 @@ impl Shop {
                 let options = terms.options(&self.policy, CallOptions::default());
                 let shared = Shared::new(&self.policy, 1);
                 let mut call = Driver::begin(&self.policy, shared, options, Time::ZERO);
-
+                if self.is_slow {
+                    call.end(1, Signal::TimedOut);
+                }
                 call.always(self.reply);
                 let (result, detail) = (Some(r#"{"id":"r"}"#.into()), Some(self.detail.into()));
                 Event::Sent {
@@ -377,6 +386,30 @@ fn an_accepted_call_is_indexed_before_it_waits() {
 }
 
 #[test]
+fn a_reference_names_its_send_unless_that_made_several_effects() {
+    let at_least_once = "destination = 'opaque'; delivery = 'at_least_once'";
+    for (changes, generation) in [(KEYED, 1), (at_least_once, 0)] {
+        let mut shop = shop_with(changes, |_| ());
+        shop.definition.expect_references(None).unwrap();
+        shop.is_slow = true;
+        shop.answers(Signal::Accepted).call();
+        assert_eq!(shop.indexed, [Reference { text: "r".into(), generation }], "{changes}");
+    }
+}
+
+#[test]
+fn a_turn_that_looks_and_then_sends_counts_as_one_death() {
+    let mut shop = shop("destination = 'lookup'; settle_time = '0s'");
+    (shop.definition.can_look, shop.finding) = (true, Finding::Absent);
+    shop.will(&[(1, Death)]).call();
+    assert_eq!(
+        shop.after(LEASE + 1).will(&[(4, Death)]).work(),
+        "replace look replace replace send"
+    );
+    assert_eq!(shop.row().unfinished_turns, 2);
+}
+
+#[test]
 fn a_rate_books_each_send_before_it_is_claimed() {
     let mut shop = shop_with(KEYED, |limits| limits.rate = "2/s".parse().ok());
     shop.next_send = at(1_400);
@@ -384,6 +417,8 @@ fn a_rate_books_each_send_before_it_is_claimed() {
     shop.patience = Some(ms(900));
     assert_eq!(shop.call(), "insert read book sleep(400) read replace send replace done");
     assert_eq!((shop.next_send, shop.state()), (at(1_900), SUCCEEDED));
+    shop.row = None;
+    assert_eq!(shop.after(500).call(), "insert book replace send replace done");
 }
 
 #[test]
