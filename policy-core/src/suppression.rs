@@ -15,7 +15,7 @@ explained_enum! {
         InProgress = "in_progress" => "The server is already working on this request.",
         NotReplayable = "not_replayable" => "The request's body can be sent only once.",
         PermanentFailure = "permanent_failure" => "Another attempt would get the same answer.",
-        ServerSaidStop = "server_said_stop" => "The server asked not to be retried.",
+        ServerSaidStop = "server_said_stop" => "The reply shows that a retry would not help.",
         AttemptsExhausted = "attempts_exhausted" => "Every attempt has been used.",
         NoTimeLeft = "no_time_left" => "Too little of the deadline is left for another attempt.",
         HintTooLong = "hint_too_long" => "The server asked for a longer wait than the deadline allows.",

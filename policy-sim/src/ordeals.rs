@@ -16,7 +16,7 @@ const FIRST_REPLY: MessageId = MessageId { kind: MessageKind::Reply, number: 1 }
 type Ordeal = fn(&mut World, &Policy) -> Vec<Step>;
 
 impl Scenario {
-    /// A call under `policy`, with an ending for a lost reply, a slow commit, an outage and a
+    /// A call under `policy`, with an ending for a lost reply, a late request, an outage and a
     /// throttle. Apart from that one fault, every message arrives at once.
     pub fn under_faults(policy: &Policy) -> Result<Self, ScenarioError> {
         let destination = policy.destination().unwrap_or(Destination::Opaque);
@@ -46,7 +46,7 @@ impl Scenario {
         };
         let ordeals: [(_, _, Ordeal); 4] = [
             ("A", "A lost reply", lost_reply),
-            ("B", "A slow commit", slow_commit),
+            ("B", "A late request", late_request),
             ("C", "An outage", outage),
             ("D", "A throttle", throttle),
         ];
@@ -69,7 +69,7 @@ fn lost_reply(world: &mut World, _: &Policy) -> Vec<Step> {
 }
 
 /// The first request lands only after the call has returned.
-fn slow_commit(world: &mut World, _: &Policy) -> Vec<Step> {
+fn late_request(world: &mut World, _: &Policy) -> Vec<Step> {
     let mut steps = sequel(world, |world, id| arrives(world, id).filter(|_| id != FIRST_REQUEST));
     steps.extend(sequel(world, arrives));
     steps

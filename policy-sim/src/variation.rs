@@ -15,6 +15,16 @@ pub(crate) fn needs_reconcile_hook(destination: Destination) -> bool {
     destination.can_prove_absence() && destination != Destination::IdempotencyKey
 }
 
+/// A request that was accepted has arrived, even where it now leaves no work for later.
+fn answered_at_once(chosen: Move) -> Option<Move> {
+    match chosen {
+        Move::Message { id, fault: Fault::Accept | Fault::Queue, .. } => {
+            Some(Move::on(id, Fault::Deliver))
+        }
+        _ => None,
+    }
+}
+
 /// A scenario's moves, with what each one hit.
 struct Script {
     steps: Vec<Vec<(Move, Option<Target>)>>,
@@ -79,7 +89,12 @@ impl Scenario {
                     let Some(same) = target.and_then(|it| world.message_at(it)) else { continue };
                     *id = same;
                 }
-                made.extend(world.try_move(chosen).then_some(chosen));
+                made.extend(
+                    [Some(chosen), answered_at_once(chosen)]
+                        .into_iter()
+                        .flatten()
+                        .find(|it| world.try_move(*it)),
+                );
             }
             for _ in 0..MOST_UNSCRIPTED_DELIVERIES {
                 let unscripted =

@@ -206,3 +206,10 @@ fn a_gateway_answers_the_caller_and_a_later_call_is_named() {
     assert_eq!((answer.from, answer.to), (Party::Gateway, Party::Caller));
     assert!(run.marks.iter().any(|mark| mark.label == "call 2, attempt 1 sent"));
 }
+
+#[test]
+fn a_request_that_was_queued_is_answered_at_once_if_it_is_only_a_read() {
+    let read = ending("late-answer", Some("A")).with_destination(Destination::ReadOnly).unwrap();
+    let frames = read.run(None).unwrap().frames;
+    assert_eq!(frames[1].assessment.retry_advice, RetryAdvice::DoNotRepeat);
+}

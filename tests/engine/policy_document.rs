@@ -81,6 +81,7 @@ fn a_fault_is_named_with_its_line_path_and_a_suggestion() {
         ("\nmax_atempts = 3", "line 2: max_atempts: unknown key; did you mean `max_attempts`?"),
         ("retries = 3", "line 1: retries: unknown key; did you mean `max_attempts`?"),
         ("jitter = 'full'", "line 1: jitter: unknown key; did you mean `backoff.jitter`?"),
+        ("[[reply]]\nstatus = 200", "line 1: reply: unknown key; did you mean `replies`?"),
         ("[backof]", "line 1: backof: unknown key; did you mean `backoff`?"),
         (
             "[backoff]\ndeadline = 1",

@@ -129,12 +129,13 @@ impl Case {
 impl Report {
     /// From its usual observer. What does not apply to the fact is dropped, so equal facts are equal.
     pub fn of(template: &Template, number: u32, effect: usize) -> Self {
-        Self {
-            fact: template.name.to_owned(),
-            observer: template.observer,
-            number: if template.about == About::Operation { 0 } else { number },
-            effect: if template.about == About::Effect { effect } else { 0 },
-        }
+        let (number, effect) = match template.about {
+            About::Operation => (0, 0),
+            About::Call | About::Attempt => (number, 0),
+            About::Effect => (number, effect),
+            About::WholeEffect => (0, effect),
+        };
+        Self { fact: template.name.to_owned(), observer: template.observer, number, effect }
     }
 
     fn like(fact: &Fact) -> Option<Self> {
@@ -222,6 +223,14 @@ mod tests {
         }
         let read = Case { destinations: vec![Destination::ReadOnly], ..only("effect_committed") };
         assert_eq!(read.facts_that_would_change_it(), []);
+    }
+
+    #[test]
+    fn a_webhook_is_the_same_fact_whichever_attempt_is_chosen() {
+        for template in ["commit_reported", "rejection_reported"].map(Template::named) {
+            assert_eq!(Report::of(template.unwrap(), 1, 1), Report::of(template.unwrap(), 2, 1));
+            assert_ne!(Report::of(template.unwrap(), 1, 0), Report::of(template.unwrap(), 1, 1));
+        }
     }
 
     #[test]

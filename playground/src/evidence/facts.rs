@@ -18,6 +18,8 @@ pub enum About {
     Attempt,
     /// An attempt, and one of the effects.
     Effect,
+    /// One of the effects, and no attempt in particular.
+    WholeEffect,
 }
 
 pub struct Template {
@@ -104,8 +106,8 @@ pub static GROUPS: [(&str, &[Template]); 7] = {
         ]),
         ("Webhooks", &[
             fact("answer_awaited", "It is accepted, and its answer awaited", Service, Operation, AnswerAwaited),
-            fact("commit_reported", "A webhook says it committed", Destination, Effect, CommitReported),
-            fact("rejection_reported", "A webhook says a send was rejected", Destination, Effect, RejectionReported),
+            fact("commit_reported", "A webhook says it committed", Destination, WholeEffect, CommitReported),
+            fact("rejection_reported", "A webhook says a send was rejected", Destination, WholeEffect, RejectionReported),
         ]),
         ("Cancelling", &[
             fact("deadline_cancels", "The deadline asks to stop", Caller, Call, DEADLINE_CANCELS),

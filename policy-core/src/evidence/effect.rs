@@ -10,7 +10,7 @@ explained_enum! {
     /// What the evidence says about one effect, from the most doubtful to the least.
     #[non_exhaustive]
     pub enum EffectState {
-        Contradicted = "contradicted" => "The reports about it cannot all be true.",
+        Contradicted = "contradicted" => "The reports about it disagree.",
         Unknown = "unknown" => "An earlier attempt may have sent it, and nothing says either way.",
         InFlight = "in_flight" => "A write may be on its way or may have committed, and nothing says which.",
         Absent = "absent" => "The evidence shows that it has not committed.",

@@ -44,8 +44,8 @@ explained_enum! {
     /// The rule that decided the advice. Its name is a stable code.
     #[non_exhaustive]
     pub enum Reason {
-        EvidenceContradicts = "evidence_contradicts" => "The reports cannot all be true, so none of them can be acted on.",
-        Committed = "committed" => "The work is known to have committed. A retry could only duplicate it.",
+        EvidenceContradicts = "evidence_contradicts" => "The reports disagree, so none of them can be acted on.",
+        Committed = "committed" => "The work is known to have committed. A retry could only repeat it.",
         IdentityConflict = "identity_conflict" => "The key was already used for a different request, which may have taken effect. This request changed nothing.",
         CanceledNoEffect = "canceled_no_effect" => "The cancellation was accepted, and nothing committed or still can.",
         CanceledAfterEffect = "canceled_after_effect" => "The cancellation was accepted, but it does not undo what had already committed.",

@@ -22,7 +22,7 @@ explained_enum! {
         WorkerStopped = "worker_stopped" => "The latest attempt is no longer running.",
         EffectNotStarted = "effect_not_started" => "No attempt has begun to apply an effect.",
         EffectInFlight = "effect_in_flight" => "An effect was, or may have been, sent, and its outcome is unknown.",
-        EffectCommitted = "effect_committed" => "The destination holds an effect.",
+        EffectCommitted = "effect_committed" => "The destination holds an effect, or has answered a read.",
         EffectAbsent = "effect_absent" => "The evidence shows that an effect has not committed.",
         Reconciling = "reconciling" => "A lookup or a late reply has yet to show what an attempt did.",
         CompensationProposed = "compensation_proposed" => "A reverse operation awaits authorisation.",

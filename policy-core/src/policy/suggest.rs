@@ -49,6 +49,7 @@ pub(super) fn for_key(table: &str, key: &str) -> Option<&'static str> {
         elsewhere.consider(path, path);
     }
     here.consider("classes", "classes");
+    elsewhere.consider("reply", "replies");
     let familiar = FAMILIAR.iter().find(|(name, _)| same_name(name, key));
     here.answer.or(familiar.map(|(_, meant)| meant.name())).or(elsewhere.answer)
 }
