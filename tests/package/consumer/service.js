@@ -58,9 +58,12 @@ assert.deepEqual(await order("cake"), [201, null, { id: 2 }]);
 assert.deepEqual(await order("cake"), [201, "true", { id: 2 }]);
 assert.equal((await order("pie"))[0], 422);
 
-await ledger.settleDue();
-assert.equal((await charge.outcome({ key: "order-7" })).kind, "succeeded");
+const stop = new AbortController();
+const worker = ledger.settle({ signal: stop.signal });
+assert.equal((await charge.outcome({ key: "order-7", wait: "30s" })).kind, "succeeded");
+stop.abort();
+await worker;
 assert.deepEqual([provider.requests.length, provider.commits], [2, 1]);
-assert.deepEqual(spans, ["indoubt.call", "indoubt.attempt", "indoubt.attempt"]);
+assert.deepEqual(spans, ["indoubt.call", "indoubt.attempt", "indoubt.call", "indoubt.attempt"]);
 console.log("it all works");
 process.exit();
