@@ -10,7 +10,8 @@ FIREFOX=157.0
 GECKODRIVER=0.37.1
 CARGO_MUTANTS=27.1.0
 POSTGRES=18
-DENO=2.8.0
+# In 2.8.0, a `process.nextTick` inside `Deno.serve` waits for the next timer, and pg needs one.
+DENO=2.7.14
 BUN=1.3.11
 # The generator and the library must be the same version, so the lock file decides.
 WASM_BINDGEN=$(grep -A1 '^name = "wasm-bindgen"$' "$root/Cargo.lock" | sed -n 's/^version = "\([0-9.]*\)".*/\1/p')

@@ -21,6 +21,8 @@ enum Fault {
     Lost,
     Unacknowledged,
     Rival,
+    /// Another process takes the call up just before, and dies.
+    RivalDies,
     HookFails,
     Death,
 }
@@ -160,6 +162,12 @@ impl Shop {
                 }
                 (_, Some(Lost)) => Event::Unanswered,
                 (_, Some(Rival)) => Event::RivalWon,
+                (_, Some(RivalDies)) => {
+                    let row = self.row.as_mut().unwrap();
+                    (row.revision, row.unfinished_turns) =
+                        (row.revision + 1, row.unfinished_turns + 1);
+                    self.carry_out(&machine)
+                }
                 (_, Some(HookFails)) => Event::HookFailed,
                 _ => self.carry_out(&machine),
             };
@@ -331,9 +339,30 @@ fn a_worker_that_is_stopping_gives_back_its_reservation() {
     shop.enqueue();
     shop.patience = None;
     assert_eq!((shop.work(), shop.state()), ("replace done".into(), PENDING));
-    assert_eq!(shop.row().call.standing().generation, 0);
+    assert_eq!((shop.row().call.standing().generation, shop.row().queue()), (0, Queue::Normal));
+    assert_eq!(shop.will(&[(0, Rival)]).work(), "replace read replace done");
     shop.report(ReportedAs::Committed);
     assert_eq!((shop.work(), shop.row().queue()), ("replace done".into(), Queue::Hooks));
+    assert_eq!(shop.will(&[(0, RivalDies)]).work(), "replace read done");
+}
+
+#[test]
+fn a_worker_that_gives_a_call_up_runs_its_hook_in_the_same_turn() {
+    let mut shop = shop(OPAQUE);
+    shop.definition.has_hook = true;
+    shop.answers(Signal::Refused).call();
+    assert_eq!(shop.after(Limits::default().give_up_after.as_millis()).work(), "replace hook done");
+    assert_eq!(shop.state(), (Verdict::Failed, Stage::Ended, 0));
+}
+
+#[test]
+fn a_caller_retries_within_its_turn_and_a_worker_does_not() {
+    let mut shop = shop_with(KEYED, |_| ());
+    shop.is_slow = true;
+    shop.enqueue();
+    assert_eq!((shop.work(), shop.state()), ("replace send replace done".into(), PENDING));
+    shop.row = None;
+    assert_eq!((shop.call(), shop.state()), ("insert send replace done".into(), SUCCEEDED));
 }
 
 #[test]
@@ -407,6 +436,33 @@ fn a_turn_that_looks_and_then_sends_counts_as_one_death() {
         "replace look replace replace send"
     );
     assert_eq!(shop.row().unfinished_turns, 2);
+}
+
+#[test]
+fn a_death_stays_counted_through_a_pause_a_report_and_a_rivals_wait() {
+    let mut shop = shop(KEYED);
+    shop.will(&[(1, Death)]).call();
+    shop.pause = Some(at(10 * LEASE));
+    assert_eq!(shop.after(LEASE + 1).work(), "replace replace done");
+    assert_eq!(shop.row().unfinished_turns, 1);
+    shop.report(ReportedAs::InProgress);
+    assert_eq!(shop.row().unfinished_turns, 1);
+
+    let mut shop = shop_with(KEYED, |limits| limits.rate = "2/s".parse().ok());
+    (shop.next_send, shop.patience) = (at(1_400), Some(ms(900)));
+    let told = shop.will(&[(3, RivalDies), (5, Death)]).call();
+    assert_eq!(told, "insert book sleep(400) read replace send");
+    assert_eq!(shop.row().unfinished_turns, 2);
+}
+
+#[test]
+fn a_caller_sits_out_each_pause_that_leaves_it_time_until_its_attempts_are_spent() {
+    for (patience, sends) in [(60_000, 2), (5_001, 2), (5_000, 1)] {
+        let mut shop = shop_with(&format!("{OPAQUE}; max_attempts = 2"), |_| ());
+        shop.patience = Some(ms(patience));
+        let told = shop.answers(too_many(5)).call();
+        assert_eq!(told.matches("send").count(), sends, "{patience}: {told}");
+    }
 }
 
 #[test]
