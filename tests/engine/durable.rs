@@ -39,6 +39,7 @@ struct Shop {
     reply: Observation,
     /// Whether the first attempt of each send gets no reply.
     is_slow: bool,
+    ignores_key: bool,
     detail: &'static str,
     finding: Finding,
     /// By the number of the action in the next turn.
@@ -69,6 +70,7 @@ fn shop_with(changes: &str, change: impl FnOnce(&mut Limits)) -> Shop {
         next_send: Time::ZERO,
         reply: Signal::Success.into(),
         is_slow: false,
+        ignores_key: false,
         detail: "",
         finding: Finding::Unknown,
         faults: Vec::new(),
@@ -193,6 +195,9 @@ impl Shop {
                 let options = terms.options(&self.policy, CallOptions::default());
                 let shared = Shared::new(&self.policy, 1);
                 let mut call = Driver::begin(&self.policy, shared, options, Time::ZERO);
+                if self.ignores_key {
+                    call.feed(policy_core::call::Event::KeyUse { is_used: false });
+                }
                 if self.is_slow {
                     call.end(1, Signal::TimedOut);
                 }
@@ -316,6 +321,51 @@ fn after_a_crash_the_destination_decides_what_a_worker_does() {
         shop.will(&[(1, Death)]).call();
         assert_eq!((shop.after(LEASE + 1).work(), shop.state()), (told.into(), state), "{changes}");
     }
+}
+
+#[test]
+fn a_record_ends_only_on_a_reply_that_settles_it() {
+    const FAILED: (Verdict, Stage, u32) = (Verdict::Failed, Stage::Ended, 0);
+    for (signal, opaque, keyed) in [
+        (Signal::Rejected, FAILED, FAILED),
+        (Signal::Invalid, FAILED, FAILED),
+        (Signal::IdentityConflict, FAILED, FAILED),
+        (Signal::Denied, PENDING, PENDING),
+        (Signal::Refused, PENDING, PENDING),
+        (Signal::TimedOut, IN_REVIEW, PENDING),
+        (Signal::ReplayedError, IN_REVIEW, PENDING),
+        (Signal::ResultUnavailable, SUCCEEDED, SUCCEEDED),
+    ] {
+        for (changes, state) in [(OPAQUE, opaque), (KEYED, keyed)] {
+            let mut shop = shop(changes);
+            shop.answers(signal).call();
+            assert_eq!(shop.state(), state, "{signal} {changes}");
+        }
+    }
+    // A repeat would only get the stored error again.
+    let mut shop = shop(KEYED);
+    shop.answers(Signal::ReplayedError).call();
+    assert_eq!((shop.after(LEASE).work(), shop.state()), ("replace done".into(), IN_REVIEW));
+}
+
+#[test]
+fn a_key_that_the_work_never_sent_protects_nothing() {
+    for (signal, state) in [(Signal::TimedOut, IN_REVIEW), (Signal::Success, SUCCEEDED)] {
+        let mut shop = shop(KEYED);
+        shop.ignores_key = true;
+        shop.answers(signal).call();
+        assert_eq!(shop.state(), state);
+    }
+}
+
+#[test]
+fn a_call_that_a_person_has_sent_again_no_longer_waits_for_its_first_answer() {
+    let mut shop = shop(OPAQUE);
+    shop.definition.expect_references(None).unwrap();
+    shop.answers(Signal::Accepted).call();
+    shop.ask(Command::Resolve { resolution: Resolution::Retry, result: None, by: "ann".into() });
+    shop.answers(Signal::TimedOut).work();
+    assert_eq!((shop.row().call.standing().generation, shop.state()), (2, IN_REVIEW));
 }
 
 #[test]

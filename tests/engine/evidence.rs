@@ -31,11 +31,11 @@ fn know(mut evidence: Evidence, facts: &[(u32, FactKind)]) -> Evidence {
     evidence
 }
 
-fn given(contract: impl Into<Contract>, facts: &[(u32, FactKind)]) -> Evidence {
+pub fn given(contract: impl Into<Contract>, facts: &[(u32, FactKind)]) -> Evidence {
     know(Evidence::new(contract), facts)
 }
 
-fn in_doubt(contract: impl Into<Contract>, then: &[(u32, FactKind)]) -> Evidence {
+pub fn in_doubt(contract: impl Into<Contract>, then: &[(u32, FactKind)]) -> Evidence {
     know(given(contract, &LOST), then)
 }
 
@@ -49,7 +49,7 @@ fn write_and_email(then: &[FactKind]) -> Evidence {
     evidence
 }
 
-fn examples() -> Vec<(Reason, Evidence)> {
+pub fn examples() -> Vec<(Reason, Evidence)> {
     let observed = cancel(CancelStep::Observed);
     let refused = [(1, EffectSent), (1, EffectNotApplied), (1, WorkerStopped)];
     let deferred = [CancelStep::Requested, CancelStep::Delivered, CancelStep::Deferred]

@@ -32,6 +32,7 @@ mod durable;
 mod durations;
 mod evidence;
 mod evidence_properties;
+mod evidence_views;
 mod front_door;
 mod nesting;
 mod policy_document;

@@ -49,6 +49,14 @@ fn advice(refusal: Admission) -> RetryAdvice {
 }
 
 #[test]
+fn a_lookup_covers_an_attempt_once_it_has_sent_or_is_over() {
+    let covers = |mut it: Operation, now| it.begin_lookup(0, at(now)).unwrap().generation();
+    assert_eq!(covers(running(&[Lookup.into()]), 1), 0);
+    assert_eq!(covers(sent(Lookup), 1), 1);
+    assert_eq!(covers(running(&[Lookup.into()]), LEASE_END + 1), 1);
+}
+
+#[test]
 fn a_request_without_an_identity_or_time_is_refused_before_any_work() {
     let keyless = REQUEST.without_key();
     assert_eq!(decide(keyless, Stored::Missing), Admission::KeyRequired);
