@@ -24,6 +24,7 @@ enum Fault {
     /// Another process takes the call up just before, and dies.
     RivalDies,
     HookFails,
+    IsToldToStop,
     Death,
 }
 use Fault::*;
@@ -168,6 +169,10 @@ impl Shop {
                     let row = self.row.as_mut().unwrap();
                     (row.revision, row.unfinished_turns) =
                         (row.revision + 1, row.unfinished_turns + 1);
+                    self.carry_out(&machine)
+                }
+                (_, Some(IsToldToStop)) => {
+                    self.patience = None;
                     self.carry_out(&machine)
                 }
                 (_, Some(HookFails)) => Event::HookFailed,
@@ -403,6 +408,18 @@ fn a_worker_that_gives_a_call_up_runs_its_hook_in_the_same_turn() {
     shop.answers(Signal::Refused).call();
     assert_eq!(shop.after(Limits::default().give_up_after.as_millis()).work(), "replace hook done");
     assert_eq!(shop.state(), (Verdict::Failed, Stage::Ended, 0));
+}
+
+#[test]
+fn a_hook_that_is_due_is_run_by_a_stopping_worker_that_sent_and_by_a_caller_that_has_gone() {
+    let mut shop = shop(KEYED);
+    shop.definition.has_hook = true;
+    shop.enqueue();
+    assert_eq!(shop.will(&[(1, IsToldToStop)]).work(), "replace send replace hook done");
+    shop.row = None;
+    shop.enqueue();
+    shop.ask(Command::Cancel);
+    assert_eq!(shop.call(), "insert read hook done");
 }
 
 #[test]

@@ -393,3 +393,50 @@ fn a_services_status_proves_to_its_caller_only_what_it_has_settled() {
     ];
     assert_eq!(with(Finding::InProgress), running);
 }
+
+#[test]
+fn a_reported_rejection_disputes_a_commit() {
+    let evidence = in_doubt(Opaque, &[(1, EffectCommitted), (0, RejectionReported)]);
+    assert_eq!(evidence.assess().reason, Reason::EvidenceContradicts);
+}
+
+#[test]
+fn a_change_of_destination_strands_only_what_was_in_doubt_before_it() {
+    let reason = |first: FactKind| {
+        let moved = [(1, first), (1, DestinationChanged), (2, EffectSent), (2, WorkerStopped)];
+        in_doubt(IdempotencyKey, &moved).assess().reason
+    };
+    assert_eq!(reason(EffectNotApplied), Reason::RepeatHarmless);
+    assert_eq!(reason(EffectSent), Reason::NoRouteLeft);
+}
+
+#[test]
+fn a_retired_record_hides_nothing_once_every_attempt_is_settled() {
+    let settled = |generation| {
+        let mut evidence = given(Fenced, &[(0, RecordRetired)]);
+        if generation > 0 {
+            evidence = know(evidence, &LOST);
+        }
+        know(evidence, &[(generation, ABSENT_BEHIND_FENCE)]).assess().reason
+    };
+    assert_eq!(settled(0), Reason::RecordRetired);
+    assert_ne!(settled(1), Reason::RecordRetired);
+}
+
+#[test]
+fn without_a_stable_key_a_repeat_cannot_end_an_operation_that_was_called_off() {
+    let admitted = in_doubt(Idempotent, &[(0, IntentAdmitted), (0, NoStableKey)]);
+    assert_eq!(admitted.assess().reason, Reason::RepeatHarmless);
+    let called_off = know(admitted, &[(1, cancel(CancelStep::Observed))]);
+    assert_eq!(called_off.assess().reason, Reason::NoStableKey);
+}
+
+#[test]
+fn only_the_service_speaks_for_its_record() {
+    for kind in [IntentAdmitted, AttemptFenced, RecordRetired, ResultRetained { version: 1 }] {
+        assert!(
+            Observer::Service.can_report(kind) && !Observer::Worker.can_report(kind),
+            "{kind:?}"
+        );
+    }
+}

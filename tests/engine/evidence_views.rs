@@ -2,8 +2,8 @@
 
 use policy_core::Contract;
 use policy_core::Destination::*;
-use policy_core::evidence::Evidence;
 use policy_core::evidence::FactKind::*;
+use policy_core::evidence::{Clue, Evidence, TRACKED_GENERATIONS};
 
 use crate::evidence::{examples, given, in_doubt};
 use crate::{ms, test};
@@ -93,4 +93,16 @@ fn absence_is_offered_only_where_the_destination_can_prove_it() {
     assert!(offers(in_doubt(Fenced, &[])));
     assert!(offers(in_doubt(Contract::new(Lookup).with_settle_time(ms(1)), &[])));
     assert!(!offers(in_doubt(Lookup, &[])));
+}
+
+#[test]
+fn a_proof_of_absence_ends_an_attempt_past_the_tracked_ones_too() {
+    let latest = TRACKED_GENERATIONS + 1;
+    let evidence = given(Fenced, &[(latest, EffectSent)]);
+    let change = evidence.what_would_change().find(|it| it.clue == Clue::AbsenceProven).unwrap();
+    let mut fenced = Vec::new();
+    evidence.facts_behind(change, |it| {
+        fenced.extend((it.kind == AttemptFenced).then_some(it.generation))
+    });
+    assert_eq!(fenced.last(), Some(&latest));
 }

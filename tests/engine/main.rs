@@ -38,6 +38,7 @@ mod nesting;
 mod policy_document;
 mod policy_lint;
 mod protocols;
+mod recap;
 mod record;
 #[cfg(feature = "simulated")]
 mod scenarios;
