@@ -440,3 +440,9 @@ fn only_the_service_speaks_for_its_record() {
         );
     }
 }
+
+#[test]
+fn an_unused_key_matters_only_where_the_key_is_the_protection() {
+    assert_eq!(in_doubt(Idempotent, &[(1, KeyUnused)]).assess().reason, Reason::RepeatHarmless);
+    assert_eq!(in_doubt(IdempotencyKey, &[(1, KeyUnused)]).assess().reason, Reason::NoRouteLeft);
+}

@@ -52,3 +52,17 @@ fn a_lookup_under_a_key_that_was_never_sent_proves_no_absence() {
     call.feed(Event::KeyUse { is_used: false }).play_out(None, Some(Finding::EndedWithoutEffect));
     assert_eq!(facts(&call), "KeyUnused");
 }
+
+#[test]
+fn accepted_work_is_in_progress() {
+    let mut call = start("destination = 'opaque'");
+    call.always(Signal::Accepted);
+    assert_eq!(facts(&call), "InProgress");
+}
+
+#[test]
+fn another_request_under_the_key_may_be_the_callers_own_so_it_clears_nothing() {
+    let mut call = start_with_lookups(KEYED);
+    call.play_out(None, Some(Finding::Conflict));
+    assert_eq!(facts(&call), "Rejected");
+}

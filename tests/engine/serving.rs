@@ -228,6 +228,17 @@ fn upholding_a_commit_does_not_reopen_the_attempts_before_it() {
 }
 
 #[test]
+fn a_send_can_still_be_reported_after_a_person_has_ruled_it_absent() {
+    let mut operation = sent(Opaque);
+    operation.report(1, 0, Signal::Rejected, at(0)).unwrap();
+    operation.fail(1, at(0)).unwrap();
+    operation.report(1, 0, Signal::Success, at(0)).unwrap_err();
+    operation.resolve(0, Resolution::Absent, at(0)).unwrap();
+    assert_eq!(operation.report(1, 0, Signal::Success, at(0)), Err(Refusal::Stale));
+    assert_eq!(operation.status(()).reason, Reason::EvidenceContradicts);
+}
+
+#[test]
 fn only_an_operation_that_nothing_else_will_move_awaits_its_caller() {
     let mut operation = running(&[Opaque.into()]);
     assert!(!operation.awaits_its_caller());
