@@ -6,7 +6,7 @@ explained_enum! {
     /// Why a send was withheld.
     #[non_exhaustive]
     pub enum Suppression {
-        UnsafeToRepeat = "unsafe_to_repeat" => "An earlier attempt may have taken effect, so a retry could duplicate it.",
+        UnsafeToRepeat = "unsafe_to_repeat" => "An attempt may have taken effect, so a retry could duplicate it.",
         AtMostOnce = "at_most_once" => "An attempt may have taken effect, and the policy says at most once.",
         KeyExpired = "key_expired" => "The destination could forget the idempotency key before a retry finished.",
         KeyUnused = "key_unused" => "The work never read the attempt's key, or made a request that the key does not cover, so a retry could duplicate it.",

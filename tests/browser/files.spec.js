@@ -146,3 +146,12 @@ test("a gateway's refusal and a network's duplicate are both drawn", async ({
   expect(await bottomOf(shaft(/^request/))).toBeLessThan(gateway);
   expect(await bottomOf(shaft(/^copy/))).toBeGreaterThan(gateway);
 });
+
+test("JSON with no trace and no setting is answered by the incident view", async ({
+  page,
+  playground,
+}) => {
+  await playground.go("Incident");
+  await playground.drop({ "reply.json": '{"error":"timeout"}' });
+  await expect(page.getByRole("alert")).toContainText("not a trace");
+});

@@ -101,13 +101,17 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
         true => " Another layer can resend, so a refusal does not prove that no copy took effect.",
         false => "",
     };
+    let polls = match call.outcome().is_some_and(|it| it.attempts > policy.max_attempts()) {
+        true => " The attempts include polls, which do not count against max_attempts.",
+        false => "",
+    };
     Ok(html! {
         <>
             <p class="note neutral"><strong>{ seen.signal().name() }</strong>{ " " }{ meaning(seen) }</p>
             { for call.outcome().map(ending) }
             { grounds(policy, seen) }
             { hint(&format!(
-                "This is for a new client with no hooks, outside a browser. Its {} {path} goes to a destination of kind {destination}.{status}{layers}",
+                "This is for a new client with no hooks, outside a browser. Its {} {path} goes to a destination of kind {destination}.{status}{layers}{polls}",
                 tried.method,
             )) }
         </>

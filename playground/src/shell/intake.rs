@@ -3,6 +3,7 @@
 use js_sys::Uint8Array;
 use policy_core::call::MAX_TRACE_BYTES;
 use policy_core::files;
+use policy_core::policy::Setting;
 use policy_core::same_name;
 use policy_sim::incident::{find_incident, what_to_give_instead};
 use serde_json::Value;
@@ -34,13 +35,16 @@ impl Offer {
         let may_be_output = document.is_none() || file.text().trim_start().starts_with('{');
         let is_of_a_call = has(&["entries", "trace", "kind", "level"])
             || (may_be_output && what_to_give_instead(file.text()).is_some());
+        let settings: Vec<_> =
+            Setting::NAMES.iter().filter_map(|it| it.split('.').next()).collect();
+        let is_stray = current == View::Incident && !has(&settings) && !has(&["classes"]);
         if is_scenario {
             View::Scenarios
         } else if is_of_a_call || find_incident(&file).is_ok() {
             View::Incident
         } else if has(&SCENARIO_KEYS) {
             View::Scenarios
-        } else if keys().all(|key| key == "format") || current == View::Storm {
+        } else if keys().all(|key| key == "format") || current == View::Storm || is_stray {
             fallback
         } else {
             View::Policy

@@ -203,6 +203,7 @@ fn window(instruction: Instruction, trace: &Trace, call: &Call) -> String {
 fn rounded(span: Span) -> String {
     let seconds = span.as_millis() / 1_000;
     match seconds {
+        0 if span.as_millis() == 0 => span.to_string(),
         0..60 => Span::from_millis(span.as_millis()).to_string(),
         60..3_600 => format!("{} min {} s", seconds / 60, seconds % 60),
         _ => format!("{} h {} min", seconds / 3_600, seconds / 60 % 60),
