@@ -89,12 +89,11 @@ impl Scenario {
                     let Some(same) = target.and_then(|it| world.message_at(it)) else { continue };
                     *id = same;
                 }
-                made.extend(
-                    [Some(chosen), answered_at_once(chosen)]
-                        .into_iter()
-                        .flatten()
-                        .find(|it| world.try_move(*it)),
-                );
+                if world.try_move(chosen) {
+                    made.push(chosen);
+                } else {
+                    made.extend(answered_at_once(chosen).filter(|it| world.try_move(*it)));
+                }
             }
             for _ in 0..MOST_UNSCRIPTED_DELIVERIES {
                 let unscripted =
