@@ -155,3 +155,11 @@ test("JSON with no trace and no setting is answered by the incident view", async
   await playground.drop({ "reply.json": '{"error":"timeout"}' });
   await expect(page.getByRole("alert")).toContainText("not a trace");
 });
+
+test("a policy is known by its dotted keys, even from the incident view", async ({
+  playground,
+}) => {
+  await playground.go("Incident");
+  await playground.drop({ "policy.json": '{"backoff.base":"25ms"}' });
+  await expect(playground.field("The policy's text")).toHaveValue(/backoff\.base/);
+});

@@ -35,9 +35,9 @@ impl Offer {
         let may_be_output = document.is_none() || file.text().trim_start().starts_with('{');
         let is_of_a_call = has(&["entries", "trace", "kind", "level"])
             || (may_be_output && what_to_give_instead(file.text()).is_some());
-        let settings: Vec<_> =
-            Setting::NAMES.iter().filter_map(|it| it.split('.').next()).collect();
-        let is_stray = current == View::Incident && !has(&settings) && !has(&["classes"]);
+        let tables: Vec<_> = Setting::ALL.iter().map(|it| it.table_and_key().0).collect();
+        let has_a_setting = has(Setting::NAMES) || has(&tables) || has(&["classes"]);
+        let is_stray = current == View::Incident && !has_a_setting;
         if is_scenario {
             View::Scenarios
         } else if is_of_a_call || find_incident(&file).is_ok() {
