@@ -61,7 +61,7 @@ fn main() -> ExitCode {
     match Arguments::try_parse() {
         Ok(Arguments { command, json }) => {
             let json = match &command {
-                Command::Probe(arguments) => arguments.wants_json(),
+                Command::Probe(arguments) => arguments.format == "json",
                 _ => json.is_some(),
             };
             answer::deliver(perform(command, json), json)

@@ -1,4 +1,4 @@
-//! A write's body: reading it, putting the key in it, and changing it.
+//! A write's body: reading it, and changing one of its fields.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,152 +6,94 @@ use std::io::Read;
 use serde_json::Value;
 use url::form_urlencoded;
 
+use super::Arguments;
 use crate::answer::Failure;
 
-const MAX_BODY_BYTES: usize = 1 << 20;
-const HARMLESS_TO_CHANGE: [&str; 6] =
-    ["amount", "cents", "quantity", "description", "subject", "text"];
+const MAX_BYTES: u64 = 1 << 20;
+const HARMLESS: [&str; 6] = ["amount", "cents", "quantity", "description", "subject", "text"];
 
-pub struct Body {
-    pub bytes: Vec<u8>,
-    key_field: Option<String>,
-}
-
-/// The body that `--json` or `-d` gives, and its media type.
-pub fn given(
-    json: Option<&str>,
-    data: &[String],
-) -> Result<(Vec<u8>, Option<&'static str>), Failure> {
-    match (json, data) {
-        (None, []) => Ok((Vec::new(), None)),
-        (Some(""), _) => {
-            Err(Failure::new("--json takes the body here; for JSON, use --format json"))
-        }
-        (Some(json), []) => {
-            let bytes = read(json)?;
-            serde_json::from_slice::<Value>(&bytes)
-                .map_err(|error| Failure::new(format!("--json is not JSON: {error}")))?;
-            Ok((bytes, Some("application/json")))
-        }
-        (None, parts) => {
-            let parts = parts.iter().map(|part| read(part)).collect::<Result<Vec<_>, _>>()?;
-            Ok((parts.join(&b'&'), Some("application/x-www-form-urlencoded")))
-        }
-        (Some(_), _) => Err(Failure::new("give the body with -d or with --json, not both")),
+pub fn given(given: &Arguments) -> Result<Vec<u8>, Failure> {
+    let parts: Result<Vec<_>, _> =
+        given.json.iter().chain(&given.data).map(|it| read(it)).collect();
+    let body = parts?.join(&b'&');
+    match (&given.json, serde_json::from_slice::<Value>(&body)) {
+        (Some(_), Err(error)) => Err(Failure::new(format!(
+            "--json takes a JSON body ({error}); for a JSON report, use --format json"
+        ))),
+        _ => Ok(body),
     }
 }
 
 /// The text itself, or for `@FILE` that file without its last line break.
-pub fn read(argument: &str) -> Result<Vec<u8>, Failure> {
+fn read(argument: &str) -> Result<Vec<u8>, Failure> {
     let Some(path) = argument.strip_prefix('@') else { return Ok(argument.into()) };
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Failure::new(format!("cannot read {path}: {error}")))?;
-    if bytes.len() > MAX_BODY_BYTES {
-        return Err(Failure::new(format!("{path} is over the limit for a body, 1 MiB")));
+    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 <= MAX_BYTES => Ok(bytes.trim_ascii_end().to_vec()),
+        Ok(_) => Err(Failure::new(format!("{path} is over the limit for a body, 1 MiB"))),
+        Err(error) => Err(Failure::new(format!("cannot read {path}: {error}"))),
     }
-    while bytes.pop_if(|last| matches!(last, b'\r' | b'\n')).is_some() {}
-    Ok(bytes)
 }
 
-impl Body {
-    pub fn new(bytes: Vec<u8>, key_field: Option<&str>) -> Result<Self, Failure> {
-        if let Some(pointer) = key_field.filter(|it| with_field(&bytes, it, "".into()).is_none()) {
-            let message = format!("the body must be JSON with an object that can hold {pointer}");
-            return Err(Failure::new(message));
-        }
-        Ok(Self { bytes, key_field: key_field.map(str::to_owned) })
+/// Another body, and how it differs.
+pub fn changed(
+    given: &Arguments,
+    body: &[u8],
+    key_field: Option<&str>,
+) -> Result<Option<(Vec<u8>, String)>, Failure> {
+    match given.changed_body.as_deref().map(read).transpose()? {
+        Some(same) if same == body => Err(Failure::new("--changed-body must differ from the body")),
+        Some(other) => Ok(Some((other, "with --changed-body".to_owned()))),
+        None => Ok(with_a_change(body, key_field)),
     }
+}
 
-    pub fn with_key(&self, key: &str) -> Vec<u8> {
-        let keyed = self.key_field.as_ref().and_then(|it| with_field(&self.bytes, it, key.into()));
-        keyed.unwrap_or_else(|| self.bytes.clone())
-    }
-
-    /// The body with one field changed, and which. A number is the likeliest to stay valid, and an
-    /// ID is left alone because the next one may be someone else's.
-    pub fn changed(&self) -> Option<(Self, String)> {
-        let is_json = serde_json::from_slice::<Value>(&self.bytes).is_ok();
-        let mut fields = if is_json { json_fields(&self.bytes) } else { form_fields(&self.bytes) };
-        fields.retain(|(name, _)| {
-            Some(name) != self.key_field.as_ref() && !name.to_lowercase().ends_with("id")
-        });
-        fields.sort_by_key(|(name, _)| !HARMLESS_TO_CHANGE.iter().any(|it| name.contains(it)));
-        let raised = fields.iter().find_map(|(name, value)| {
-            Some((name, Value::from(value.as_i64()?.checked_add(1)?), "1 added to"))
-        });
-        let (name, value, how) = raised.or_else(|| {
-            let longer = |value: &Value| Some(Value::from(format!("{}x", value.as_str()?)));
-            fields.iter().find_map(|(name, value)| Some((name, longer(value)?, "an x added to")))
-        })?;
-        let bytes = if is_json {
-            with_field(&self.bytes, name, value)?
-        } else {
-            with_form_field(&self.bytes, name, &text_of(&value))
-        };
-        Some((Self { bytes, key_field: self.key_field.clone() }, format!("with {how} {name}")))
-    }
-
-    pub fn values(&self) -> Vec<String> {
-        let values: Vec<_> = json_fields(&self.bytes).iter().map(|(_, it)| text_of(it)).collect();
-        if values.is_empty() { form_values(&self.bytes) } else { values }
-    }
+/// A number is the likeliest to stay valid. An ID is left alone, as the next may be someone else's.
+fn with_a_change(body: &[u8], key_field: Option<&str>) -> Option<(Vec<u8>, String)> {
+    let form = || form_urlencoded::parse(body).into_owned();
+    let typed = |text: String| text.parse::<i64>().map_or_else(|_| text.into(), Value::from);
+    // The name is shown, and the "names" in text that is not a form may be secret.
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-.[]".contains(letter);
+    let is_form = form().all(|(name, _)| name.chars().all(is_plain));
+    let filled = form().filter(|(_, text)| !matches!(&text[..], "" | "="));
+    let mut fields = json_fields(body);
+    fields.extend(filled.filter(|_| is_form).map(|(name, text)| (name, typed(text))));
+    fields.retain(|(name, _)| Some(&name[..]) != key_field && !name.to_lowercase().ends_with("id"));
+    fields.sort_by_key(|(name, it)| (!it.is_i64(), !HARMLESS.iter().any(|it| name.contains(it))));
+    let (name, value, how) = fields.into_iter().find_map(|(name, value)| match value {
+        Value::String(text) => Some((name, Value::from(text + "x"), "an x")),
+        value => Some((name, value.as_i64()?.checked_add(1)?.into(), "1")),
+    })?;
+    let changed = with_field(body, &name, value.clone()).unwrap_or_else(|| {
+        let pairs =
+            form().map(|(it, old)| if it == name { (it, text_of(&value)) } else { (it, old) });
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish().into_bytes()
+    });
+    Some((changed, format!("with {how} added to {name}")))
 }
 
 /// Each value that is not an object or a list, with its pointer. There is none if it is not JSON.
 pub fn json_fields(bytes: &[u8]) -> Vec<(String, Value)> {
-    fn below(pointer: String, value: Value) -> Vec<(String, Value)> {
-        let child = |name: String, value| {
-            below(format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1")), value)
+    fn below(pointer: &str, value: Value) -> Vec<(String, Value)> {
+        let children: Vec<_> = match value {
+            Value::Object(members) => members.into_iter().collect(),
+            Value::Array(items) => (0..).map(|index: u32| index.to_string()).zip(items).collect(),
+            value => return vec![(pointer.to_owned(), value)],
         };
-        match value {
-            Value::Object(members) => {
-                members.into_iter().flat_map(|(n, it)| child(n, it)).collect()
-            }
-            Value::Array(items) => {
-                items.into_iter().zip(0..).flat_map(|(it, n)| child(format!("{n}"), it)).collect()
-            }
-            value => vec![(pointer, value)],
-        }
+        let at = |name: &str| format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
+        children.into_iter().flat_map(|(name, child)| below(&at(&name), child)).collect()
     }
-    serde_json::from_slice(bytes).map_or_else(|_| Vec::new(), |json| below(String::new(), json))
+    serde_json::from_slice(bytes).map_or_else(|_| Vec::new(), |json| below("", json))
 }
 
-/// A part with no `=` counts as a value.
-pub fn form_values(bytes: &[u8]) -> Vec<String> {
-    let pairs = form_urlencoded::parse(bytes).into_owned();
-    pairs.map(|(name, value)| if value.is_empty() { name } else { value }).collect()
-}
-
-/// There is none unless every name is plain, because a name is shown and other text may be secret.
-fn form_fields(bytes: &[u8]) -> Vec<(String, Value)> {
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-.[]".contains(letter);
-    let fields = form_urlencoded::parse(bytes).into_owned().map(|(name, text)| {
-        let value = text.parse::<i64>().map_or_else(|_| Value::from(text), Value::from);
-        name.chars().all(is_plain).then_some((name, value))
-    });
-    let fields: Vec<_> = fields.collect::<Option<_>>().unwrap_or_default();
-    fields.into_iter().filter(|(_, value)| !matches!(value.as_str(), Some("" | "="))).collect()
-}
-
-fn with_form_field(bytes: &[u8], wanted: &str, new: &str) -> Vec<u8> {
-    let mut form = form_urlencoded::Serializer::new(String::new());
-    for (name, old) in form_urlencoded::parse(bytes) {
-        form.append_pair(&name, if name == wanted { new } else { &old });
+pub fn with_field(body: &[u8], pointer: &str, value: Value) -> Option<Vec<u8>> {
+    let mut json: Value = serde_json::from_slice(body).ok()?;
+    if let Some((parent, name)) = pointer.rsplit_once('/')
+        && let Some(members) = json.pointer_mut(parent)?.as_object_mut()
+    {
+        members.insert(name.replace("~1", "/").replace("~0", "~"), Value::Null);
     }
-    form.finish().into_bytes()
-}
-
-fn with_field(bytes: &[u8], pointer: &str, value: Value) -> Option<Vec<u8>> {
-    let mut json: Value = serde_json::from_slice(bytes).ok()?;
-    if let Some(place) = json.pointer_mut(pointer) {
-        *place = value;
-    } else {
-        let (parent, name) = pointer.rsplit_once('/')?;
-        let name = name.replace("~1", "/").replace("~0", "~");
-        json.pointer_mut(parent)?.as_object_mut()?.insert(name, value);
-    }
+    *json.pointer_mut(pointer)? = value;
     Some(json.to_string().into_bytes())
 }
 

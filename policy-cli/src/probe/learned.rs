@@ -1,138 +1,113 @@
 //! Writes the policy that the findings support, with a comment on what each setting rests on.
 
-use policy_core::policy::{PolicyBuilder, ReplyRule};
-use policy_core::{AttemptEffect, Destination, Policy, Signal};
-use serde_json::Value;
-use toml::Table;
+use policy_core::policy::Document;
+use policy_core::{AttemptEffect, Signal};
 
 use super::body::text_of;
-use super::claim::{Claim, Conclusion, reads_as_failed};
-use super::questions::Findings;
-use super::sample::{Sample, path_pattern};
-use super::trials::{CUTS, Kind, RACES};
+use super::claim::Claim;
+use super::sample::{path_pattern, title};
+use super::trials::{Kind, Probe};
 use super::wire::Attempt;
 use crate::text::wrap;
 
 /// Where APIs put the code of an error.
 const CODE_FIELDS: [&str; 6] =
     ["/code", "/error/code", "/errors/0/code", "/errorCode", "/error_code", "/error/type"];
-
-pub fn policy_text(keyed: &Policy, sample: &Sample, findings: &Findings) -> String {
-    let basis = if findings.is_counted {
-        "The effects were counted."
-    } else {
-        "Only replies were compared, which is weaker than counting the effects."
-    };
-    let text = comment(&format!("Written by indoubt probe, for {}. {basis}", sample.title()));
-    let body = findings.supports_keys().then(|| keyed_text(keyed, sample, findings)).flatten();
-    text + &body.unwrap_or_else(|| opaque_text(findings))
-}
-
-fn opaque_text(findings: &Findings) -> String {
-    let why = match findings.duplicates().count() {
-        0 => "The probe could not tell that a retry is safe".to_owned(),
-        trials => format!("A key ran twice in {trials} of the trials"),
-    };
-    let policy = Policy::builder().destination(Destination::Opaque).build();
-    let why = format!("{why}, so a write in doubt is never sent again.");
-    setting(&table(&policy.expect("the defaults suit any destination")), "destination", &why)
-}
-
-/// `None` if even the rules that were learned would leave a reply misread.
-fn keyed_text(keyed: &Policy, sample: &Sample, findings: &Findings) -> Option<String> {
-    let rules = rules(keyed, sample, findings);
-    let draft = PolicyBuilder::from(keyed.clone()).key_paths(&[&path_pattern(sample.path())]);
-    let draft = rules.iter().fold(draft, |draft, (rule, _)| draft.reply(rule.clone()));
-    let with_retention = findings.retention.and_then(|waited| {
-        draft.clone().key_retention(waited).build().ok().filter(|it| it.validate().is_ok())
-    });
-    let policy = with_retention.or_else(|| draft.build().ok())?;
-    (Claim::check(&policy, sample, findings).conclusion == Conclusion::Supported).then_some(())?;
-
-    let written = table(&policy);
-    let cuts = CUTS.len();
-    let mut once = format!(
-        "Each key ran once: in a repeat, {RACES} pairs at once and {cuts} retries after a cut."
-    );
-    if findings.of_kind(Kind::ChangedBody).any(|trial| trial.attempts[1].succeeded()) {
-        once +=
-            " A changed body under a used key got a success without running, so never reuse one.";
-    }
-    let mut text = setting(&written, "destination", &once);
-    for place in ["key_header", "key_field"] {
-        text += &setting(&written, place, "The probe sent its keys here.");
-    }
-    text += &setting(&written, "key_paths", "Only this was probed. Add others that take a key.");
-    text += &match findings.retention.filter(|_| written.contains_key("key_retention")) {
-        Some(_) => setting(&written, "key_retention", "A key was still known after this long."),
-        None => "\n".to_owned() + &comment(UNTESTED_RETENTION),
-    };
-    let replies = written.get("replies").and_then(toml::Value::as_array);
-    for (rule, (_, why)) in replies.into_iter().flatten().zip(&rules) {
-        text += &format!("\n{}[[replies]]\n{}", comment(why), rule.as_table()?);
-    }
-    Some(text)
-}
-
+/// Where two kinds of reply look alike the earlier decides, so the one that says "no effect" is last.
+const LESSONS: [(Kind, Signal, &str); 3] = [
+    (Kind::Repeat, Signal::Unrecognised, "A repeat got this after its key had committed."),
+    (Kind::Concurrent, Signal::InProgress, "The second of two requests at once got this."),
+    (Kind::ChangedBody, Signal::IdentityConflict, "A changed body under a used key got this."),
+];
 const UNTESTED_RETENTION: &str = "key_retention is left at its default, because no key was tested \
     for as long as a call can last. Set it from the API's documents, or probe with --retention.";
 
-/// Rules for the 4xx replies that the defaults would not understand. Where two kinds of reply look
-/// alike the earlier decides, so the one rule that says "no effect" is the last.
-fn rules(keyed: &Policy, sample: &Sample, findings: &Findings) -> Vec<(ReplyRule, &'static str)> {
-    let lessons = [
-        (Kind::Repeat, Signal::Unrecognised, "A repeat got this after its key had committed."),
-        (Kind::Concurrent, Signal::InProgress, "The second of two requests at once got this."),
-        (Kind::ChangedBody, Signal::IdentityConflict, "A changed body under a used key got this."),
-    ];
-    let mut seen: Vec<(u16, Option<(&str, String)>)> = Vec::new();
-    let mut rules = Vec::new();
-    for (kind, meaning, why) in lessons {
-        for attempt in findings.of_kind(kind).map(|trial| &trial.attempts[1]) {
-            let Some(status @ 400..500) = attempt.ending.status() else { continue };
-            let code = code_of(attempt, sample);
-            let is_distinct = seen.iter().all(|(other_status, other_code)| {
-                *other_status != status
-                    || (code.is_some() && other_code.is_some() && *other_code != code)
-            });
-            let signal = attempt.seen.signal();
-            let is_needed = match kind {
-                Kind::Repeat => reads_as_failed(keyed, sample, attempt, true),
-                // A status alone must not turn doubt into proof.
-                Kind::ChangedBody => code.is_some() || signal.effect() == AttemptEffect::Absent,
-                _ => true,
-            };
-            if is_distinct && is_needed && signal != meaning {
-                let mut rule = ReplyRule::means(meaning).status(status);
-                if let Some((pointer, code)) = &code {
-                    rule = rule.field(pointer).equals(code);
-                }
-                rules.push((if kind == Kind::Repeat { rule.retry(false) } else { rule }, why));
-            }
-            seen.push((status, code));
-        }
+impl Probe<'_> {
+    /// The first draft that is valid and reads every reply rightly, or else `opaque`.
+    pub fn learned(&self) -> String {
+        let basis = match self.sample.counter {
+            Some(_) => "The effects were counted.",
+            None => "Only replies were compared, which is weaker than counting the effects.",
+        };
+        let tested = self.sample.given.retention.map(|waited| {
+            setting("A key was still known after this long.", "key_retention", waited.to_string())
+        });
+        let retentions = tested.into_iter().chain([format!("\n{}", comment(UNTESTED_RETENTION))]);
+        let mut drafts = retentions.map(|retention| self.keyed() + &retention + &self.rules());
+        let holds = |text: &String| {
+            let document = Document::from_bytes(text.as_bytes()).ok();
+            let valid =
+                document.filter(|it| self.supports_keys() && it.policy().validate().is_ok());
+            valid.is_some_and(|it| matches!(self.check(it.policy()), Claim::Supported { .. }))
+        };
+        let why = match self.duplicates().count() {
+            0 => "The probe could not tell that a retry is safe".to_owned(),
+            trials => format!("A key ran twice in {trials} of the trials"),
+        };
+        let why = format!("{why}, so a write in doubt is never sent again.");
+        comment(&format!("Written by indoubt probe, for {}. {basis}", title(&self.sample.write)))
+            + &drafts.find(holds).unwrap_or_else(|| setting(&why, "destination", "opaque"))
     }
-    rules
+
+    fn keyed(&self) -> String {
+        let mut once =
+            "Each key ran once: repeated, sent twice at once, and retried after a cut.".to_owned();
+        if self.of_kind(Kind::ChangedBody).any(|trial| trial.attempts[1].succeeded()) {
+            once += " A changed body under a used key got a success without running, so never reuse one.";
+        }
+        let policy = &self.sample.policy;
+        let (place, name) =
+            policy.key_field().map_or(("key_header", policy.key_header()), |it| ("key_field", it));
+        let path = path_pattern(self.sample.write.uri().path());
+        setting(&once, "destination", "idempotency_key")
+            + &setting("The probe sent its keys here.", place, name)
+            + &setting("Only this was probed. Add others that take a key.", "key_paths", vec![path])
+    }
+
+    /// Rules for the 4xx replies that the defaults would not understand.
+    fn rules(&self) -> String {
+        let mut seen = Vec::new();
+        let mut text = String::new();
+        for (kind, meaning, why) in LESSONS {
+            for attempt in self.of_kind(kind).map(|trial| &trial.attempts[1]) {
+                let Some(status @ 400..500) = attempt.status() else { continue };
+                let code = self.code_of(attempt);
+                let is_alike = |(other_status, other): &(u16, Option<String>)| {
+                    *other_status == status && (code.is_none() || other.is_none() || *other == code)
+                };
+                let signal = attempt.seen.signal();
+                let is_needed = match kind {
+                    Kind::Repeat => self.reads_as_failed(&self.sample.policy, attempt, true),
+                    // A status alone must not turn doubt into proof.
+                    Kind::ChangedBody => code.is_some() || signal.effect() == AttemptEffect::Absent,
+                    _ => true,
+                };
+                if is_needed && signal != meaning && !seen.iter().any(is_alike) {
+                    text += &format!("\n{}[[replies]]\nstatus = {status}\n", comment(why));
+                    text += code.as_deref().unwrap_or_default();
+                    text += &format!("means = \"{meaning}\"\n");
+                    text += if kind == Kind::Repeat { "retry = false\n" } else { "" };
+                }
+                seen.push((status, code));
+            }
+        }
+        text
+    }
+
+    /// The lines that match the reply's error code, unless it could be a message, an ID or a credential.
+    fn code_of(&self, attempt: &Attempt) -> Option<String> {
+        CODE_FIELDS.into_iter().find_map(|pointer| {
+            let code = text_of(&attempt.field(pointer).filter(|it| it.is_string() || it.is_u64())?);
+            let is_name = code.chars().all(|it| it.is_ascii_alphabetic() || "_-.".contains(it));
+            let is_code = (is_name && code.len() <= 64) || code.parse::<u16>().is_ok();
+            (is_code && !self.sample.may_be_echoed_in(&code))
+                .then(|| format!("field = \"{pointer}\"\nequals = \"{code}\"\n"))
+        })
+    }
 }
 
-/// The reply's error code, unless it could be a message, an ID or a credential.
-fn code_of(attempt: &Attempt, sample: &Sample) -> Option<(&'static str, String)> {
-    let json: Value = serde_json::from_slice(attempt.ending.body()).ok()?;
-    CODE_FIELDS.into_iter().find_map(|pointer| {
-        let code = text_of(json.pointer(pointer).filter(|it| it.is_string() || it.is_u64())?);
-        let is_name = code.chars().all(|it| it.is_ascii_alphabetic() || "_-.".contains(it));
-        let is_code = (is_name && (1..=64).contains(&code.len())) || code.parse::<u16>().is_ok();
-        (is_code && !sample.may_be_echoed_in(&code)).then_some((pointer, code))
-    })
-}
-
-fn table(policy: &Policy) -> Table {
-    Table::try_from(policy).expect("every setting has a TOML form")
-}
-
-/// One setting as the core writes it, under its comment. Nothing if the policy leaves it out.
-fn setting(written: &Table, name: &str, why: &str) -> String {
-    written.get(name).map_or(String::new(), |value| format!("\n{}{name} = {value}\n", comment(why)))
+fn setting(why: &str, name: &str, value: impl Into<toml::Value>) -> String {
+    format!("\n{}{name} = {}\n", comment(why), value.into())
 }
 
 fn comment(text: &str) -> String {

@@ -13,29 +13,46 @@ mod sample;
 mod trials;
 mod wire;
 
-use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use policy_core::{Destination, Policy, Span};
+use policy_core::Span;
 
 use crate::answer::{Answer, Failure};
 use crate::files::is_standard_stream;
-use crate::policy_file::PolicyArguments;
-use claim::Claim;
-use questions::Findings;
-use report::Report;
-use sample::{RequestArguments, Sample};
-use trials::Waits;
+use sample::Sample;
 
+/// The request's parts are taken as text, because clap's errors would quote a credential.
 #[derive(clap::Args)]
-#[command(after_help = EXIT_CODES)]
+#[command(after_help = "Exit codes:
+  0  The probe could tell, and nothing contradicts --policy
+  1  The API contradicts --policy
+  2  Could not tell, or unusable input")]
 pub struct Arguments {
-    #[command(flatten)]
-    request: RequestArguments,
-    /// The header that carries the key [default: Idempotency-Key]
-    #[arg(long, value_name = "NAME", conflicts_with = "policy")]
-    key_header: Option<String>,
+    /// Where to send the writes. Use a sandbox
+    #[arg(required = true, value_name = "URL")]
+    urls: Vec<String>,
+    /// The method
+    #[arg(short = 'X', long = "request", default_value = "POST")]
+    method: String,
+    /// A header, as 'Name: value'
+    #[arg(short = 'H', long)]
+    header: Vec<String>,
+    /// A form body, or @FILE. Several are joined with &
+    #[arg(short, long, value_name = "BODY")]
+    data: Vec<String>,
+    /// A JSON body, or @FILE
+    // It has the name and type of the other commands' flag, which makes clap use this one instead.
+    #[arg(long, value_name = "BODY", conflicts_with = "data")]
+    json: Option<String>,
+    /// Another valid body, or @FILE [default: the same, with one field changed]
+    #[arg(long, value_name = "BODY")]
+    changed_body: Option<String>,
+    /// A GET whose JSON, at the pointer, is the number or the list of the effects
+    #[arg(long, value_name = "URL#POINTER")]
+    count: Option<String>,
+    /// The header that carries the key
+    #[arg(long, value_name = "NAME", default_value = "Idempotency-Key", conflicts_with = "policy")]
+    key_header: String,
     /// The key's place in a JSON body instead, such as /idempotency_key
     #[arg(long, value_name = "POINTER", conflicts_with_all = ["policy", "key_header"])]
     key_field: Option<String>,
@@ -56,85 +73,30 @@ pub struct Arguments {
     class: Option<String>,
     /// How to print the report
     #[arg(long, default_value = "text", value_parser = ["text", "json"])]
-    format: String,
+    pub format: String,
     /// Send the writes. Without it, only say what would be sent
     #[arg(long)]
     yes: bool,
 }
 
-const EXIT_CODES: &str = "Exit codes:
-  0  The probe could tell, and nothing contradicts --policy
-  1  The API contradicts --policy
-  2  Could not tell, or unusable input";
-
 fn up_to(limit: Span) -> impl Fn(&str) -> Result<Span, String> + Clone {
-    move |text| match text.parse::<Span>() {
-        Ok(span) if span.is_zero() || span > limit => {
-            Err(format!("it must be above zero, and at most {limit}"))
-        }
-        parsed => parsed.map_err(|error| error.to_string()),
+    move |text| match text.parse::<Span>().map_err(|error| error.to_string())? {
+        span if span.is_zero() || span > limit => Err(format!("it must be above 0, up to {limit}")),
+        span => Ok(span),
     }
 }
 
-impl Arguments {
-    pub fn wants_json(&self) -> bool {
-        self.format == "json"
-    }
-
-    /// The policy under which requests are made and replies are read.
-    fn policy(&self) -> Result<Policy, Failure> {
-        if let Some(path) = &self.policy {
-            let file = PolicyArguments { path: path.clone(), class: self.class.clone() }.read()?;
-            return Ok(file.subjects[0].policy.clone());
-        }
-        let keyed = Policy::builder().destination(Destination::IdempotencyKey);
-        let keyed = match (&self.key_header, &self.key_field) {
-            (Some(name), _) => keyed.key_header(name),
-            (_, Some(pointer)) => keyed.key_field(pointer),
-            _ => keyed,
-        };
-        keyed.build().map_err(|error| Failure::new(error.to_string()))
-    }
-}
-
-pub fn probe(arguments: &Arguments) -> Result<Answer, Failure> {
-    let policy = arguments.policy()?;
-    let sample = Sample::new(&arguments.request, &policy)?;
-    let save = arguments.save.as_deref();
-    save.map(check_is_new).transpose()?;
-    let waits = Waits { settle: arguments.settle, retention: arguments.retention };
-    if !arguments.yes {
-        return Ok(report::plan(&sample, &policy, waits, arguments.policy.is_some()));
-    }
-
-    let record = trials::run(&sample, &policy, waits);
-    let findings = Findings::of(&record, &sample, waits);
-    let claim = arguments.policy.is_some().then(|| Claim::check(&policy, &sample, &findings));
-    // A probe that stopped has learned nothing, and its file would be in the way of the next.
-    let is_learning = claim.is_none() && record.stop.is_none();
-    let learned = is_learning.then(|| learned::policy_text(&policy, &sample, &findings));
-    let saved = save.zip(learned.as_deref()).map(|(path, text)| write_new(path, text));
-    Ok(Report { sample: &sample, findings, claim, learned, saved }.answer())
+pub fn probe(given: &Arguments) -> Result<Answer, Failure> {
+    let sample = Sample::new(given)?;
+    given.save.as_deref().map(check_is_new).transpose()?;
+    Ok(if given.yes { report::of(&trials::run(&sample)) } else { report::plan(&sample) })
 }
 
 /// Before any write is sent, so that a mistake here costs no effects.
 fn check_is_new(path: &Path) -> Result<(), Failure> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let problem = if is_standard_stream(path) {
-        "it needs a file name; without --save, the policy is printed"
-    } else if path.symlink_metadata().is_ok() {
-        "it exists already; remove it, or name another file"
-    } else if folder.is_some_and(|folder| !folder.is_dir()) {
-        "its folder does not exist"
-    } else {
-        return Ok(());
-    };
-    Err(Failure::new(format!("--save {}: {problem}", path.display())))
-}
-
-/// Gives the file's name, or why it could not be written.
-fn write_new(path: &Path, text: &str) -> Result<String, String> {
-    let name = path.display().to_string();
-    let written = fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|error| format!("Cannot write {name}: {error}.")).map(|()| name)
+    if is_standard_stream(path) {
+        return Err(Failure::new("--save needs a file name; without it, the policy is printed"));
+    }
+    let tried = std::fs::File::create_new(path).and_then(|_| std::fs::remove_file(path));
+    tried.map_err(|error| Failure::new(format!("--save cannot create {}: {error}", path.display())))
 }

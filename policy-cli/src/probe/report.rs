@@ -1,137 +1,111 @@
 //! What the probe would send, and what it found.
 
-use policy_core::Policy;
+use std::io::Write;
+
 use serde_json::{Value, json};
 
-use super::claim::{Claim, Conclusion};
-use super::questions::{Findings, Told};
+use super::claim::Claim;
+use super::questions::Told;
 use super::sample::{Sample, title};
-use super::trials::{CUTS, RACES, Trial, Waits, most_writes};
+use super::trials::{CUTS, MOST_BASIC_WRITES, Probe, RACES, Trial};
 use crate::answer::{Answer, Status};
 use crate::text::{count, hanging, paragraph, table};
-
-pub fn plan(sample: &Sample, policy: &Policy, waits: Waits, has_claim: bool) -> Answer {
-    let most = most_writes(sample.changed.is_some(), waits.retention.is_some());
-    let key = policy.key_field().unwrap_or(policy.key_header());
-    let mut steps = vec![
-        "under 3 new keys, and once more under the first".to_owned(),
-        format!("twice at once, {RACES} times"),
-        format!("with the connection cut, {} times, each followed by its retries", CUTS.len()),
-    ];
-    let changed = sample.changed.iter().map(|(_, how)| how);
-    steps.extend(changed.map(|how| format!("{how}, under a new key and a used one")));
-    steps.extend(waits.retention.map(|wait| format!("under one more key, and again after {wait}")));
-    let counter = sample.counter.as_ref().map(|counter| title(&counter.request));
-
-    let headers = sample.header_names();
-    let mut text = paragraph(&format!(
-        "{} would be sent with a body of {}, the key in {key}, and the headers [{}]:",
-        sample.title(),
-        count(sample.body.bytes.len(), "byte"),
-        headers.join(", "),
-    ));
-    text.extend(steps.iter().map(|step| hanging("  - ", step)));
-    text += &paragraph(
-        &counter.as_ref().map_or(WEAKER.to_owned(), |it| format!("{it} would count the effects.")),
-    );
-    text += &paragraph(&format!(
-        "That is at most {most} real writes, and so up to {most} effects. Nothing was sent: add \
-         --yes to send them."
-    ));
-    let json = json!({
-        "request": sample.title(), "writes": 0, "most_writes": most, "most_effects": most,
-        "headers": headers, "key": key, "steps": steps, "count": counter,
-    });
-    // A claim that was not tested must not pass in CI.
-    Answer { status: Status::of(false, has_claim), text, json }
-}
 
 const WEAKER: &str = "Without --count the probe can only compare replies, which is weaker: a \
     handler can run twice behind one reply.";
 
-pub struct Report<'a> {
-    pub sample: &'a Sample,
-    pub findings: Findings<'a>,
-    pub claim: Option<Claim>,
-    pub learned: Option<String>,
-    /// The file's name, or why it could not be written.
-    pub saved: Option<Result<String, String>>,
+pub fn plan(sample: &Sample) -> Answer {
+    let changed =
+        sample.changed.iter().map(|it| format!("{}, under a new key and a used one", it.1));
+    let kept =
+        sample.given.retention.map(|wait| format!("under a new key, and again after {wait}"));
+    let mut steps = Vec::from_iter(changed.chain(kept));
+    let most = MOST_BASIC_WRITES + 2 * steps.len();
+    steps.push("under 3 new keys, and once more under the first".to_owned());
+    steps.push(format!("twice at once, {RACES} times"));
+    steps.push(format!("with the connection cut, {} times, each followed by retries", CUTS.len()));
+    let request = title(&sample.write);
+    let size = count(sample.write.body().len(), "byte");
+    let key = sample.policy.key_field().unwrap_or(sample.policy.key_header());
+    let headers = Vec::from_iter(sample.write.headers().keys().map(|name| name.as_str()));
+    let counter = sample.counter.as_ref().map(|(request, _)| title(request));
+    let json = json!({
+        "request": request, "writes": 0, "most_effects": most,
+        "headers": headers, "key": key, "steps": steps, "count": counter,
+    });
+    let mut text = paragraph(&format!(
+        "{request} would be sent with a body of {size}, the key in {key}, and the headers [{}]:",
+        headers.join(", ")
+    ));
+    text.extend(steps.iter().map(|step| hanging("  - ", step)));
+    text += &paragraph(&counter.map_or(WEAKER.into(), |it| it + " would count the effects."));
+    text += &format!("That is at most {most} real writes, and so up to {most} effects.\n");
+    text += "Nothing was sent: add --yes to send them.\n";
+    // A claim that was not tested must not pass in CI.
+    Answer { status: Status::of(false, sample.given.policy.is_some()), text, json }
 }
 
-impl Report<'_> {
-    pub fn answer(&self) -> Answer {
-        let findings = &self.findings;
-        let has_duplicates = findings.duplicates().next().is_some();
-        let conclusion = match (has_duplicates, findings.supports_keys()) {
-            (true, _) => "duplicates",
-            (false, true) => "deduplicates",
-            (false, false) => "could_not_tell",
+pub fn of(probe: &Probe) -> Answer {
+    let Sample { given, policy, write, counter, .. } = probe.sample;
+    let questions = probe.questions();
+    let rows = questions.clone().map(|(_, question, (answer, saw))| {
+        let answer = match answer {
+            Told::Yes => "yes",
+            Told::No => "NO",
+            Told::CouldNotTell => "could not tell",
+            Told::NotAsked => "not asked",
         };
-        let status = match self.claim.as_ref().map(|claim| claim.conclusion) {
-            Some(Conclusion::Supported) => Status::Fine,
-            Some(Conclusion::Contradicted) => Status::Fault,
-            Some(Conclusion::CouldNotTell) => Status::NoAnswer,
-            None if findings.record.stop.is_some() || matches!(self.saved, Some(Err(_))) => {
-                Status::NoAnswer
+        [question.to_owned(), answer.to_owned(), saw]
+    });
+    let writes = probe.progress.position();
+    let mut text = format!("{}: {}\n\n{}\n", title(write), count(writes, "write"), table(&rows, 3));
+    text.extend(probe.stop.iter().map(|stop| hanging("Stopped: ", &stop.message)));
+    text.extend(counter.is_none().then(|| paragraph(WEAKER)));
+
+    let conclusion = match probe.duplicates().count() {
+        1.. => "duplicates",
+        0 if probe.supports_keys() => "deduplicates",
+        0 => "could_not_tell",
+    };
+    let mut status = Status::of(false, probe.stop.is_some() || conclusion == "could_not_tell");
+    let claim = given.policy.is_some().then(|| probe.check(policy));
+    if let Some(claim) = &claim {
+        let (lead, message);
+        (status, lead, message) = match claim {
+            Claim::Supported { message } => (Status::Fine, "The API supports", &message[..]),
+            Claim::Contradicted { message, .. } => {
+                (Status::Fault, "The API contradicts", &message[..])
             }
-            None => Status::of(false, !has_duplicates && !findings.supports_keys()),
+            Claim::CouldNotTell { message } => (Status::NoAnswer, "Could not test", *message),
         };
-        let json = json!({
-            "request": self.sample.title(),
-            "conclusion": conclusion,
-            "counted": findings.is_counted,
-            "writes": findings.record.writes,
-            "questions": findings.questions(),
-            "trials": findings.trials().map(trial_json).collect::<Vec<_>>(),
-            "stopped": findings.record.stop,
-            "claim": self.claim,
-            "policy": self.learned,
-            "save_error": self.saved.as_ref().and_then(|saved| saved.as_ref().err()),
-        });
-        Answer { status, text: self.text(), json }
+        text += &paragraph(&format!("{lead} the policy: {message}."));
     }
-
-    fn text(&self) -> String {
-        let record = self.findings.record;
-        let rows = self.findings.questions().map(|question| {
-            let answer = match question.answer {
-                Told::Yes => "yes",
-                Told::No => "NO",
-                Told::CouldNotTell => "could not tell",
-                Told::NotAsked => "not asked",
-            };
-            [question.question.to_owned(), answer.to_owned(), question.saw]
-        });
-        let writes = count(record.writes, "write");
-        let mut text = format!("{}: {writes}\n\n{}\n", self.sample.title(), table(&rows, 3));
-        text.extend(record.stop.iter().map(|stop| hanging("Stopped: ", &stop.message)));
-        text.extend((!self.findings.is_counted).then(|| paragraph(WEAKER)));
-        if let Some(Claim { conclusion, message, .. }) = &self.claim {
-            let lead = match conclusion {
-                Conclusion::Supported => "The API supports the policy",
-                Conclusion::Contradicted => "The API contradicts the policy",
-                Conclusion::CouldNotTell => "Could not tell whether the policy holds",
-            };
-            text += &paragraph(&format!("{lead}: {message}."));
-        }
-        let learned = self.learned.as_deref().unwrap_or_default();
-        text + &match &self.saved {
-            Some(Ok(name)) => format!("The policy is in {name}.\n"),
-            Some(Err(why)) => format!("{why}\n\n{learned}"),
-            None if learned.is_empty() => String::new(),
-            None => format!("--save FILE would write this policy:\n\n{learned}"),
-        }
+    // A probe that stopped has learned nothing, and its file would be in the way of the next.
+    let learned = (claim.is_none() && probe.stop.is_none()).then(|| probe.learned());
+    let mut save_error = None;
+    if let Some((learned, path)) = learned.as_ref().zip(given.save.as_ref()) {
+        let saved =
+            std::fs::File::create_new(path).and_then(|mut it| it.write_all(learned.as_bytes()));
+        save_error = saved.err().map(|error| format!("Cannot write {}: {error}.", path.display()));
+        text += &save_error.clone().unwrap_or(format!("Saved this policy in {}:", path.display()));
+    } else if learned.is_some() {
+        text += "--save FILE would write this policy:";
     }
+    text.extend(learned.iter().map(|learned| format!("\n\n{learned}")));
+    let questions = questions.map(|(code, question, (answer, saw))| {
+        json!({ "code": code, "question": question, "answer": answer, "saw": saw })
+    });
+    let json = json!({
+        "request": title(write), "conclusion": conclusion, "counted": counter.is_some(),
+        "writes": writes, "questions": questions, "stopped": probe.stop, "claim": claim,
+        "trials": Value::from_iter(probe.trials.iter().map(trial_json)),
+        "policy": learned, "save_error": save_error,
+    });
+    Answer { status: if save_error.is_some() { Status::NoAnswer } else { status }, text, json }
 }
 
-fn trial_json(trial: &Trial) -> Value {
-    let attempts = trial.attempts.iter();
+fn trial_json(Trial { kind, key, attempts, effects, .. }: &Trial) -> Value {
     let attempts =
-        attempts.map(|it| json!({ "status": it.ending.status(), "signal": it.seen.signal() }));
-    json!({
-        "kind": trial.kind,
-        "key": trial.key,
-        "attempts": attempts.collect::<Vec<_>>(),
-        "effects": trial.effects,
-    })
+        attempts.iter().map(|it| json!({ "status": it.status(), "signal": it.seen.signal() }));
+    json!({ "kind": kind, "key": key, "attempts": Value::from_iter(attempts), "effects": effects })
 }

@@ -1,11 +1,11 @@
 //! `--policy`, and the policies that the probe writes for APIs with one flaw each.
 
-use policy_core::{Destination, Signal};
+use policy_core::{Destination, Signal, Span};
 use serde_json::Value;
 
 use super::{
     Server, answer, assert_agrees_with_the_handler, assert_check_proves_the_policy, learn, learned,
-    meaning,
+    meaning, probe,
 };
 use crate::indoubt;
 
@@ -78,4 +78,14 @@ fn a_rejection_of_a_repeat_is_not_left_to_read_as_no_effect() {
     let policy = learned(&report);
     assert_eq!(policy.destination(), Some(Destination::IdempotencyKey));
     assert_eq!(meaning(&policy, 402, "{}"), Signal::Unrecognised);
+}
+
+#[test]
+#[ignore = "needs the servers that ./dev test installs"]
+fn a_retention_that_outlasts_a_call_is_written_to_the_policy() {
+    let output = probe(&Server::node("keyed").counted("--retention 40s"));
+    assert!(!output.err.is_empty(), "a long wait is announced");
+    let report = serde_json::from_str(&output.out).unwrap();
+    let contract = learned(&report).contract(Destination::Opaque);
+    assert_eq!(contract.key_retention(), Span::from_secs(40));
 }
