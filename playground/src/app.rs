@@ -18,7 +18,7 @@ use crate::shell::intake::use_drop_and_paste;
 use crate::shell::opener::Opener;
 use crate::shell::{Chooser, Request, View, address, link};
 use crate::storm::StormView;
-use crate::widgets::{button, scroll_to_top};
+use crate::widgets::{button, scroll_to_top, with_code};
 use crate::words::capitalised;
 
 #[component]
@@ -161,7 +161,7 @@ fn problem(page: &Page, place: Option<Chooser>, act: &Callback<Action>) -> Html 
     html! {
         if let Some(problem) = page.problem.as_ref().filter(|_| page.chooser == place) {
             <div class="problem">
-                <p role="alert">{ problem }</p>
+                <p role="alert">{ with_code(problem) }</p>
                 { button("Dismiss", "", act.reform(|()| Action::Report(None))) }
             </div>
         }

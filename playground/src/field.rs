@@ -7,6 +7,8 @@ use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
+use crate::widgets::with_code;
+
 /// Each choice's value, and the words for it.
 pub type Choices = Vec<(String, String)>;
 
@@ -28,7 +30,7 @@ impl Note {
 
     pub fn draw(&self) -> Html {
         let (class, lead) = if self.is_error { ("error", "Error") } else { ("warning", "Warning") };
-        html! { <p class={classes!("note", class)}><strong>{ lead }</strong>{ " " }{ &self.text }</p> }
+        html! { <p class={classes!("note", class)}><strong>{ lead }</strong>{ " " }{ with_code(&self.text) }</p> }
     }
 }
 

@@ -61,3 +61,15 @@ pub fn scroll_to_top() {
         window.scroll_to_with_x_and_y(0.0, 0.0);
     }
 }
+
+/// The command's own messages mark code with backticks.
+pub fn with_code(text: &str) -> Html {
+    if !text.matches('`').count().is_multiple_of(2) {
+        return text.into();
+    }
+    let draw = |(index, part): (usize, &str)| match index % 2 {
+        0 => part.into(),
+        _ => html! { <code>{ part }</code> },
+    };
+    text.split('`').enumerate().map(draw).collect()
+}

@@ -4,9 +4,7 @@
 use policy_core::call::Suppression;
 use policy_core::evidence::{Change, Reason};
 
-use crate::{
-    Fault, Frame, Lane, Mark, MessageId, Moment, Move, Plain, Run, Scenario, Step, WorkerMove,
-};
+use crate::{Fault, Frame, Lane, Mark, MessageId, Moment, Move, Plain, Run, Scenario, WorkerMove};
 
 impl Move {
     /// What happens, as a sentence.
@@ -98,22 +96,10 @@ const fn fault_words(fault: Fault) -> &'static str {
     }
 }
 
-impl Step {
-    /// Its moves alone. [`Scenario::step_in_words`] also allows for the steps before it.
-    pub fn moves_in_words(&self) -> String {
-        self.told(&Move::sentence)
-    }
-
-    fn told(&self, sentence: &dyn Fn(Move) -> String) -> String {
-        let sentences: Vec<_> = self.moves.iter().map(|made| sentence(*made)).collect();
-        if sentences.is_empty() { "Time passes.".to_owned() } else { sentences.join(" ") }
-    }
-}
-
 impl Scenario {
     /// The moves at the index `step` of a scenario with no endings.
     pub fn step_in_words(&self, step: usize) -> String {
-        self.steps[step].told(&|made| match made {
+        let sentences = self.steps[step].moves.iter().map(|&made| match made {
             Move::Message { fault, id, .. }
                 if fault != Fault::Queue && self.has_queued(id, step) =>
             {
@@ -121,7 +107,8 @@ impl Scenario {
                 format!("The destination {does} the work that {id} queued.")
             }
             _ => made.sentence(),
-        })
+        });
+        sentences.reduce(|said, next| said + " " + &next).unwrap_or("Time passes.".to_owned())
     }
 
     /// Whether a request has been queued by the index `step`, so that a move on it decides its work.

@@ -1,11 +1,14 @@
 //! New scenarios from old: one ending alone, another destination, or a fork with other moves.
 
-use policy_core::Destination;
+use std::collections::VecDeque;
+use std::ops::Range;
+
 use policy_core::policy::PolicyBuilder;
+use policy_core::{Destination, Time};
 
 use crate::sequel::{arrives, has_ended, sequel};
 use crate::world::{Log, Target, World};
-use crate::{Fault, Move, Scenario, ScenarioError, Step};
+use crate::{Fault, MessageId, Move, Scenario, ScenarioError, Step};
 
 /// A lookup can prompt another as soon as it is answered, so prompt delivery has to stop somewhere.
 const MOST_UNSCRIPTED_DELIVERIES: usize = 16;
@@ -29,7 +32,19 @@ fn answered_at_once(chosen: Move) -> Option<Move> {
 struct Script {
     steps: Vec<Vec<(Move, Option<Target>)>>,
     /// Every message that was ever in flight.
-    sent: Vec<Target>,
+    sent: Vec<Sent>,
+}
+
+struct Sent {
+    target: Target,
+    /// From the step that sent it to the last that moved it, or to the end if none did.
+    steps: Range<usize>,
+    /// The first timer that was set when it left.
+    timer: Option<Time>,
+    /// It was left in flight until that had fired, which is a fault too.
+    is_late: bool,
+    /// The moves on it that the rerun has yet to make.
+    faults: VecDeque<Move>,
 }
 
 impl Script {
@@ -48,10 +63,55 @@ impl Script {
     }
 
     fn make(&mut self, chosen: Move, world: &mut World) -> Option<Target> {
+        let step = self.steps.len();
         let hit = if let Move::Message { id, .. } = chosen { world.target_of(id) } else { None };
+        if let Some(sent) = hit.and_then(|target| self.find(target)) {
+            sent.is_late &=
+                !sent.faults.is_empty() || sent.timer.is_some_and(|it| it <= world.now());
+            sent.steps.end = step;
+            sent.faults.push_back(chosen);
+        }
         world.try_move(chosen);
-        self.sent.extend(world.targets().into_iter().map(|(_, target)| target));
+        for (_, target) in world.targets() {
+            let (steps, timer) = (step..usize::MAX, world.next_timer());
+            if self.find(target).is_none() {
+                self.sent.push(Sent {
+                    target,
+                    steps,
+                    timer,
+                    is_late: true,
+                    faults: VecDeque::new(),
+                });
+            }
+        }
         hit
+    }
+
+    fn find(&mut self, target: Target) -> Option<&mut Sent> {
+        self.sent.iter_mut().find(|sent| sent.target == target)
+    }
+
+    /// Makes the script's next move on a message, if it has one left and that is still possible.
+    fn hit(&mut self, id: MessageId, world: &mut World) -> Option<Move> {
+        let Move::Message { fault, hint, .. } =
+            self.find(world.target_of(id)?)?.faults.pop_front()?
+        else {
+            return None;
+        };
+        let chosen = Move::Message { fault, id, hint };
+        std::iter::once(chosen).chain(answered_at_once(chosen)).find(|it| world.try_move(*it))
+    }
+
+    /// A message that leaves earlier or later than in the script meets its faults at once, so that
+    /// the wait for their step does not become a delay that nobody wrote.
+    fn hurry(&mut self, step: usize, id: MessageId, world: &mut World) -> Option<Move> {
+        if let Some(Sent { steps, is_late, faults, .. }) = self.find(world.target_of(id)?) {
+            let is_off_schedule = step >= steps.end || (step < steps.start && !*is_late);
+            if !is_off_schedule || faults.is_empty() {
+                return None;
+            }
+        }
+        self.hit(id, world).or_else(|| arrives(world, id).filter(|it| world.try_move(*it)))
     }
 }
 
@@ -68,7 +128,7 @@ impl Scenario {
     /// out if that is no longer made. A message that the script never knew arrives within its step.
     /// If that leaves the call open, more steps carry it to an outcome.
     pub fn with_destination(&self, destination: Destination) -> Result<Self, ScenarioError> {
-        let script = Script::of(self)?;
+        let mut script = Script::of(self)?;
         let mut varied = Self { steps: Vec::new(), ..self.clone() };
         for effect in &mut varied.effects {
             (effect.destination, effect.behaves_as) = (Some(destination), None);
@@ -79,29 +139,20 @@ impl Scenario {
             varied.caller.reconciles |= needs_reconcile_hook(destination);
         }
         let mut world = World::new(&varied)?;
-        for (Step { at, .. }, moves) in self.steps.iter().zip(script.steps) {
+        let steps = std::mem::take(&mut script.steps);
+        for (step, (Step { at, .. }, moves)) in self.steps.iter().zip(steps).enumerate() {
             if let Some(at) = at {
                 world.try_move(Move::Wait(at.since(world.now())));
             }
-            let mut made = Vec::new();
-            for (mut chosen, target) in moves {
-                if let Move::Message { id, .. } = &mut chosen {
-                    let Some(same) = target.and_then(|it| world.message_at(it)) else { continue };
-                    *id = same;
-                }
-                if world.try_move(chosen) {
-                    made.push(chosen);
-                } else {
-                    made.extend(answered_at_once(chosen).filter(|it| world.try_move(*it)));
-                }
-            }
-            for _ in 0..MOST_UNSCRIPTED_DELIVERIES {
-                let unscripted =
-                    world.targets().into_iter().filter(|(_, it)| !script.sent.contains(it));
-                let mut deliveries = unscripted.map(|(id, _)| Move::on(id, Fault::Deliver));
-                let Some(delivery) = deliveries.find(|m| world.try_move(*m)) else { break };
-                made.push(delivery);
-            }
+            let mut made =
+                Vec::from_iter(moves.into_iter().filter_map(|(chosen, target)| match chosen {
+                    Move::Message { .. } => script.hit(world.message_at(target?)?, &mut world),
+                    _ => world.try_move(chosen).then_some(chosen),
+                }));
+            let hurried = std::iter::from_fn(|| {
+                world.in_flight().into_iter().find_map(|id| script.hurry(step, id, &mut world))
+            });
+            made.extend(hurried.take(MOST_UNSCRIPTED_DELIVERIES));
             varied.steps.push(Step { at: *at, moves: made, ..Step::default() });
         }
         if !has_ended(&world) {
@@ -115,12 +166,12 @@ impl Scenario {
     pub fn forked(&self, step: usize, moves: &[Move]) -> Result<Self, ScenarioError> {
         let mut world = self.world_after(step)?;
         let mut fork = Self { steps: self.steps[..=step].to_vec(), ..self.clone() };
-        fork.steps.extend(moves.iter().map(|&chosen| {
-            if world.try_move(chosen) {
-                Step { moves: vec![chosen], ..Step::default() }
-            } else {
-                Step { say: format!("Here, “{chosen}” is not possible."), ..Step::default() }
-            }
+        fork.steps.extend(moves.iter().map(|&chosen| match world.attempt(chosen) {
+            Ok(()) => Step { moves: vec![chosen], ..Step::default() },
+            Err(why) => Step {
+                say: format!("Here, “{chosen}” is not possible: {why}."),
+                ..Step::default()
+            },
         }));
         fork.narrated_from(step + 1)
     }

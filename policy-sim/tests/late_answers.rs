@@ -26,8 +26,10 @@ fn a_202_is_not_drawn_as_a_fault() {
 #[test]
 fn the_end_of_queued_work_is_not_narrated_as_its_requests_fate() {
     for made in ["deliver request 1", "reject request 1"] {
-        let step = after_queueing(&[made]).steps.pop().unwrap();
-        assert!(!step.say.starts_with(&step.moves_in_words()), "{}", step.say);
+        let mut scenario = after_queueing(&[made]);
+        let said = scenario.step_in_words(scenario.steps.len() - 1);
+        scenario.steps.drain(..scenario.steps.len() - 1);
+        assert_ne!(said, scenario.step_in_words(0));
     }
 }
 

@@ -167,7 +167,7 @@ fn a_repeat_is_not_called_harmless_by_a_call_that_doubts_its_key() {
 fn a_move_is_narrated_as_a_send_only_if_something_was_sent() {
     let claims = Cell::new(0);
     at_every_step(|scenario, run, step| {
-        let says_so = scenario.steps[step].moves_in_words().contains(" sends");
+        let says_so = scenario.step_in_words(step).contains(" sends");
         claims.set(claims.get() + u32::from(says_so));
         !says_so || run.messages.iter().any(|message| message.sent.step == step)
     });

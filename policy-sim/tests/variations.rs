@@ -3,7 +3,8 @@
 use policy_core::evidence::RetryAdvice;
 use policy_core::{Destination, Rng, Span};
 use policy_sim::{
-    Activity, Move, NaiveTally, Party, Plain, Scenario, Step, blind_retries, built_in, catalogue,
+    Activity, Lane, MarkKind, Move, NaiveTally, Party, Plain, Scenario, Step, blind_retries,
+    built_in, catalogue,
 };
 
 fn ending(name: &str, id: Option<&str>) -> Scenario {
@@ -40,8 +41,8 @@ fn a_fork_keeps_the_past_and_says_when_a_move_is_impossible() {
     let made = ["worker 1 dispatches", "drop ack 1", "drop write 1"].map(|it| it.parse().unwrap());
     let run = original.forked(0, &made).unwrap().run(None).unwrap();
     assert_eq!(run.frames[0], original.run(None).unwrap().frames[0]);
-    let said: Vec<_> = run.frames[2..].iter().map(|frame| frame.say.as_str()).collect();
-    assert_eq!(said, ["Here, “drop ack 1” is not possible.", "Write 1 is lost. No new evidence."]);
+    assert!(run.frames[2].say.starts_with("Here, “drop ack 1” is not possible: "));
+    assert_eq!(run.frames[3].say, "Write 1 is lost. No new evidence.");
     assert!(original.forked(5, &made).is_err());
 }
 
@@ -95,6 +96,31 @@ fn another_destination_changes_the_ending() {
     assert_eq!(last("evt-4821", Destination::IdempotencyKey).effects[0].count, 1);
     let advice = last("lost-response", Destination::Opaque).assessment.retry_advice;
     assert_ne!(advice, RetryAdvice::DoNotRepeat);
+}
+
+#[test]
+fn a_rerun_delays_no_message_that_the_story_delivered_at_once() {
+    for name in ["crash-lookup", "crash-opaque"] {
+        for destination in Destination::ALL {
+            let varied = ending(name, Some("A")).with_destination(*destination).unwrap();
+            for message in varied.run(None).unwrap().messages {
+                assert_eq!(
+                    message.end.map(|it| it.1.at),
+                    Some(message.sent.at),
+                    "{name} {destination}"
+                );
+            }
+            assert_eq!(naive(&varied).pop().unwrap()[0].attempts, 1, "{name} {destination}");
+        }
+    }
+}
+
+#[test]
+fn a_reply_that_a_durable_call_ignores_is_not_drawn_as_a_success() {
+    let late = ["worker 1 steps", "deliver request 1", "wait 5s", "deliver reply 1"];
+    let fork = ending("crash-keyed", None).forked(0, &late.map(|it| it.parse().unwrap())).unwrap();
+    let run = fork.run(None).unwrap();
+    assert_eq!(Vec::from_iter(run.marks_at(4, Lane::Known).map(|it| it.kind)), [MarkKind::Step]);
 }
 
 #[test]

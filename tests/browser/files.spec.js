@@ -88,7 +88,7 @@ for (const [name, [content, cause]] of Object.entries(BAD_FILES)) {
     const before = await page.locator("main").textContent();
     await playground.chooseFile(`${name}.toml`, content);
     await expect(page.getByRole("alert")).toContainText(`${name}.toml cannot be opened: `);
-    await expect(page.getByRole("alert")).toContainText(cause);
+    await expect(page.getByRole("alert")).toContainText(cause.replaceAll("`", ""));
     await playground.button("Close").click();
     expect(await page.locator("main").textContent()).toBe(before);
     await playground.stepTo(4);

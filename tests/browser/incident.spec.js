@@ -145,7 +145,7 @@ test("what our own tools print without a trace gets the command's advice on what
   expect(refusals[0]).toContain("JSON.stringify(outcome)");
   for (const [index, text] of printed.entries()) {
     await playground.paste(text);
-    await expect(page.getByRole("alert")).toContainText(refusals[index]);
+    await expect(page.getByRole("alert")).toContainText(refusals[index].replaceAll("`", ""));
   }
 });
 

@@ -45,7 +45,8 @@ test("broken text is kept, and a bad file does not replace it", async ({ page, p
   await playground.writePolicy(broken);
   await expect(page.locator(".settings .note")).toContainText("Line 2: not valid TOML");
   await playground.drop({ "typo.toml": "dedline = 5" });
-  await expect(page.getByRole("alert")).toContainText("did you mean `deadline`");
+  await expect(page.getByRole("alert")).toContainText("did you mean deadline");
+  await expect(page.getByRole("alert").locator("code")).toHaveText("deadline");
   await expect(playground.field("The policy's text")).toHaveValue(broken);
   await playground.go("Scenarios");
   await playground.drop({ "policy.json": '{ "max_attempts": 6 }' });

@@ -73,6 +73,23 @@ test("a tried reply ends as it does for the client", async ({ page, playground }
   expect(seen.size).toBeGreaterThanOrEqual(5);
 });
 
+test("the request in curl's output counts, and not the fields", async ({ page, playground }) => {
+  const reply = { status: 200, body: '{"object":"refund","status":"pending"}' };
+  await playground.writePolicy('api = "stripe"');
+  for (const path of ["/v1/refunds", "/v1/customers"]) {
+    await playground
+      .field("The reply")
+      .fill(`> POST ${path} HTTP/2\n< HTTP/2 200\n<\n${reply.body}`);
+    const { kind } = await call(
+      { api: "stripe", max_attempts: 1, deadline: "1s" },
+      [reply],
+      "POST",
+      path,
+    );
+    await expect(page.getByTestId("trial-outcome").locator("code").nth(1)).toHaveText(kind);
+  }
+});
+
 test("the amplification is what the worst server gets from the client", async ({
   page,
   playground,

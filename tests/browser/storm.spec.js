@@ -6,8 +6,7 @@ const TOTALS = ["operations", "attempts", "succeeded", "failed", "indeterminate"
 
 const totals = (page, name) =>
   page.getByRole("group", { name: "Totals" }).getByRole("row", { name }).getByRole("cell");
-const charted = (run, total) => run.windows.reduce((sum, window) => sum + window[total], 0);
-const cells = (run) => TOTALS.map((total) => charted(run, total).toLocaleString("en"));
+const cells = (run) => TOTALS.map((total) => run.totals[total].toLocaleString("en"));
 
 test("a storm gives the figures that it gives natively", async ({ page, playground }) => {
   const [first, second] = ['deadline = "9s"', 'deadline = "4s"\nmax_attempts = 5'];
@@ -109,5 +108,5 @@ test("a policy too hasty for the server is not said to have failed to recover", 
   await playground.field("Policy 1").fill('deadline = "500ms"');
   await playground.press("Run the storm");
   await expect(page.getByRole("group", { name: "Totals" })).toBeVisible();
-  await expect(page.locator(".key li").first()).toContainText("never succeeds");
+  await expect(page.locator(".key li").first()).toContainText("never succeeded");
 });

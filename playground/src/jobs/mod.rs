@@ -2,7 +2,7 @@
 
 mod run;
 
-use policy_core::{Destination, Policy, Span};
+use policy_core::{Destination, Policy};
 use policy_sim::Property;
 use policy_sim::storm::Setup;
 pub use run::{MAX_STATES, run};
@@ -46,10 +46,9 @@ pub struct Trial {
     pub premises: String,
     /// Goodput, load and duplicates a second, in each window that has passed.
     pub windows: Vec<[f64; 3]>,
-    /// Operations, attempts, succeeded, failed, in doubt and duplicates, over those windows.
+    /// Operations, attempts, succeeded, failed, in doubt and duplicates, in all.
     pub totals: [u64; 6],
-    /// Those made by the work that was still in flight when the last window ended.
+    /// The duplicates made by the work that was still in flight when the last window ended.
     pub late_duplicates: u64,
-    pub recovered_after: Option<Span>,
-    pub cut_short_at: Option<Span>,
+    pub ending: String,
 }

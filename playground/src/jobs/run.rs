@@ -58,22 +58,22 @@ fn storms(
         while !storm.advance(EVENTS_PER_SLICE) {
             progress(&|| Update {
                 share: (trials.len() as f64 + storm.progress()) / contenders.len() as f64,
-                trials: trials.iter().cloned().chain([trial(name, &storm)]).collect(),
+                trials: trials.iter().cloned().chain([trial(name, &storm, setup)]).collect(),
                 ..Update::default()
             });
         }
-        trials.push(trial(name, &storm));
+        trials.push(trial(name, &storm, setup));
     }
     Ok(Update { trials, ..Update::default() })
 }
 
-fn trial(name: &str, storm: &Storm) -> Trial {
+fn trial(name: &str, storm: &Storm, setup: &Setup) -> Trial {
     let report = storm.report();
     let windows = report.windows.iter().map(|window| {
         let duplicates = window.counts.duplicates as f64 * 1_000.0 / window.length.as_millis_f64();
         [window.goodput(), window.load(), duplicates]
     });
-    let all = report.during(Span::ZERO..Span::MAX);
+    let all = report.totals;
     Trial {
         name: name.to_owned(),
         premises: storm.premises().to_string(),
@@ -86,8 +86,7 @@ fn trial(name: &str, storm: &Storm) -> Trial {
             all.indeterminate,
             all.duplicates,
         ],
-        late_duplicates: report.totals.duplicates - all.duplicates,
-        recovered_after: report.recovered_after,
-        cut_short_at: report.cut_short_at,
+        late_duplicates: all.duplicates - report.during(Span::ZERO..Span::MAX).duplicates,
+        ending: report.ending(setup),
     }
 }

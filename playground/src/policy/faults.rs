@@ -24,7 +24,7 @@ pub fn use_faults(reading: &Reading, ask: &Callback<Request>) -> Html {
     let job = reading.policy.clone().map(|policy| Rc::new(Job::Faults { policy: policy.into() }));
     let content = html! {
         <>
-            { hint("Step through a lost reply, a late request, an outage and a throttle, in the timeline. The request is a POST, to one of the key_paths if there are any. The throttle is a 429 with no details.") }
+            { hint("Step through a lost reply, a late request, an outage and a throttle, in the timeline. The request is a POST, to one of the key_paths if there are any. The outage lasts for half of the deadline. The throttle is a 429 whose Retry-After asks for a quarter of it.") }
             { for reading.refusal().map(|it| it.draw()) }
             if let Some(job) = job {
                 { button("Play it under a fault", "", runner.start.reform(move |()| job.clone())) }

@@ -11,23 +11,26 @@ pub struct PastedReply<'a> {
     pub status: Option<u16>,
     pub headers: Vec<(&'a str, &'a str)>,
     pub body: String,
+    /// The method and path of the request that it answers, which `curl -v` shows.
+    pub request: Option<(&'a str, &'a str)>,
 }
 
 impl<'a> PastedReply<'a> {
-    /// What comes before the status line is skipped, such as the command and its request.
+    /// What comes before the status line is skipped, such as the command.
     pub fn read(text: &'a str) -> Result<Self, &'static str> {
         let text = text.trim();
         let is_verbose = text.lines().any(|line| line.starts_with("< HTTP/"));
         let is_remark = |line: &&str| is_verbose && REMARKS.iter().any(|it| line.starts_with(it));
         let mut reply = Self::default();
-        let mut is_in_head = false;
+        let (mut is_in_head, mut request) = (false, None);
         for (index, line) in text.lines().filter(|line| !is_remark(line)).enumerate() {
             let head = line.strip_prefix('<').filter(|_| is_verbose).unwrap_or(line).trim();
+            request = request_in(line).or(request);
             // curl also prints the head of a 100 Continue, and of each redirect that it follows.
             let may_start =
                 reply.status.is_none() || reply.body.trim().is_empty() || line.starts_with("< ");
             if let Some(status) = status_in(head, index == 0).filter(|_| may_start) {
-                reply = Self { status: Some(status), ..Self::default() };
+                reply = Self { status: Some(status), request, ..Self::default() };
                 is_in_head = true;
             } else if let Some(header) = header_in(head).filter(|_| is_in_head) {
                 reply.headers.push(header);
@@ -54,6 +57,12 @@ fn status_in(line: &str, may_be_bare: bool) -> Option<u16> {
     let has_version = line.starts_with("HTTP/");
     let word = line.split_whitespace().nth(has_version.into())?;
     word.parse().ok().filter(|status| (100..1_000).contains(status) && (has_version || may_be_bare))
+}
+
+fn request_in(line: &str) -> Option<(&str, &str)> {
+    let (method, rest) = line.trim_start().strip_prefix("> ")?.split_once(' ')?;
+    let (path, _version) = rest.split_once(" HTTP/")?;
+    (!method.ends_with(':')).then_some((method, path))
 }
 
 fn header_in(line: &str) -> Option<(&str, &str)> {
@@ -89,6 +98,14 @@ mod tests {
                 (status, wait, BODY),
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn the_request_is_the_last_one_before_the_reply() {
+        let redirected = format!("> GET /old HTTP/2\n< HTTP/2 307\n<\n{VERBOSE}> PUT /a HTTP/2");
+        for (text, request) in [(&*redirected, Some(("POST", "/v1"))), ("HTTP/2 200", None)] {
+            assert_eq!(PastedReply::read(text).unwrap().request, request);
         }
     }
 

@@ -94,15 +94,18 @@ impl Reading {
                 let chosen = self.class.as_ref().and_then(|class| document.class(class));
                 let policy = chosen.unwrap_or(document.policy());
                 let classes = document.classes().map(|(name, policy)| (Some(name), policy));
-                let everything = [(self.class.as_deref(), policy), (None, document.policy())];
+                let top = (None, document.policy());
+                let (chosen, others): (Vec<_>, Vec<_>) = std::iter::once(top)
+                    .chain(classes)
+                    .partition(|(name, _)| *name == self.class.as_deref());
+                // A class inherits the top level's findings, and one mention of each is enough.
                 let mut seen = Vec::new();
-                for (class, policy) in everything.into_iter().chain(classes) {
-                    // A class inherits the top level's findings, and one mention of each is enough.
+                for (class, policy) in chosen.into_iter().chain(others) {
                     for lint in policy.lint() {
                         if seen.contains(&lint) {
                             continue;
                         }
-                        seen.push(lint);
+                        seen.extend(top.1.lint().filter(|inherited| *inherited == lint));
                         let (code, place) = (lint.code(), place_of(class, self.class.as_deref()));
                         let text = format!("{place}{lint} {} ({code})", code.fix());
                         let note = Note { is_error: code.severity() == Severity::Error, text };
@@ -183,4 +186,21 @@ fn place_of(class: Option<&str>, chosen: Option<&str>) -> String {
 fn child<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
     let Node::Table(entries) = node else { return None };
     entries.iter().find(|(key, _)| same_name(key, name)).map(|(_, child)| child)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_class_has_its_own_findings_and_inherited_ones_are_given_once() {
+        let keyed = "destination = 'idempotency_key'";
+        let count = |text: String, class: &str| {
+            Draft { class: class.to_owned(), ..Draft::of(&text) }.read().findings.len()
+        };
+        for class in ["", "b"] {
+            assert_eq!(count(format!("[classes.a]\n{keyed}\n[classes.b]\n{keyed}"), class), 2);
+            assert_eq!(count(format!("{keyed}\n[classes.a]\n[classes.b]"), class), 1);
+        }
+    }
 }

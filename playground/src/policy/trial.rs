@@ -1,8 +1,9 @@
 //! "Try a reply": what a client under the policy would do with a pasted response.
 
 use policy_core::call::Outcome;
+use policy_core::evidence::Verdict;
 use policy_core::protocol::http::{Reply, follows_redirect, options_for};
-use policy_core::{Destination, Observation, Policy, Signal};
+use policy_core::{AttemptEffect, Destination, Observation, Policy, Signal};
 use policy_sim::incident::meaning;
 use policy_sim::read_reply;
 use serde::{Deserialize, Serialize};
@@ -76,10 +77,11 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
         return Err("The playground tries a reply of at most 1 MiB.");
     }
     let pasted = PastedReply::read(&tried.text)?;
-    let path = path_of(&tried.path);
-    let options = options_for(policy, &tried.method, &path, false);
+    let (method, path) = pasted.request.unwrap_or((&tried.method, &tried.path));
+    let path = path_of(path);
+    let options = options_for(policy, method, &path, false);
     let destination = options.contract(policy).destination();
-    let mut reply = Reply::new(&tried.method, pasted.status.unwrap_or(200));
+    let mut reply = Reply::new(method, pasted.status.unwrap_or(200));
     reply.path = Some(&path);
     reply.assumed_destination = Some(options.assumed_destination);
     let is_redirect =
@@ -97,7 +99,9 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
     } else {
         ""
     };
-    let layers = match policy.has_unseen_resends() {
+    let is_in_doubt = call.outcome().is_some_and(|it| it.verdict == Verdict::Indeterminate);
+    let is_refusal = seen.signal().effect() == AttemptEffect::Absent;
+    let layers = match policy.has_unseen_resends() && is_refusal && is_in_doubt {
         true => " Another layer can resend, so a refusal does not prove that no copy took effect.",
         false => "",
     };
@@ -108,11 +112,11 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
     Ok(html! {
         <>
             <p class="note neutral"><strong>{ seen.signal().name() }</strong>{ " " }{ meaning(seen) }</p>
-            { for call.outcome().map(ending) }
+            { for call.outcome().map(|outcome| ending(&format!("{method} {path}"), outcome)) }
             { grounds(policy, seen) }
+            { for pasted.request.map(|_| hint("The method and path come from the pasted request, and not from the fields above.")) }
             { hint(&format!(
-                "This is for a new client with no hooks, outside a browser. Its {} {path} goes to a destination of kind {destination}.{status}{layers}{polls}",
-                tried.method,
+                "This is for a new client with no hooks, outside a browser. The request goes to a destination of kind {destination}.{status}{layers}{polls}",
             )) }
         </>
     })
@@ -125,10 +129,11 @@ fn path_of(typed: &str) -> String {
     format!("/{}", after_host.unwrap_or(typed).trim_start_matches('/'))
 }
 
-fn ending(outcome: &Outcome) -> Html {
+fn ending(request: &str, outcome: &Outcome) -> Html {
     html! {
         <p data-testid="trial-outcome">
-            { "If every attempt gets this reply, the call returns " }<code>{ outcome.verdict.name() }</code>
+            { "If every attempt at " }<code>{ request }</code>{ " gets this reply, the call returns " }
+            <code>{ outcome.verdict.name() }</code>
             { format!(" after {}, with ", counted(outcome.attempts.into(), "attempt")) }
             { badge(outcome.retry_advice) }{ ". " }{ outcome.stopped_by.map(|why| why.sentence()) }
         </p>

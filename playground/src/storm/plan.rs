@@ -163,7 +163,10 @@ impl Plan {
     }
 
     fn whole(&self, field: &'static str) -> Result<u32, SetupError> {
-        self.text(field).trim().parse().map_err(|_| fault(field, "a whole number, below 4 billion"))
+        self.text(field)
+            .trim()
+            .parse()
+            .map_err(|_| fault(field, "a whole number from 0 to 4294967295"))
     }
 }
 

@@ -1,9 +1,7 @@
 //! A storm's report as tables.
 
 use policy_core::Span;
-use policy_sim::storm::{
-    Counts, MAX_OPEN_CALLS, MAX_REQUESTS_IN_FLIGHT, OutageKind, Premises, Report, Setup, Window,
-};
+use policy_sim::storm::{Counts, OutageKind, Premises, Report, Setup, Window};
 
 use super::Trial;
 use crate::policy_file::Subject;
@@ -92,21 +90,8 @@ fn totals(trials: &[Trial]) -> String {
 }
 
 fn remarks_on(setup: &Setup, report: &Report) -> Vec<String> {
-    let mut remarks = Vec::new();
-    match (report.cut_short_at, report.recovered_after) {
-        (Some(at), _) => remarks.push(format!(
-            "cut short at {}, past the limit of {MAX_OPEN_CALLS} open calls or {MAX_REQUESTS_IN_FLIGHT} requests in flight. Lower --rate or --duration.",
-            seconds(at)
-        )),
-        (None, Some(after)) if after.is_zero() => {
-            remarks.push("was healthy as soon as the trouble ended.".to_owned());
-        }
-        (None, Some(after)) => remarks.push(format!("recovered {} after the trouble ended.", seconds(after))),
-        (None, None) if setup.trouble_ends().is_some() => {
-            remarks.push("had not recovered by the end.".to_owned());
-        }
-        (None, None) => {}
-    }
+    let ending = Some(report.ending(setup)).filter(|words| !words.is_empty());
+    let mut remarks = Vec::from_iter(ending.map(|words| words + "."));
     for (number, noun, remark) in [
         (
             report.truth.indeterminate_but_applied,

@@ -5,7 +5,8 @@ use std::ops::{Add, Range};
 use policy_core::Span;
 use serde::Serialize;
 
-use super::setup::seconds;
+use super::setup::{Setup, seconds};
+use super::{MAX_OPEN_CALLS, MAX_REQUESTS_IN_FLIGHT};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Report {
@@ -115,6 +116,24 @@ impl Window {
 }
 
 impl Report {
+    /// How the fleet fared, as the rest of a sentence about it. Empty if there was no trouble.
+    pub fn ending(&self, setup: &Setup) -> String {
+        let words = match (self.cut_short_at, self.recovered_after) {
+            (Some(at), _) => &format!(
+                "was cut short at {}s, past the limit of {MAX_OPEN_CALLS} open calls or {MAX_REQUESTS_IN_FLIGHT} requests in flight: lower the rate or the duration",
+                seconds(at)
+            ),
+            _ if self.totals.operations > 0 && self.totals.succeeded == 0 => {
+                "never succeeded: check that its timeouts leave the server time to answer"
+            }
+            (_, Some(after)) if after.is_zero() => "was healthy as soon as the trouble ended",
+            (_, Some(after)) => &format!("recovered {}s after the trouble ended", seconds(after)),
+            _ if setup.trouble_ends().is_some() => "had not recovered by the end",
+            _ => "",
+        };
+        words.to_owned()
+    }
+
     /// The sum of the windows that start in `period`.
     pub fn during(&self, period: Range<Span>) -> Counts {
         let inside = self.windows.iter().filter(|window| period.contains(&window.start));

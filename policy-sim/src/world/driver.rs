@@ -1,5 +1,6 @@
 //! A driver for the real call machine, on the simulated network.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use policy_core::call::{
@@ -20,7 +21,7 @@ const MAX_MESSAGES: u16 = 500;
 /// The engine counts attempts afresh in each call, so a later call's attempts name their call.
 struct CallPrefix(u32);
 
-impl std::fmt::Display for CallPrefix {
+impl Display for CallPrefix {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         if self.0 > 1 { write!(f, "call {}, ", self.0) } else { Ok(()) }
     }
@@ -78,23 +79,19 @@ impl Direct {
         if origin.call != self.caller.calls || self.caller.call.is_none() {
             return Ok(());
         }
+        // A durable call's send has stopped listening once its ending is on its way to the record.
+        let is_ignored = self.durable.is_some() && self.caller.terms.is_none();
         let kind = match observation.signal().effect() {
+            _ if is_ignored => Step,
             _ if matches!(observation.signal(), Signal::Accepted | Signal::InProgress) => Step,
             AttemptEffect::Committed => Commit,
             AttemptEffect::Absent => Refusal,
             AttemptEffect::Unknown => Fault,
         };
-        log.known(
-            now,
-            Party::Caller,
-            kind,
-            format_args!(
-                "{}attempt {}: {}",
-                CallPrefix(origin.call),
-                origin.number,
-                observation.signal()
-            ),
-        );
+        let (call, number) = (CallPrefix(origin.call), origin.number);
+        let heard: &dyn Display =
+            if is_ignored { &"too late, ignored" } else { &observation.signal() };
+        log.known(now, Party::Caller, kind, format_args!("{call}attempt {number}: {heard}"));
         self.feed(Event::ended(origin.number, observation), log)
     }
 
