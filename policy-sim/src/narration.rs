@@ -61,6 +61,7 @@ const fn worker_words(does: WorkerMove) -> &'static str {
         WorkerMove::Prepares => "asks to write, but does not send yet",
         WorkerMove::Renews => "asks to renew its lease",
         WorkerMove::EntersRegion => "asks to enter a region",
+        WorkerMove::Wakes => "carries on",
         WorkerMove::Begins => "takes up the call",
         WorkerMove::Steps => "takes its next action",
         _ => does.phrase(),
@@ -127,6 +128,9 @@ impl Frame {
                 "The effect may have happened. {} Resuming is safe, because it sends only while the key is sure to be remembered.",
                 stop.sentence()
             ),
+            (Reason::AttemptRunning, _) if self.stage.is_some() => {
+                "The stored record shows only that a worker has claimed a send. What that worker hears counts once it is stored.".to_owned()
+            }
             (reason, _) => reason.sentence().to_owned(),
         }
     }

@@ -1,6 +1,6 @@
 //! One policy against the four faults that every client meets.
 
-use policy_core::{Destination, Policy, Time};
+use policy_core::{Destination, Policy, Span, Time};
 
 use crate::sequel::{arrives, has_ended, sequel};
 use crate::variation::needs_reconcile_hook;
@@ -68,9 +68,18 @@ fn lost_reply(world: &mut World, _: &Policy) -> Vec<Step> {
     })
 }
 
-/// The first request lands only after the call has returned.
+/// The first request lands after the call has returned, or just before its settle time would end.
 fn late_request(world: &mut World, _: &Policy) -> Vec<Step> {
-    let mut steps = sequel(world, |world, id| arrives(world, id).filter(|_| id != FIRST_REQUEST));
+    let can_wait = |world: &World| {
+        let mut later = world.clone();
+        later.try_move(Move::Wait(
+            world.next_timer().map_or(Span::ZERO, |at| at.since(world.now())),
+        ));
+        later.in_flight().contains(&FIRST_REQUEST)
+    };
+    let mut steps = sequel(world, |world, id| {
+        arrives(world, id).filter(|_| id != FIRST_REQUEST || !can_wait(world))
+    });
     steps.extend(sequel(world, arrives));
     steps
 }

@@ -239,3 +239,12 @@ fn a_request_that_was_queued_is_answered_at_once_if_it_is_only_a_read() {
     let frames = read.run(None).unwrap().frames;
     assert_eq!(frames[1].assessment.retry_advice, RetryAdvice::DoNotRepeat);
 }
+
+#[test]
+fn a_late_request_lands_even_within_a_short_settle_time() {
+    let policy = policy_core::Policy::builder().destination(Destination::Lookup);
+    let policy = policy.settle_time(Span::from_millis(400)).build().unwrap();
+    let run = Scenario::under_faults(&policy).unwrap().run(Some("B")).unwrap();
+    let (fate, arrived) = run.messages[0].end.unwrap();
+    assert!(fate == policy_sim::Fate::Delivered && arrived.at > run.messages[0].sent.at);
+}

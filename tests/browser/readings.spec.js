@@ -138,3 +138,22 @@ test("a storm of errors ends each call as the client does", async () => {
     ]);
   }
 });
+
+test("a redirect that curl followed is judged as the client would", async ({
+  page,
+  playground,
+}) => {
+  const policy = { destination: "opaque" };
+  await playground.writePolicy(JSON.stringify(policy));
+  for (const [first, last] of [
+    [303, 404],
+    [302, 200],
+    [307, 201],
+    [307, 404],
+  ]) {
+    const script = [{ status: first, headers: { location: "/7" } }, { status: last }];
+    await playground.field("The reply").fill(`HTTP/2 ${first}\nlocation: /7\n\nHTTP/2 ${last}\n`);
+    const { kind } = await call(policy, script);
+    await expect(page.getByTestId("trial-outcome").locator("code").nth(1)).toHaveText(kind);
+  }
+});

@@ -301,3 +301,10 @@ fn a_caller_and_a_service_meet_in_one_scenario() {
     let run = scenario.run(None).unwrap();
     assert_eq!((scenario.mismatches(None, &run), run.violations), (vec![], vec![]));
 }
+
+#[test]
+fn a_counterexample_shows_the_request_that_lands_after_a_failure() {
+    let report = checked(&format!("{KEYED}; refusal_statuses = [504]"), |_| ());
+    let last = report.counterexample.unwrap().run(None).unwrap().frames.pop().unwrap();
+    assert_eq!(last.effects[0].count, 1);
+}

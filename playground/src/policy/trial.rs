@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use yew::prelude::*;
 
 use super::draft::Draft;
-use super::pasted_reply::PastedReply;
+use super::pasted_reply::{PastedReply, without_meter};
 use super::reading::Reading;
 use super::settings::reply_rules;
 use crate::advice_badge::badge;
@@ -76,24 +76,39 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
     if tried.text.len() > MAX_REPLY_BYTES {
         return Err("The playground tries a reply of at most 1 MiB.");
     }
-    let pasted = PastedReply::read(&tried.text)?;
-    let (method, path) = pasted.request.unwrap_or((&tried.method, &tried.path));
+    let text = without_meter(&tried.text);
+    let replies = PastedReply::read_all(&text)?;
+    let (method, path) = replies[0].request.unwrap_or((&tried.method, &tried.path));
     let path = path_of(path);
     let options = options_for(policy, method, &path, false);
     let destination = options.contract(policy).destination();
+    // curl follows redirects that the client does not.
+    let is_followed = |(hops, pasted): &(usize, &PastedReply)| {
+        let status = pasted.status.unwrap_or(200);
+        matches!(status, 301..=303 | 307 | 308)
+            && pasted.header("location").is_some()
+            && follows_redirect(status, *hops, destination == Destination::ReadOnly)
+    };
+    let Some((hops, pasted)) = replies.iter().enumerate().find(|it| !is_followed(it)) else {
+        return Ok(hint(
+            "The client would follow this redirect. Paste the reply that it leads to below it.",
+        ));
+    };
     let mut reply = Reply::new(method, pasted.status.unwrap_or(200));
     reply.path = Some(&path);
     reply.assumed_destination = Some(options.assumed_destination);
-    let is_redirect =
-        matches!(reply.status, 301..=303 | 307 | 308) && pasted.header("location").is_some();
-    if is_redirect && follows_redirect(reply.status, 0, destination == Destination::ReadOnly) {
-        return Ok(hint(
-            "The client would follow this redirect. Paste the reply that it leads to.",
-        ));
-    }
-    let now = js_sys::Date::now() as u64;
-    let seen = read_reply(policy, &reply, &pasted.headers, Some(&pasted.body), now);
+    (reply.moved, reply.body_lost) = (hops > 0, pasted.is_cut);
+    let body = Some(&*pasted.body).filter(|_| !pasted.is_cut);
+    let seen = read_reply(policy, &reply, &pasted.headers, body, js_sys::Date::now() as u64);
     let call = policy.rehearse(options, seen);
+    let is_json = body.is_some_and(|it| serde_json::from_str::<serde_json::Value>(it).is_ok());
+    let chain = (replies.len() > 1).then(|| {
+        format!(
+            "The text has {} replies. The client would end its attempt at the {}.",
+            replies.len(),
+            reply.status
+        )
+    });
     let status = if pasted.status.is_none() {
         " The text has no status, so it is taken for a 200."
     } else {
@@ -113,7 +128,8 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
         <>
             <p class="note neutral"><strong>{ seen.signal().name() }</strong>{ " " }{ meaning(seen) }</p>
             { for call.outcome().map(|outcome| ending(&format!("{method} {path}"), outcome)) }
-            { grounds(policy, seen) }
+            { grounds(policy, seen, is_json) }
+            { for chain.as_deref().map(hint) }
             { for pasted.request.map(|_| hint("The method and path come from the pasted request, and not from the fields above.")) }
             { hint(&format!(
                 "This is for a new client with no hooks, outside a browser. The request goes to a destination of kind {destination}.{status}{layers}{polls}",
@@ -140,15 +156,14 @@ fn ending(request: &str, outcome: &Outcome) -> Html {
     }
 }
 
-fn grounds(policy: &Policy, seen: Observation) -> Html {
+fn grounds(policy: &Policy, seen: Observation, is_json: bool) -> Html {
     let source = policy.source_of(seen).map(|it| it.to_string()).unwrap_or_default();
     let rules = [reply_rules(policy, "replies"), reply_rules(policy, "api_replies")].concat();
     let Some(rule) = seen.rule().and_then(|number| rules.get(usize::from(number) - 1)) else {
         return html! { <p>{ format!("No reply rule matched, so the defaults for {source} decided.") }</p> };
     };
-    let is_meant =
-        rule.iter().any(|(key, value)| *key == "means" && *value == seen.signal().name());
-    if seen.signal() == Signal::Unrecognised && !is_meant {
+    let needs_json = rule.iter().any(|(key, _)| ["field", "without"].contains(&&**key));
+    if seen.signal() == Signal::Unrecognised && needs_json && !is_json {
         return html! { <p>{ "A reply rule tests a field of the body, and this body is not JSON. So the client cannot tell whether that rule applies." }</p> };
     }
     html! {

@@ -3,7 +3,7 @@
 use jobs::Job;
 use policy_core::{Destination, Policy, Ratio, Span};
 use policy_sim::blind_retries;
-use policy_sim::storm::{Baseline, Outage, OutageKind, Setup, SetupError, Spike};
+use policy_sim::storm::{Baseline, MAX_CLIENTS, Outage, OutageKind, Setup, SetupError, Spike};
 use serde::{Deserialize, Serialize};
 
 use crate::policy::Draft;
@@ -130,8 +130,8 @@ impl Plan {
         });
         let failures = Ratio::parse(self.text("failure_rate")).map(Ratio::as_f64);
         let setup = Setup {
-            seed: self.whole("seed")?,
-            clients: self.whole("clients")?,
+            seed: self.whole("seed", 0, u32::MAX)?,
+            clients: self.whole("clients", 1, MAX_CLIENTS)?,
             rate: self.number("rate")?,
             duration: self.span("duration")?,
             interval: self.span("interval")?,
@@ -143,12 +143,15 @@ impl Plan {
             spike: spike.transpose()?,
             actual_destination: Destination::from_name(self.text("actual_destination")),
         };
-        setup.validate()?;
-        if setup.interval.times(MAX_WINDOWS) < setup.duration {
-            let requirement = format!("long enough for at most {MAX_WINDOWS} windows");
-            return Err(SetupError { field: "interval", requirement });
+        let finest = Span::from_micros(setup.duration.as_micros().div_ceil(MAX_WINDOWS));
+        match setup.validate() {
+            Err(fault) if fault.field != "interval" => Err(fault),
+            _ if setup.interval < finest => Err(fault(
+                "interval",
+                &format!("at least {finest}, as a chart has at most {MAX_WINDOWS} windows"),
+            )),
+            validity => validity.map(|()| setup),
         }
-        Ok(setup)
     }
 
     /// A policy reads a bare number as milliseconds, but whoever types 60 here means seconds.
@@ -162,11 +165,9 @@ impl Plan {
         self.text(field).trim().parse().map_err(|_| fault(field, "a number"))
     }
 
-    fn whole(&self, field: &'static str) -> Result<u32, SetupError> {
-        self.text(field)
-            .trim()
-            .parse()
-            .map_err(|_| fault(field, "a whole number from 0 to 4294967295"))
+    fn whole(&self, field: &'static str, least: u32, most: u32) -> Result<u32, SetupError> {
+        let requirement = format!("from {least} to {most}, in digits alone");
+        self.text(field).trim().parse().map_err(|_| SetupError { field, requirement })
     }
 }
 

@@ -148,8 +148,8 @@ fn things_to_check(overview: &Overview) -> Vec<String> {
 }
 
 fn next(overview: &Overview) -> String {
-    const RESOLVE: &str = "If it happened, resolve it --as committed. If it did not, resolve it \
-        --as retry to have it sent again, or --as absent to end it.";
+    const RESOLVE: &str = "If it happened, resolve it `--as committed`. If it did not, resolve it \
+        `--as retry` to have it sent again, or `--as absent` to end it.";
     let overdue = overview.due_at.map(|due| overview.read_at.since(due));
     match (overview.stage, overview.review_cause, overview.status.reason) {
         (Stage::Ended, _, Reason::FailedForGood) if overview.listed.kind == Kind::Call => {
@@ -170,11 +170,11 @@ fn next(overview: &Overview) -> String {
             None => "Nothing. The service carries it on, or its caller does by retrying.".into(),
         },
         (_, Some(ReviewCause::HookFailed), _) => {
-            "Mend the hook, and reopen it. Or do the hook's work yourself, and resolve it --as acknowledged.".into()
+            "Mend the hook, and reopen it. Or do the hook's work yourself, and resolve it `--as acknowledged`.".into()
         }
-        (.., Reason::EvidenceContradicts) => "Check for a duplicate too. Then resolve it --as committed or --as absent.".into(),
+        (.., Reason::EvidenceContradicts) => "Check for a duplicate too. Then resolve it `--as committed` or `--as absent`.".into(),
         (.., Reason::PartlyCommitted | Reason::CanceledAfterEffect) => {
-            "Finish or undo the effects that stand, and then resolve it --as acknowledged.".into()
+            "Finish or undo the effects that stand, and then resolve it `--as acknowledged`.".into()
         }
         (_, Some(ReviewCause::KillsWorkers), _) => format!(
             "Look in the application's log for a crash, and at the size of its payload. Once that is mended, reopen it. Otherwise, check. {RESOLVE}"

@@ -227,4 +227,11 @@ fn a_trace_is_found_however_a_log_shipper_escaped_or_split_it() {
     let other = with_entries(|entries| entries.truncate(2));
     indoubt("explain -", format!("{other}\n{logfmt}")).refuses("several calls");
     indoubt("explain -", &logfmt[..logfmt.len() - 100]).refuses("cut short");
+    for cut in
+        [&logfmt[..logfmt.len() - 100], &other[..other.len() - 30], &other[..other.len() / 2]]
+    {
+        for log in [format!("{cut}\n{logfmt}"), format!("{logfmt}\nWARN {cut}")] {
+            indoubt("explain -", log).refuses("cut short");
+        }
+    }
 }

@@ -7,12 +7,23 @@ use serde_json::{Deserializer, Value};
 use super::what_to_give_instead;
 
 const SEVERAL: &str = "it holds the traces of several calls; give only the line for one";
+const ONE_IS_CUT: &str =
+    "it holds several traces, and one is cut short; give only the whole line for one call";
+/// Wherever a trace is cut, and in whatever order its keys are, one of these comes early.
+const TRACE_KEYS: [&str; 3] =
+    [r#""rules_version":"#, r#""assumed_destination":"#, r#""event":"wake""#];
 /// A trace in a string, in a log line that is itself a string in another, and one to spare.
 const DEEPEST_QUOTING: usize = 3;
 /// How CSV, nginx and HTML write a quote.
 const OTHER_QUOTES: [&str; 3] = ["\"\"", "\\x22", "&quot;"];
 /// What Kubernetes puts between the time and each part of a line.
 const CONTAINER_MARKS: [&str; 4] = [" stdout P ", " stdout F ", " stderr P ", " stderr F "];
+
+#[derive(Default)]
+struct Found {
+    whole: Vec<Value>,
+    has_cut_trace: bool,
+}
 
 /// The one trace in a file, or the one [stored operation](is_stored_operation). The file may be an
 /// outcome, an error that holds one, or lines of a log. The JSON may be within a line of text, be
@@ -21,18 +32,21 @@ const CONTAINER_MARKS: [&str; 4] = [" stdout P ", " stdout F ", " stderr P ", " 
 /// # Errors
 /// There is none, or there are several that differ.
 pub fn find_incident(file: &File) -> Result<Value, FileError> {
-    let (text, mut found) = (file.text(), Vec::new());
+    let (text, mut found) = (file.text(), Found::default());
     let whole = file.parse::<Value>();
     match whole.clone() {
         Ok(document) => search_value(document, 0, &mut found),
         Err(_) => {
             search_text(text, 0, &mut found);
+            // What was only split is whole again.
+            found.has_cut_trace = false;
             search_text(&rejoined(text), 0, &mut found);
         }
     }
     let broken_json = whole.err().filter(|_| text.trim_start().starts_with('{'));
-    let refusal = match (found.pop(), what_to_give_instead(text), broken_json) {
-        (Some(incident), ..) if found.is_empty() => return Ok(incident),
+    let refusal = match (found.whole.pop(), what_to_give_instead(text), broken_json) {
+        (Some(_), ..) if found.has_cut_trace => ONE_IS_CUT.to_owned(),
+        (Some(incident), ..) if found.whole.is_empty() => return Ok(incident),
         (Some(_), ..) => SEVERAL.to_owned(),
         (None, Some(remedy), _) => remedy,
         (None, None, Some(error)) => return Err(error),
@@ -70,12 +84,12 @@ fn rejoined(text: &str) -> String {
     whole
 }
 
-fn search_value(value: Value, quoting: usize, found: &mut Vec<Value>) {
+fn search_value(value: Value, quoting: usize, found: &mut Found) {
     match value {
         _ if is_trace(&value) || is_stored_operation(&value) => {
             // Two are enough to refuse, and a logger may well write one error twice.
-            if found.len() < 2 && !found.contains(&value) {
-                found.push(value);
+            if found.whole.len() < 2 && !found.whole.contains(&value) {
+                found.whole.push(value);
             }
         }
         Value::Object(fields) => {
@@ -88,7 +102,7 @@ fn search_value(value: Value, quoting: usize, found: &mut Vec<Value>) {
 }
 
 /// Searches the text as it is, and then with one layer of quoting taken off.
-fn search_text(text: &str, quoting: usize, found: &mut Vec<Value>) {
+fn search_text(text: &str, quoting: usize, found: &mut Found) {
     if quoting > DEEPEST_QUOTING {
         return;
     }
@@ -107,7 +121,7 @@ fn unescaped(text: &str) -> String {
     parts.collect::<Vec<_>>().join("\\")
 }
 
-fn search_braces(text: &str, quoting: usize, found: &mut Vec<Value>) {
+fn search_braces(text: &str, quoting: usize, found: &mut Found) {
     let mut rest = text.as_bytes();
     while let Some(brace) = rest.iter().position(|byte| *byte == b'{') {
         rest = &rest[brace..];
@@ -122,6 +136,9 @@ fn search_braces(text: &str, quoting: usize, found: &mut Vec<Value>) {
                 let lines = rest.split_inclusive(|byte| *byte == b'\n');
                 let before: usize =
                     lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
+                let read =
+                    String::from_utf8_lossy(rest.get(..before + error.column()).unwrap_or(rest));
+                found.has_cut_trace |= TRACE_KEYS.iter().any(|key| read.contains(key));
                 // The fault may be the first letter of an object that was a string: `"{"format"`.
                 (before + error.column()).saturating_sub("{\"f".len())
             }

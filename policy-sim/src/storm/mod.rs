@@ -20,4 +20,4 @@ pub use baseline::Baseline;
 pub use fleet::{MAX_OPEN_CALLS, MAX_REQUESTS_IN_FLIGHT, Storm};
 pub use premises::Premises;
 pub use report::{Counts, Latency, Report, Truth, Window};
-pub use setup::{Outage, OutageKind, Setup, SetupError, Spike};
+pub use setup::{MAX_CLIENTS, Outage, OutageKind, Setup, SetupError, Spike};

@@ -5,7 +5,7 @@ use std::fmt;
 use policy_core::{Destination, Span};
 use serde::{Deserialize, Serialize};
 
-const MAX_CLIENTS: u32 = 100_000;
+pub const MAX_CLIENTS: u32 = 100_000;
 const MIN_RATE: f64 = 0.001;
 const MAX_RATE: f64 = 1e6;
 const MAX_OPERATIONS: f64 = 1e8;

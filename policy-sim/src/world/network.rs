@@ -4,7 +4,7 @@ use policy_core::Time;
 
 use super::impossible::Impossible;
 use super::log::Log;
-use crate::{Fate, MessageId, MessageKind, Party};
+use crate::{Fate, MarkKind, MessageId, MessageKind, Party};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Packet<Body> {
@@ -74,6 +74,12 @@ impl<Body: Copy> Network<Body> {
     pub(super) fn lose(&mut self, expired: impl Fn(&Packet<Body>) -> bool, log: &mut Log) {
         for packet in self.in_flight.extract_if(.., |packet| expired(packet)) {
             log.ended(self.now, packet.id, Fate::Lost);
+            log.truth(
+                self.now,
+                Party::Destination,
+                MarkKind::Step,
+                format_args!("{} can no longer land", packet.id),
+            );
         }
     }
 

@@ -104,7 +104,7 @@ impl Served {
                 if matches!(does, Stops | Finishes | Fails) {
                     *worker = Worker { prepared: worker.prepared, ..Worker::default() };
                 }
-                log.known(now, party, Step, does.phrase());
+                log.known(now, party, Step, format_args!("worker {}", does.phrase()));
             }
         }
         Ok(())
