@@ -22,6 +22,8 @@ const CONTAINER_MARKS: [&str; 4] = [" stdout P ", " stdout F ", " stderr P ", " 
 #[derive(Default)]
 struct Found {
     whole: Vec<Value>,
+    /// Of whole ones, repeats included.
+    sightings: usize,
     has_cut_trace: bool,
 }
 
@@ -87,6 +89,7 @@ fn rejoined(text: &str) -> String {
 fn search_value(value: Value, quoting: usize, found: &mut Found) {
     match value {
         _ if is_trace(&value) || is_stored_operation(&value) => {
+            found.sightings += 1;
             // Two are enough to refuse, and a logger may well write one error twice.
             if found.whole.len() < 2 && !found.whole.contains(&value) {
                 found.whole.push(value);
@@ -138,7 +141,12 @@ fn search_braces(text: &str, quoting: usize, found: &mut Found) {
                     lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
                 let read =
                     String::from_utf8_lossy(rest.get(..before + error.column()).unwrap_or(rest));
-                found.has_cut_trace |= TRACE_KEYS.iter().any(|key| read.contains(key));
+                if TRACE_KEYS.iter().any(|key| read.contains(key)) {
+                    // It may be only what is around the trace that is broken.
+                    let sightings = found.sightings;
+                    search_braces(&read[1..], quoting, found);
+                    found.has_cut_trace |= found.sightings == sightings;
+                }
                 // The fault may be the first letter of an object that was a string: `"{"format"`.
                 (before + error.column()).saturating_sub("{\"f".len())
             }
