@@ -52,6 +52,8 @@ export class Call {
   #lastYield: Yield | undefined;
   #response: Response | undefined;
   #found: Yield | undefined;
+  /** A response's head, until the engine has to hear of it. */
+  #head: { attempt: number; observe: () => Observation; at: number } | undefined;
 
   constructor(lane: Lane, setup: Setup, work: Work, resolve: (outcome: Outcome) => void) {
     this.#lane = lane;
@@ -69,9 +71,7 @@ export class Call {
       this.#stopWatching = watchAbort(signal, abort);
     }
     const { machine } = this.#lane;
-    // The engine has to judge a request's reply in any case.
-    this.#shortCut =
-      signal?.aborted || this.#setup.request ? null : machine.beginShortCut(this.#setup);
+    this.#shortCut = signal?.aborted ? null : machine.beginShortCut(this.#setup);
     if (this.#shortCut) {
       this.#alarm.set(this.#began + this.#shortCut.send.timeout_ms, this.#began);
       this.#perform(this.#shortCut.send);
@@ -94,9 +94,15 @@ export class Call {
   }
 
   /** Says how the attempt would end if it were abandoned now. */
-  statusSeen({ attempt }: LiveAttempt, observation: Observation, response?: Response): void {
-    this.#response = response;
+  statusSeen({ attempt }: LiveAttempt, observation: Observation): void {
     this.#step(Input.StatusSeen, attempt, observation, this.#alarm.beforeRinging());
+  }
+
+  /** As `statusSeen`, but the head is judged only if anything but a success follows it. */
+  headSeen({ attempt }: LiveAttempt, observe: () => Observation, response: Response): void {
+    if (this.#head) this.#catchUp();
+    this.#response = response;
+    this.#head = { attempt, observe, at: this.#alarm.beforeRinging() };
   }
 
   ended(live: LiveAttempt, observation: Observation, yielded: Yield): void {
@@ -111,6 +117,7 @@ export class Call {
     }
     this.emit({ type: "ended", attempt, signal: signalOf(observation), late: this.#isFinished });
     const succeedsAtOnce = isPlainSuccess(observation) && !this.#setup.signal?.aborted;
+    if (succeedsAtOnce && this.#head?.attempt === attempt) this.#head = undefined;
     if (this.#shortCut && succeedsAtOnce) this.#endShortCut(this.#shortCut, observation, yielded);
     else this.#step(Input.Ended, attempt, observation);
     if (this.#unended === 0) this.#release?.();
@@ -128,6 +135,15 @@ export class Call {
     };
     tell(this.#telemetry?.see, told);
     tell(options.onEvent, told);
+  }
+
+  /** Tells the engine whatever has been kept from it while all went well. */
+  #catchUp(): void {
+    if (this.#shortCut) this.#begin();
+    const head = this.#head;
+    this.#head = undefined;
+    if (head && !this.#isFinished)
+      this.#tell(Input.StatusSeen, head.attempt, head.observe(), head.at);
   }
 
   #begin(): void {
@@ -151,7 +167,7 @@ export class Call {
   }
 
   #step(input: Input, of = 0, observation: Observation = NOTHING, now = this.#alarm.now()): void {
-    if (this.#shortCut) this.#begin();
+    this.#catchUp();
     const isLive = !this.#isFinished;
     if (this.#slot === NONE || !(isLive || input === Input.Ended)) return;
     // An abort that is still on its way must get there before any step that could send.
@@ -167,8 +183,12 @@ export class Call {
       this.#wasKeyUsed = !this.#wasKeyUsed;
       this.#step(Input.KeyUse, Number(this.#wasKeyUsed), NOTHING, now);
     }
+    this.#tell(input, of, observation, now);
+  }
+
+  #tell(input: Input, of: number, observation: Observation, now: number): void {
     const lane = this.#lane;
-    const journal = isLive ? this.#journal : undefined;
+    const journal = this.#isFinished ? undefined : this.#journal;
     const step = lane.machine.step(this.#slot, now, input, of, observation, journal);
     this.#alarm.set(step.wakeAt, now);
     this.#setQueued(step.isQueued);

@@ -6,6 +6,8 @@ import { Part } from "./wasm/client.js";
 /** Text, `null`, `undefined` if it is missing, `true` if it is just there, `false` if unreadable. */
 type Found = string | number | boolean | null | undefined;
 
+export const UTF8: TextDecoder = new TextDecoder();
+
 export class Content {
   /** Whether the engine has asked about the body. */
   wasBodyNeeded = false;
@@ -29,7 +31,7 @@ export class Content {
     if (body === undefined) return false;
     const isBytes = ArrayBuffer.isView(body);
     if (isBytes || typeof body === "string") {
-      this.#text ??= isBytes ? new TextDecoder().decode(body) : body;
+      this.#text ??= isBytes ? UTF8.decode(body) : body;
       if (part !== Part.Text) this.#json ??= JSON.parse(this.#text);
     } else {
       if (part === Part.Text) this.#text ??= JSON.stringify(body);

@@ -1,6 +1,6 @@
 // Wasm as ASCII text. Base64 spells the same bytes three ways, which costs a third more after gzip,
 // so here each byte has one spelling: a symbol, after an escape if the byte is a rare one.
-// The code's bytes are also sorted into four streams, which gzip packs 7% smaller than their mix.
+// The code's bytes are also sorted into five streams, which gzip packs 7% smaller than their mix.
 
 /** Escapes sort before this, and symbols from it. */
 const FIRST_SYMBOL = 40;
@@ -10,13 +10,15 @@ export const OPCODE = 0;
 const LOCAL = 1;
 const CONSTANT = 2;
 const OFFSET = 3;
-const ALIGNMENT = 4;
-export const STREAMS = 4;
+const LABEL = 4;
+const ALIGNMENT = 5;
+export const STREAMS = 5;
 
 /** Guesses what follows `byte`. A wrong guess costs only size, since both ends make the same one. */
 export function kindAfter(kind: number, byte: number): number {
   if (kind === ALIGNMENT) return OFFSET;
   if (kind !== OPCODE) return byte & 0x80 ? kind : OPCODE;
+  if (byte === 0x0c || byte === 0x0d) return LABEL;
   if (byte >= 0x20 && byte <= 0x22) return LOCAL;
   if (byte >= 0x28 && byte <= 0x3e) return ALIGNMENT;
   return byte === 0x41 || byte === 0x42 ? CONSTANT : OPCODE;

@@ -13,12 +13,23 @@ interface Write {
 }
 
 interface Storage {
+  /** Only where it is built on async hooks, as before Node 24. */
+  enabled?: boolean;
   run<Given, Result>(outgoing: Outgoing, work: (given: Given) => Result, given: Given): Result;
+  enterWith(outgoing: Outgoing): void;
   getStore(): Outgoing | undefined;
 }
 
+interface Hooks {
+  AsyncLocalStorage: new () => Storage;
+  AsyncResource: new (type: string) => { runInAsyncScope<Result>(work: () => Result): Result };
+}
+
+/** A property costs the garbage collector far less than a `WeakMap` would. */
+const NOTED: unique symbol = Symbol();
+
 interface Message {
-  request: Write;
+  request: Write & { [NOTED]?: Write | undefined };
   response: { statusCode: number };
 }
 
@@ -26,6 +37,7 @@ const READ = /^(GET|HEAD|OPTIONS)$/;
 
 /** `null` outside Node. */
 let storage: Storage | null | undefined;
+let hooks: Hooks | undefined;
 
 export class Outgoing {
   #writes: Write[] | undefined;
@@ -36,8 +48,15 @@ export class Outgoing {
   /** Runs `work`, and notes each write that it starts. */
   watch<Given, Result>(work: (given: Given) => Result, given: Given): Result {
     if (storage === undefined) storage = subscribe();
-    this.#outer = storage?.getStore();
-    return storage ? storage.run(this, work, given) : work(given);
+    if (!storage || !hooks) return work(given);
+    const current = storage;
+    this.#outer = current.getStore();
+    if (current.enabled) return current.run(this, work, given);
+    // Here `run` would copy the whole context a second time, in order to restore it.
+    return new hooks.AsyncResource("indoubt").runInAsyncScope((): Result => {
+      current.enterWith(this);
+      return work(given);
+    });
   }
 
   /** A read is given as `undefined`. */
@@ -73,23 +92,22 @@ function hadNoEffect(machine: Machine, { method, path, status }: Write): boolean
 }
 
 function subscribe(): Storage | null {
-  const hooks = builtIn<{ AsyncLocalStorage: new () => Storage }>("async_hooks");
+  hooks = builtIn<Hooks>("async_hooks");
   const channels = builtIn<{ subscribe(name: string, listener: (message: Message) => void): void }>(
     "diagnostics_channel",
   );
   if (!isNode() || !hooks || !channels) return null;
   const current = new hooks.AsyncLocalStorage();
-  const writes = new WeakMap<object, Write>();
   const onRequest = ({ request }: Message): void => {
     const outgoing = current.getStore();
     const { method, path } = request;
     if (!outgoing || method === "CONNECT") return;
     const write = READ.test(method) ? undefined : { method, path: path.replace(/\?.*/, "") };
-    if (write) writes.set(request, write);
+    request[NOTED] = write;
     outgoing.add(write);
   };
   const onResponse = ({ request, response }: Message): void => {
-    const write = writes.get(request);
+    const write = request[NOTED];
     if (write) write.status = response.statusCode;
   };
   channels.subscribe("undici:request:create", onRequest);

@@ -194,7 +194,11 @@ async function judgeResponse(
     judging.machine.hasReplyRules || JSON_TYPE.test(`${response.headers.get("content-type")}`);
   if (!content.wasBodyNeeded || !response.body?.getReader || !mayMatter()) return seen;
   const { machine, call, attempt } = judging;
-  call.statusSeen(attempt, LiveAttempt.outgoing(attempt).qualify(machine, seen, "work"), response);
+  call.headSeen(
+    attempt,
+    () => LiveAttempt.outgoing(attempt).qualify(machine, seen, "work"),
+    response,
+  );
   try {
     const copy = response.clone().body as ReadableStream<Uint8Array>;
     const body = await readUpTo(copy, maxBodyBytes);

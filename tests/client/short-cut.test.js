@@ -39,8 +39,39 @@ const WORK = [
   never,
 ];
 
+/** Its body ends, or is cut, after `ms`. */
+function replyAfter(status, ms, end = (stream) => stream.close()) {
+  const start = (stream) => void setTimeout(end, ms, stream);
+  return new Response(new ReadableStream({ start }), { status });
+}
+const REPLIES = [
+  () => new Response("{}"),
+  () => later(300, new Response(null, { status: 204 })),
+  () => replyAfter(201, 300),
+  () => replyAfter(200, 2500),
+  () => replyAfter(429, 2500),
+  () => replyAfter(200, 200, (stream) => stream.error(new TypeError("terminated"))),
+  () => new Response('{"ok":false}'),
+  () => new Response("", { status: 503 }),
+  fail("fetch failed"),
+  never,
+];
+const WAYS = {
+  run: [WORK, (client, work, options) => client.run(work, options)],
+  fetch: [
+    REPLIES,
+    (client, reply, options) =>
+      client.fetch("https://api.test/v1/charges", {
+        ...options,
+        method: "POST",
+        body: "{}",
+        reply,
+      }),
+  ],
+};
+
 /** Makes calls that overlap, on a clock that only timers move. */
-async function play(t, seed, extra) {
+async function play(t, seed, [steps, call], extra) {
   let now = 0;
   t.mock.timers.enable({ apis: ["setTimeout"] });
   t.mock.method(performance, "now", () => now);
@@ -48,16 +79,20 @@ async function play(t, seed, extra) {
   const events = [];
   const client = createClient(
     { ...POLICIES[seed % POLICIES.length], ...TIMING },
-    { classify: ({ message }) => message, onEvent: ({ key: _, ...event }) => events.push(event) },
+    {
+      fetch: (_, init) => init.reply(),
+      classify: ({ message }) => message,
+      onEvent: ({ key: _, ...event }) => events.push(event),
+    },
   );
   const [calls, counters] = [[], []];
   for (let tick = 0; tick < 260; tick++) {
     if (tick < 30) {
-      const script = [below(2) ? below(3) : below(WORK.length), below(WORK.length)];
+      const script = [below(2) ? below(3) : below(steps.length), below(steps.length)];
       const stop = new AbortController();
       if (below(6) === 0) setTimeout(() => stop.abort(), 100 * below(5));
       const options = { ...extra, signal: stop.signal, key: below(3) ? undefined : `k${tick}` };
-      calls.push(client.run((it) => WORK[script[it.attempt - 1] ?? 0](it), options));
+      calls.push(call(client, (it) => steps[script.shift() ?? 0](it), options));
     }
     await new Promise(setImmediate);
     if (below(8) === 0) counters.push(client.metrics());
@@ -74,16 +109,26 @@ async function play(t, seed, extra) {
   return { outcomes, events, counters: [...counters, client.metrics()] };
 }
 
-test("the short cut and the full machine give the same outcomes, traces and counters", async (t) => {
-  const kinds = new Set();
-  for (let seed = 1; seed <= 36; seed++) {
-    const quick = await play(t, seed, {});
-    assert.deepEqual(quick, await play(t, seed, { budgetMs: 60_000 }), `seed ${seed}`);
-    for (const { kind, stopped_by } of quick.outcomes) kinds.add(kind).add(stopped_by);
-  }
-  for (const seen of ["succeeded", "failed", "indeterminate", "aborted", "retry_budget_spent"]) {
-    assert.ok(kinds.has(seen), seen);
-  }
+for (const [name, way] of Object.entries(WAYS)) {
+  test(`the short cut and the full machine give ${name} the same outcomes, traces and counters`, async (t) => {
+    const kinds = new Set();
+    for (let seed = 1; seed <= 36; seed++) {
+      const quick = await play(t, seed, way, {});
+      assert.deepEqual(quick, await play(t, seed, way, { budgetMs: 60_000 }), `seed ${seed}`);
+      for (const { kind, stopped_by } of quick.outcomes) kinds.add(kind).add(stopped_by);
+    }
+    for (const seen of ["succeeded", "failed", "indeterminate", "aborted", "retry_budget_spent"]) {
+      assert.ok(kinds.has(seen), seen);
+    }
+  });
+}
+
+test("a status that has arrived still counts when the caller aborts during the body", async () => {
+  const stop = new AbortController();
+  const stalled = new ReadableStream({ pull: () => stop.abort() }, { highWaterMark: 0 });
+  const client = createClient({}, { fetch: async () => new Response(stalled, { status: 201 }) });
+  const outcome = await client.fetch("https://api.test", { method: "POST", signal: stop.signal });
+  assert.equal(outcome.kind, "succeeded");
 });
 
 test("a response that was read within the deadline behaves as the platform's does", async (t) => {

@@ -1,5 +1,6 @@
 // Reads a response's body inside the deadline.
 
+import { UTF8 } from "../content.js";
 import { isResponse } from "../outcome.js";
 
 export const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
@@ -66,7 +67,7 @@ export async function textUpTo(response: Response, maxBytes: number): Promise<st
   // It may be another library's, whose body is not a stream.
   if (!body || !("getReader" in body || Symbol.asyncIterator in body)) return response.text();
   const bytes = await readUpTo(body, maxBytes);
-  return bytes && new TextDecoder().decode(bytes);
+  return bytes && UTF8.decode(bytes);
 }
 
 interface Reader {

@@ -1,6 +1,7 @@
 // A response whose body has been read, and can be read once more. Making a second `Response` would
 // cost a tenth of a whole request, mostly for a stream that few callers use.
 
+import { UTF8 } from "../content.js";
 import { withBody } from "./body.js";
 
 interface Kept {
@@ -45,7 +46,7 @@ function members(): PropertyDescriptorMap {
       const kept = this[KEPT];
       if (kept.whole || kept.isUsed) return wholeOf(this).text();
       kept.isUsed = true;
-      return new TextDecoder().decode(kept.bytes);
+      return UTF8.decode(kept.bytes);
     },
     async json(this: Buffered): Promise<unknown> {
       return JSON.parse(await this.text());

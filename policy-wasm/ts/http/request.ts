@@ -27,6 +27,8 @@ const REQUEST_FIELDS =
     " ",
   ) as (keyof RequestInit)[];
 
+const OPTION_NAMES = [...FETCH_OPTIONS.keys()] as (keyof Options)[];
+
 type Options = Omit<FetchInit, "key" | keyof RequestInit> & CallOptions<unknown>;
 type Body = string | Blob | ArrayBuffer | null;
 
@@ -163,9 +165,9 @@ function simpleRequest(
 ): (Simple & { path: string }) | undefined {
   const fitsBody = body === undefined || (typeof body === "string" && !BODILESS.test(method));
   const isSimple = fitsBody && USUAL_METHOD.test(method) && Object.keys(others).length === 0;
-  if (!isSimple || hasPageGlobals() || !URL.canParse(input)) return undefined;
-  const { href: url, pathname: path, username, password } = new URL(input);
-  if (username || password) return undefined;
+  const parsed = isSimple && !hasPageGlobals() && URL.parse?.(input);
+  if (!parsed || parsed.username || parsed.password) return undefined;
+  const { href: url, pathname: path } = parsed;
   return {
     method,
     url,
@@ -197,7 +199,7 @@ async function keyInBody(body: Prepared["body"], field: string): Promise<string>
 function split(given: FetchInit): [options: Options, rest: RequestInit] {
   const options: Options = {};
   const rest = { ...given } as RequestInit;
-  for (const name of FETCH_OPTIONS.keys() as Iterable<keyof Options>) {
+  for (const name of OPTION_NAMES) {
     if (!(name in given)) continue;
     options[name] = given[name] as never;
     delete rest[name as never];

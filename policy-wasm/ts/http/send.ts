@@ -103,12 +103,16 @@ async function receive(
     const seen = stream && observe(Arrival.Streamed);
     if (seen && signalOf(seen) === "success")
       return [seen, { response: streamed(head, attempt, prepared) }];
-    const lost = observe(Arrival.BodyLost);
-    call.statusSeen(attempt, LiveAttempt.outgoing(attempt).qualify(machine, lost, "client"), head);
+    const lost = (): Observation => observe(Arrival.BodyLost);
+    call.headSeen(
+      attempt,
+      () => LiveAttempt.outgoing(attempt).qualify(machine, lost(), "client"),
+      head,
+    );
     try {
       bytes = await readUpTo(head.body, maxBodyBytes);
     } catch (error) {
-      return [lost, { error }];
+      return [lost(), { error }];
     }
     if (!bytes) {
       const limit = `maxBodyBytes: the response has more than ${maxBodyBytes} bytes`;
