@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
-use policy_core::call::ResumeToken;
+use policy_core::call::{CallOptions, FirstAttempt, ResumeToken};
 use policy_core::policy::Lint;
 use policy_core::protocol::Key;
 use policy_core::shared::{Metrics, Tally};
@@ -27,6 +27,8 @@ pub struct Dependency {
     clock: fn() -> Instant,
     /// Present if a quick call can go without the lock. With a listener, no call is quick.
     pub(crate) tallies: Option<Box<Tallies>>,
+    /// How a call with no options begins.
+    pub(crate) usual: Option<FirstAttempt>,
     state: Mutex<State>,
 }
 
@@ -152,6 +154,8 @@ impl<Client> ClientBuilder<Client> {
         let may_be_quick = on_event.is_none() && Shared::only_counts(&policy);
         let tallies = may_be_quick.then(|| Tallies::new(seeds.next_u64()).into());
         let state = Mutex::new(State { shared, queue: BTreeMap::new(), tickets: 0, tallied });
+        let usual =
+            FirstAttempt::begin_unshared(&policy, &CallOptions::default(), Time::ZERO, || 0);
         let origin = clock();
         Ok(wrap(Arc::new(Dependency {
             policy,
@@ -161,6 +165,7 @@ impl<Client> ClientBuilder<Client> {
             origin,
             clock,
             tallies,
+            usual,
             state,
         })))
     }

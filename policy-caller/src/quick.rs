@@ -32,11 +32,14 @@ impl Quick {
     ) -> Option<Self> {
         client.on_event.is_none().then_some(())?;
         let (policy, began) = (&client.policy, Time::ZERO + now.into());
-        let first = match &client.tallies {
-            Some(tallies) => {
+        let first = match (&client.tallies, &client.usual) {
+            (Some(tallies), Some(usual)) if *options == CallOptions::default() => {
+                Some(usual.again(began, tallies.begin()))
+            }
+            (Some(tallies), _) => {
                 FirstAttempt::begin_unshared(policy, options, began, || tallies.begin())
             }
-            None => FirstAttempt::begin(policy, &mut client.lock().shared, options, began),
+            (None, _) => FirstAttempt::begin(policy, &mut client.lock().shared, options, began),
         }?;
         let (identity, telemetry) =
             (Identity::new(key.take(), client, first.seed(), now), Telemetry::begin(client));

@@ -88,6 +88,13 @@ impl FirstAttempt {
         Some(Self { seed: seed(), began: now, timeout, budget })
     }
 
+    /// Another call with the same policy and options as one from
+    /// [`begin_unshared`](Self::begin_unshared), without working its times out again.
+    #[inline(always)]
+    pub const fn again(&self, now: Time, seed: u64) -> Self {
+        Self { seed, began: now, ..*self }
+    }
+
     /// The request to send.
     #[inline]
     pub const fn attempt(&self) -> Attempt {

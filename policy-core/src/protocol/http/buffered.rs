@@ -1,7 +1,7 @@
 //! A body in memory, as the reply rules read it.
 
 use alloc::borrow::Cow;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use core::cell::OnceCell;
 
 use serde_json::Value;
@@ -28,13 +28,14 @@ pub struct Buffered<'a, Headers, Clock> {
     trailer: Option<Trailers<'a>>,
     body: Option<&'a [u8]>,
     unix_ms: Clock,
+    text: OnceCell<Cow<'a, str>>,
     json: OnceCell<Option<Value>>,
 }
 
 impl<'a, Headers: Fn(&str) -> Option<&'a str>, Clock: Fn() -> u64> Buffered<'a, Headers, Clock> {
     /// `header` must ignore the case of a name. `body` is `None` unless all of it is in hand.
     pub const fn new(header: Headers, body: Option<&'a [u8]>, unix_ms: Clock) -> Self {
-        Self { header, trailer: None, body, unix_ms, json: OnceCell::new() }
+        Self { header, trailer: None, body, unix_ms, text: OnceCell::new(), json: OnceCell::new() }
     }
 
     fn json(&self) -> Option<&Value> {
@@ -86,7 +87,8 @@ where
     }
 
     fn contains(&self, text: &str) -> Option<bool> {
-        Some(alloc::string::String::from_utf8_lossy(self.body?).contains(text))
+        let body = self.body?;
+        Some(self.text.get_or_init(|| String::from_utf8_lossy(body)).contains(text))
     }
 
     fn unix_ms(&self) -> u64 {
