@@ -91,7 +91,7 @@ test("the check shows progress, and ends as it does natively", async ({ page, pl
   });
   expect((await progress.jsonValue()).join()).toMatch(/Cancel\d+,\d{3} states/);
   await playground.field("The policy's text").fill(RETRIES);
-  await expect(conclusion).toHaveText("The policy has changed since it was checked.");
+  await expect(conclusion).toContainText("has changed");
 });
 
 test("a counterexample opens in the timeline, and Back returns", async ({ page, playground }) => {

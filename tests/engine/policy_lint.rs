@@ -149,3 +149,13 @@ fn a_count_that_is_too_large_to_hold_is_not_printed_as_exact() {
     let stacked = policy(&layers).lint().find(|lint| lint.code() == StackedRetries).unwrap();
     assert!(!stacked.to_string().contains(&u64::MAX.to_string()), "{stacked}");
 }
+
+#[test]
+fn the_worst_case_makes_no_retry_that_could_outlast_the_key() {
+    let attempts = |retention: &str| {
+        let text = format!("destination = 'idempotency_key'\ndeadline = '10m'\n{retention}");
+        let document = policy_core::policy::Document::from_bytes(text.as_bytes()).unwrap();
+        document.policy().worst_case().filter(|it| it.kind == SegmentKind::Attempt).count()
+    };
+    assert_eq!(["", "key_retention = '24h'"].map(attempts), [1, 3]);
+}

@@ -11,7 +11,7 @@ use crate::background::{Phase, Runner};
 use crate::editor::Editor;
 use crate::field::{Note, destination_field};
 use crate::shell::Request;
-use crate::widgets::{button, checkbox, hint, panel};
+use crate::widgets::{button, checkbox, hint, panel, with_code};
 use crate::words::{counted, grouped};
 
 pub fn check(
@@ -49,7 +49,7 @@ pub fn check(
                     { conclusion(checked, states, refusal.is_some()) }
                     { for reading.scope().map(|scope| hint(&scope)) }
                 } else if finished.is_some() {
-                    { hint("The policy has changed since it was checked.") }
+                    { hint("The policy, or what the check supposes, has changed since the last check.") }
                 }
             </div>
             { for checked.map(|checked| details(checked, ask)) }
@@ -79,7 +79,7 @@ fn conclusion(checked: &Checked, states: u64, is_refused: bool) -> Html {
             ("warning", "Cut short", rest)
         }
     };
-    html! { <p class={classes!("note", class)}><strong>{ lead }</strong>{ " " }{ rest }</p> }
+    html! { <p class={classes!("note", class)}><strong>{ lead }</strong>{ " " }{ with_code(&rest) }</p> }
 }
 
 fn details(checked: &Checked, ask: &Callback<Request>) -> Html {

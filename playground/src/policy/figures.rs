@@ -1,7 +1,7 @@
 //! What a policy costs, drawn: its deadline, its delays and its load.
 
 use policy_core::policy::SegmentKind;
-use policy_core::{Policy, Span};
+use policy_core::{Destination, Policy, Span};
 use yew::prelude::*;
 
 use crate::budget_bar::{Part, budget_bar};
@@ -34,8 +34,13 @@ pub fn deadline(policy: &Policy) -> Html {
         }
         Some(_) => "",
     };
+    let is_keyed = policy.destination() == Some(Destination::IdempotencyKey);
+    let stop = match is_keyed && attempts < policy.max_attempts() as usize {
+        true => " A retry needs time of its own, and must settle within key_retention.",
+        false => "",
+    };
     let caption = format!(
-        "If each attempt times out and each delay is its longest, it makes {} of {}. Queueing, hedges and lookups would come out of the same time.{assumed}",
+        "If each attempt times out and each delay is its longest, a client that has saved up its retry budget makes {} of {}.{stop} Queueing, hedges and lookups would come out of the same time.{assumed}",
         attempts,
         counted(policy.max_attempts().into(), "attempt"),
     );
@@ -116,7 +121,7 @@ pub fn amplification(policy: &Policy) -> Html {
     let polling = match polls {
         0 => String::new(),
         _ => format!(
-            " This policy sends {} and {}. A server that answers “in progress” to everything gets {}.",
+            " This policy sends up to {} and {}. A server that answers “in progress” to everything gets {}.",
             counted(attempts.into(), "attempt"),
             counted(polls.into(), "poll"),
             polls + 1,

@@ -2,6 +2,7 @@
 
 const NO_STATUS: &str =
     "This needs a status, as in HTTP/1.1 200 OK. curl prints one if you add -i.";
+const BAD_JSON: &str = "This JSON is malformed or cut short. If the server really sent it so, put HTTP/1.1 200 OK above it.";
 const NO_REPLY: &str = "No reply came, so there is none to try. “Under a fault” plays a lost one.";
 /// How curl starts the lines that are its own remarks.
 const REMARKS: [&str; 3] = ["* ", "{ [", "} ["];
@@ -76,6 +77,7 @@ impl<'a> PastedReply<'a> {
         match reply.status {
             Some(200..) => replies.retain(|earlier| earlier.status >= Some(200)),
             None if is_json() || text.starts_with("<?xml") => {}
+            None if text.starts_with(['{', '[']) => return Err(BAD_JSON),
             None if !reply.is_cut && request.is_none() => return Err(NO_STATUS),
             _ => return Err(NO_REPLY),
         }
@@ -159,10 +161,15 @@ mod tests {
     }
 
     #[test]
+    fn a_broken_body_is_called_that() {
+        for text in ["{}429", "{\"ok\": false,}", "[1, 2"] {
+            assert_eq!(PastedReply::read_all(text), Err(BAD_JSON), "{text}");
+        }
+    }
+
+    #[test]
     fn text_whose_status_is_unknown_is_not_taken_for_a_200() {
-        for text in
-            ["HTTP/1.1 OK", "$ curl https://example.test\n{}", "{}429", "<h1>Bad Gateway</h1>"]
-        {
+        for text in ["HTTP/1.1 OK", "$ curl https://example.test\n{}", "<h1>Bad Gateway</h1>"] {
             assert_eq!(PastedReply::read_all(text), Err(NO_STATUS), "{text}");
         }
     }

@@ -150,8 +150,8 @@ fn ending(request: &str, outcome: &Outcome) -> Html {
         <p data-testid="trial-outcome">
             { "If every attempt at " }<code>{ request }</code>{ " gets this reply, the call returns " }
             <code>{ outcome.verdict.name() }</code>
-            { format!(" after {}, with ", counted(outcome.attempts.into(), "attempt")) }
-            { badge(outcome.retry_advice) }{ ". " }{ outcome.stopped_by.map(|why| why.sentence()) }
+            { format!(" after {}. Its advice: ", counted(outcome.attempts.into(), "attempt")) }
+            { badge(outcome.retry_advice) }{ " " }{ outcome.stopped_by.map(|why| why.sentence()) }
         </p>
     }
 }
@@ -164,7 +164,7 @@ fn grounds(policy: &Policy, seen: Observation, is_json: bool) -> Html {
     };
     let needs_json = rule.iter().any(|(key, _)| ["field", "without"].contains(&&**key));
     if seen.signal() == Signal::Unrecognised && needs_json && !is_json {
-        return html! { <p>{ "A reply rule tests a field of the body, and this body is not JSON. So the client cannot tell whether that rule applies." }</p> };
+        return html! { <p>{ "A reply rule tests a field of the body, and this body is not JSON. So the client cannot tell whether that rule applies. If you copied a shell prompt with the body, remove it." }</p> };
     }
     html! {
         <>

@@ -66,3 +66,12 @@ fn a_bad_option_is_named() {
     let both = indoubt("storm - --csv - --json", "{}").exits(2).json();
     assert!(both["error"]["message"].as_str().unwrap().contains("cannot both print"));
 }
+
+#[test]
+fn a_window_that_is_too_wide_gives_no_verdict_on_recovery() {
+    let storm =
+        |flags: &str| indoubt(&format!("storm - --rate 20 {flags}"), "max_attempts = 2").out;
+    assert!(storm("--interval 1s").contains("policy: was healthy"));
+    assert!(storm("--interval 210s").contains("cannot be judged"));
+    assert!(!storm("--failure-rate 1").contains("given up"));
+}

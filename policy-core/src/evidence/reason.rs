@@ -8,7 +8,7 @@ explained_enum! {
     pub enum RetryAdvice {
         Wait = "wait" => "Keep waiting. Send nothing more.",
         PollAfter = "poll_after" => "Ask for the status again later. Do not start the work again.",
-        RecoverSameOperation = "recover_same_operation" => "Retry the same request with the same idempotency key. Never make a new key.",
+        RecoverSameOperation = "recover_same_operation" => "Retry the same request, with the same idempotency key if it has one. Never make a new key.",
         ReplacementPermitted = "replacement_permitted" => "One new attempt may start, with the same idempotency key.",
         ManualReview = "manual_review" => "A person has to check. No automatic step is safe.",
         DoNotRepeat = "do_not_repeat" => "The outcome is final. Do not send the request again.",
@@ -63,7 +63,7 @@ explained_enum! {
         IdentityProtects = "identity_protects" => "Silence proves nothing about the work. A retry with the same key continues that work, and cannot apply it twice.",
         RepeatHarmless = "repeat_harmless" => "The effect may have happened, but a repeat of the same request cannot apply it twice.",
         NoStableKey = "no_stable_key" => "The effect may have happened, and without a stable key a second request would be a new operation.",
-        KeyExpired = "key_expired" => "The effect may have happened, and the destination may have forgotten the key.",
+        KeyExpired = "key_expired" => "The effect may have happened, and the destination may forget the key before a retry arrives.",
         NoRouteLeft = "no_route_left" => "The effect may have happened. A retry could duplicate it, and nothing can be asked.",
         LookupNeeded = "lookup_needed" => "The effect may have happened, and only a lookup can tell. Resume the call to make one.",
         AwaitingAnswer = "awaiting_answer" => "The destination has accepted the request, and has yet to say how it ended.",

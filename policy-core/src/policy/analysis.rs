@@ -4,7 +4,9 @@ use super::{Layer, Policy, PolicyBuilder, Setting};
 use crate::call::{Action, Call, CallOptions, Event};
 use crate::evidence::{Repeat, Sender};
 use crate::support::names::named_enum;
-use crate::{BudgetFit, Destination, Observation, RetryHint, Room, Shared, Signal, Span, Time};
+use crate::{
+    BudgetFit, Destination, Observation, RetryHint, Rng, Room, Shared, Signal, Span, Time,
+};
 
 named_enum! {
     /// What a stretch of the deadline is spent on.
@@ -35,8 +37,8 @@ pub struct Segment {
 
 impl Policy {
     /// How the whole deadline is spent if every attempt times out and every delay is its longest.
-    /// It assumes no hedge and no reconcile hook, and a harmless repeat if no destination is
-    /// declared.
+    /// It runs a call with no hedge and no reconcile hook, on a client that has saved up its retry
+    /// budget. If no destination is declared, it assumes that a repeat is harmless.
     ///
     /// ```
     /// use policy_core::policy::SegmentKind;
@@ -50,33 +52,28 @@ impl Policy {
     /// assert_eq!(attempts, [10_000, 10_000, 8_350].map(Span::from_millis));
     /// ```
     pub fn worst_case(&self) -> impl Iterator<Item = Segment> {
+        let unhedged = PolicyBuilder::from(self.warmed_up()).hedge_enabled(false).finish();
+        let mut options = CallOptions::default();
+        options.assumed_destination = Destination::Idempotent;
+        let mut shared = Shared::new(&unhedged, 0);
+        let mut call = Call::new(&unhedged, &mut shared, options, Time::ZERO);
         let timing = self.timing();
         let usable = timing.deadline - timing.cleanup_reserve;
-        let repeats = self.repeats_in_doubt(self.destination().unwrap_or(Destination::Idempotent));
-        let (cap, attempts) =
-            if repeats { (timing.attempt_timeout, self.max_attempts()) } else { (usable, 1) };
-        let (mut made, mut delay, mut spent) = (0_u32, Span::ZERO, Span::ZERO);
-        let rounds = core::iter::from_fn(move || {
-            if let Some(retry) = made.checked_sub(1) {
-                delay = self.backoff().range(retry, delay).1;
-            }
-            let room =
-                Room::new(attempts.saturating_sub(made), usable - spent, timing.min_attempt_time);
-            (room.fit(delay, RetryHint::Absent) == BudgetFit::Fits).then_some(())?;
-            let wait = Segment { kind: SegmentKind::Backoff, start: spent, length: delay };
-            let start = spent + delay;
-            let cap = if self.caps_attempt(made.saturating_add(1)) { cap } else { usable };
-            let attempt =
-                Segment { kind: SegmentKind::Attempt, start, length: cap.min(usable - start) };
-            (made, spent) = (made.saturating_add(1), start + attempt.length);
-            Some([wait, attempt])
+        let mut start = Span::ZERO;
+        let segments = core::iter::from_fn(move || {
+            (start < timing.deadline).then_some(())?;
+            call.replace_rng(Rng::HIGHEST);
+            let step = call.handle(&unhedged, &mut shared, Time::ZERO + start, Event::Wake);
+            let sends = step.actions.iter().any(|action| matches!(action, Action::Send(_)));
+            let (kind, end) = match step.wake.map(|wake| wake.at.elapsed()) {
+                Some(end) if sends => (SegmentKind::Attempt, end),
+                Some(end) => (SegmentKind::Backoff, end),
+                None if start < usable => (SegmentKind::Unused, usable),
+                None => (SegmentKind::Reserve, timing.deadline),
+            };
+            Some(Segment { kind, length: end - start, start: core::mem::replace(&mut start, end) })
         });
-        let used = rounds.clone().last().map_or(Span::ZERO, |[_, last]| last.start + last.length);
-        let rest = [
-            Segment { kind: SegmentKind::Unused, start: used, length: usable - used },
-            Segment { kind: SegmentKind::Reserve, start: usable, length: timing.deadline - usable },
-        ];
-        rounds.flatten().chain(rest).filter(|segment| !segment.length.is_zero())
+        segments.filter(|segment| !segment.length.is_zero())
     }
 
     /// The most attempts that can start: each is refused at once, and each delay is its shortest.

@@ -123,12 +123,21 @@ impl Report {
                 "was cut short at {}s, past the limit of {MAX_OPEN_CALLS} open calls or {MAX_REQUESTS_IN_FLIGHT} requests in flight: lower the rate or the duration",
                 seconds(at)
             ),
-            _ if self.totals.operations > 0 && self.totals.succeeded == 0 => {
-                "never succeeded: check that its timeouts leave the server time to answer"
+            _ if setup.failure_rate >= 1.0 => "never succeeded: every request was set to fail",
+            _ if self.totals.succeeded == 0 && self.totals.wasted > 0 => {
+                "never succeeded: the server finished requests after their callers had given up"
             }
-            (_, Some(after)) if after.is_zero() => "was healthy as soon as the trouble ended",
-            (_, Some(after)) => &format!("recovered {}s after the trouble ended", seconds(after)),
-            _ if setup.trouble_ends().is_some() => "had not recovered by the end",
+            _ if self.totals.succeeded == 0 && self.totals.operations > 0 => "never succeeded",
+            (_, Some(after)) if after.is_zero() => {
+                "was healthy as soon as the trouble ended, to within a window"
+            }
+            (_, Some(after)) => {
+                &format!("recovered within {}s of the trouble's end", seconds(after))
+            }
+            _ if self.windows.last().map(|last| last.start) < setup.trouble_ends() => {
+                "had no whole window after the trouble, so its recovery cannot be judged"
+            }
+            _ if setup.trouble_ends().is_some() => "had not recovered by its last window",
             _ => "",
         };
         words.to_owned()

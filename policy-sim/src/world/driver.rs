@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use policy_core::call::{
-    Abandoned, Action, AttemptKind, Call, CallOptions, Event, KeyOrigin, Trace,
+    Abandoned, Action, AttemptKind, Call, CallOptions, Event, KeyOrigin, Suppression, Trace,
 };
 use policy_core::evidence::Verdict;
 use policy_core::{AttemptEffect, Observation, Rng, Signal, Span};
@@ -215,7 +215,12 @@ impl Direct {
             }
             Action::Suppress { kind, reason, .. } => {
                 let kind = if kind == AttemptKind::First { "attempt" } else { kind.name() };
-                note(Refusal, format_args!("no {kind}: {reason}"));
+                let why = if reason == Suppression::KeyExpired {
+                    "key could expire first"
+                } else {
+                    reason.name()
+                };
+                note(Refusal, format_args!("no {kind}: {why}"));
                 caller.latest.may_have_drawn_jitter = true;
             }
             Action::Finish(_) if caller.terms.is_some() => self.report(log),
