@@ -56,8 +56,8 @@ pub struct PolicyBuilder {
 
 /// Defines a method for each setting that holds one duration, count or ratio.
 macro_rules! setters {
-    ($($method:ident($input:ty) = $setting:ident, $convert:expr;)+) => {$(
-        #[doc = concat!("Sets [`Setting::", stringify!($setting), "`].")]
+    ($($method:ident($input:ty) = $setting:ident, $convert:expr, $advice:literal;)+) => {$(
+        #[doc = concat!("Sets [`Setting::", stringify!($setting), "`]. ", $advice)]
         pub fn $method(mut self, value: $input) -> Self {
             self.set(Setting::$setting, $convert(value));
             self
@@ -93,45 +93,45 @@ impl PolicyBuilder {
     }
 
     setters! {
-        deadline(impl Into<Span>) = Deadline, micros;
-        attempt_timeout(impl Into<Span>) = AttemptTimeout, micros;
-        cleanup_reserve(impl Into<Span>) = CleanupReserve, micros;
-        min_attempt_time(impl Into<Span>) = MinAttemptTime, micros;
-        max_attempts(u32) = MaxAttempts, u64::from;
-        destination(Destination) = Destination, |choice| choice as u64;
-        delivery(Delivery) = Delivery, |choice| choice as u64;
-        key_retention(impl Into<Span>) = KeyRetention, micros;
-        settle_time(impl Into<Span>) = SettleTime, micros;
-        clock_skew(impl Into<Span>) = ClockSkew, micros;
-        propagate_budget(bool) = PropagateBudget, u64::from;
-        browser(bool) = Browser, u64::from;
-        retry_budget_enabled(bool) = RetryBudgetEnabled, u64::from;
-        retry_budget_ratio(Ratio) = RetryBudgetRatio, millionths;
-        retry_budget_initial(u32) = RetryBudgetInitial, u64::from;
-        retry_budget_max(u32) = RetryBudgetMax, u64::from;
-        retry_budget_per_second(Ratio) = RetryBudgetPerSecond, millionths;
-        hedge_enabled(bool) = HedgeEnabled, u64::from;
-        hedge_after(impl Into<Span>) = HedgeAfter, micros;
-        hedge_percentile(Ratio) = HedgePercentile, |share| millionths(share).saturating_mul(100);
-        hedge_max(u32) = HedgeMax, u64::from;
-        hedge_ratio(Ratio) = HedgeRatio, millionths;
-        hedge_initial(u32) = HedgeInitial, u64::from;
-        breaker_enabled(bool) = BreakerEnabled, u64::from;
-        breaker_failure_ratio(Ratio) = BreakerFailureRatio, millionths;
-        breaker_min_attempts(u32) = BreakerMinAttempts, u64::from;
-        breaker_window(impl Into<Span>) = BreakerWindow, micros;
-        breaker_open_for(impl Into<Span>) = BreakerOpenFor, micros;
-        breaker_probes(u32) = BreakerProbes, u64::from;
-        concurrency_enabled(bool) = ConcurrencyEnabled, u64::from;
-        concurrency_max_in_flight(u32) = ConcurrencyMaxInFlight, u64::from;
-        concurrency_max_queue(u32) = ConcurrencyMaxQueue, u64::from;
-        reconcile_timeout(impl Into<Span>) = ReconcileTimeout, micros;
-        reconcile_interval(impl Into<Span>) = ReconcileInterval, micros;
-        reconcile_max_lookups(u32) = ReconcileMaxLookups, u64::from;
-        key_max_length(u32) = KeyMaxLength, u64::from;
-        poll_interval(impl Into<Span>) = PollInterval, micros;
-        poll_max(u32) = PollMax, u64::from;
-        poll_max_calls(u32) = PollMaxCalls, u64::from;
+        deadline(impl Into<Span>) = Deadline, micros, "Default 30 s. Keep it under the time that your own caller waits.";
+        attempt_timeout(impl Into<Span>) = AttemptTimeout, micros, "Default a third of the deadline. Keep it above the server's slow replies.";
+        cleanup_reserve(impl Into<Span>) = CleanupReserve, micros, "Default a twentieth of the deadline. Raise it for slow hooks.";
+        min_attempt_time(impl Into<Span>) = MinAttemptTime, micros, "Default a tenth of the timeout. Raise it if no reply is that quick.";
+        max_attempts(u32) = MaxAttempts, u64::from, "Default 3. Each further one adds load in an outage.";
+        destination(Destination) = Destination, |choice| choice as u64, "By default the HTTP method decides, and other work is `opaque`.";
+        delivery(Delivery) = Delivery, |choice| choice as u64, "Default `safe`, which never risks a duplicate.";
+        key_retention(impl Into<Span>) = KeyRetention, micros, "Default 5 minutes. Take it from the API's documents.";
+        settle_time(impl Into<Span>) = SettleTime, micros, "Default none, so a lookup that finds nothing proves nothing.";
+        clock_skew(impl Into<Span>) = ClockSkew, micros, "Default 5 s. Raise it if tokens move between unsynchronised hosts.";
+        propagate_budget(bool) = PropagateBudget, u64::from, "Default off. Turn it on for your own services.";
+        browser(bool) = Browser, u64::from, "Default off. Only the lint and the check read it.";
+        retry_budget_enabled(bool) = RetryBudgetEnabled, u64::from, "Default on. Without it, retries can prolong an outage.";
+        retry_budget_ratio(Ratio) = RetryBudgetRatio, millionths, "Default 10%.";
+        retry_budget_initial(u32) = RetryBudgetInitial, u64::from, "Default 10. Lower it if each of many clients makes few calls.";
+        retry_budget_max(u32) = RetryBudgetMax, u64::from, "Default 100.";
+        retry_budget_per_second(Ratio) = RetryBudgetPerSecond, millionths, "Default 0. Set it for a client that seldom calls.";
+        hedge_enabled(bool) = HedgeEnabled, u64::from, "Default off, unless another hedge setting is given.";
+        hedge_after(impl Into<Span>) = HedgeAfter, micros, "Default none. Try the server's 95th percentile.";
+        hedge_percentile(Ratio) = HedgePercentile, |share| millionths(share).saturating_mul(100), "Default none. It applies after 20 samples.";
+        hedge_max(u32) = HedgeMax, u64::from, "Default 1.";
+        hedge_ratio(Ratio) = HedgeRatio, millionths, "Default 10%.";
+        hedge_initial(u32) = HedgeInitial, u64::from, "Default 10.";
+        breaker_enabled(bool) = BreakerEnabled, u64::from, "Default off, unless another breaker setting is given.";
+        breaker_failure_ratio(Ratio) = BreakerFailureRatio, millionths, "Default 50%.";
+        breaker_min_attempts(u32) = BreakerMinAttempts, u64::from, "Default 10.";
+        breaker_window(impl Into<Span>) = BreakerWindow, micros, "Default 10 s.";
+        breaker_open_for(impl Into<Span>) = BreakerOpenFor, micros, "Default 5 s.";
+        breaker_probes(u32) = BreakerProbes, u64::from, "Default 1.";
+        concurrency_enabled(bool) = ConcurrencyEnabled, u64::from, "Default off, unless a limit is given.";
+        concurrency_max_in_flight(u32) = ConcurrencyMaxInFlight, u64::from, "Default 100.";
+        concurrency_max_queue(u32) = ConcurrencyMaxQueue, u64::from, "Default 1,000.";
+        reconcile_timeout(impl Into<Span>) = ReconcileTimeout, micros, "Default the attempt's timeout.";
+        reconcile_interval(impl Into<Span>) = ReconcileInterval, micros, "Default the backoff, without jitter.";
+        reconcile_max_lookups(u32) = ReconcileMaxLookups, u64::from, "Default 4.";
+        key_max_length(u32) = KeyMaxLength, u64::from, "Default 255. Lower it if the API cuts longer keys short.";
+        poll_interval(impl Into<Span>) = PollInterval, micros, "Default a third of the call's age.";
+        poll_max(u32) = PollMax, u64::from, "Default 30.";
+        poll_max_calls(u32) = PollMaxCalls, u64::from, "Default 100.";
     }
 
     /// Starts from a public API's profile: its destination, how it takes keys and for how long it

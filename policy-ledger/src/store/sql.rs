@@ -525,7 +525,10 @@ macro_rules! namespace_of {
 /// schema that the user chose, if any. A new ledger stays out of `public`, where a tool that syncs
 /// the user's own tables would drop it.
 pub const LOCATE: &str = concat!(
-    "SELECT COALESCE(chosen, served, new), COALESCE(chosen, calls,      CASE WHEN served IS NULL THEN new ELSE COALESCE(NULLIF(new, 'indoubt'), served) END),      (current_setting('default_transaction_isolation') = 'serializable')::int::bigint      FROM (SELECT quote_ident($1::text) AS chosen, ",
+    "SELECT COALESCE(chosen, served, new), COALESCE(chosen, calls, \
+     CASE WHEN served IS NULL THEN new ELSE COALESCE(NULLIF(new, 'indoubt'), served) END), \
+     (current_setting('default_transaction_isolation') = 'serializable')::int::bigint \
+     FROM (SELECT quote_ident($1::text) AS chosen, ",
     namespace_of!("indoubt_schema"),
     " AS served, ",
     namespace_of!("indoubt_calls_schema"),
@@ -539,7 +542,8 @@ pub const LOCATE: &str = concat!(
 pub const ENTER_NAMESPACE: &str = "SELECT set_config('search_path', $1, true)";
 
 /// Follows that. Even `CREATE SCHEMA IF NOT EXISTS` needs the right to create one.
-pub const CREATE_NAMESPACE: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN     EXECUTE 'CREATE SCHEMA ' || current_setting('search_path'); END IF; END $$";
+pub const CREATE_NAMESPACE: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN \
+    EXECUTE 'CREATE SCHEMA ' || current_setting('search_path'); END IF; END $$";
 
 /// Does for a transaction that an ORM began what `begin` does for the ledger's own. It is one
 /// statement, since not every ORM can run several.
@@ -550,7 +554,8 @@ pub fn guard_joined(silence: policy_core::Span) -> String {
 /// The same statement, with each row as a JSON array in the column `cells`.
 pub fn rows_as_json(sql: &str) -> String {
     format!(
-        "WITH answer AS ({sql}) SELECT          (SELECT json_agg(value) FROM json_each(row_to_json(answer)))::text AS cells FROM answer"
+        "WITH answer AS ({sql}) SELECT \
+         (SELECT json_agg(value) FROM json_each(row_to_json(answer)))::text AS cells FROM answer"
     )
 }
 

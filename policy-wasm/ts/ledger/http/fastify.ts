@@ -1,7 +1,7 @@
 // Endpoints as Fastify handlers and plugins.
 
 import { isResponse } from "../../outcome.js";
-import { awaitEach, type Steps, step } from "../database/database.js";
+import type { Steps } from "../database/database.js";
 import { check } from "../options.js";
 import { failure } from "../rules.js";
 import type { Store } from "../store.js";
@@ -17,17 +17,16 @@ import type {
 } from "./api.js";
 import {
   checkEndpoint,
-  guard,
   type Handled,
   headersOf,
   type MayRespond,
   type Outgoing,
   outgoing,
 } from "./guard.js";
+import { type Held, serveHeld } from "./held.js";
 import { answerTo, type Incoming, tenantOf } from "./incoming.js";
 import { type HeaderValues, incomingOf, lateResponse, listed, rawBodyOf } from "./node.js";
 import { handledOf, headOf, plain, streamed } from "./plain.js";
-import { responded, storedValue } from "./respond.js";
 import { route } from "./routes.js";
 import { type AnyHandler, webhook } from "./webhook.js";
 
@@ -44,42 +43,6 @@ export function fastifyEndpoints(store: Store): Record<keyof FastifyEndpoints<un
   const incoming = (options: EndpointOptions<Asked>, ...asked: Asked): Incoming =>
     incomingOf(store, asked[0].raw, asked[0], () => tenantOf(options, ...asked));
 
-  /** What the user's code sent, or else returned. */
-  function* answerOf(held: HeldReply, returned: unknown, abandon: () => void): Steps<Handled> {
-    const sendsLater = !held.hasSent && (returned === undefined || returned === held.reply);
-    if (sendsLater) yield* lateResponse(store, held.sent, abandon);
-    return payloadOf(store, held.reply, held.hasSent ? held.payload : returned);
-  }
-
-  async function serve(
-    handler: Handler,
-    options: MayRespond<Asked>,
-    ...asked: Asked
-  ): Promise<void> {
-    const { respond } = options;
-    const held = new HeldReply(asked[1]);
-    function* run(served: Served<unknown>, abandon: () => void): Steps<Handled> {
-      held.hold();
-      const returned = yield* step(handler(...asked, served));
-      const isValue = respond && !held.hasSent && !isResponse(returned);
-      return isValue ? storedValue(store, returned) : yield* answerOf(held, returned, abandon);
-    }
-    let answer: Outgoing;
-    try {
-      answer = await guard(store, incoming(options, ...asked), options.keyHeader, run);
-    } finally {
-      held.letGo();
-    }
-    if (respond) {
-      answer = await responded(store, answer, async (value: unknown) => {
-        held.hold();
-        return awaitEach(answerOf(held, await respond(value, ...asked), () => {}));
-      });
-      held.letGo();
-    }
-    await send(held.reply, answer);
-  }
-
   return {
     webhook(handler: AnyHandler, options: WebhookOptions<unknown, FastifyRequest>): FastifyPlugin {
       const rawBody = (request: FastifyRequest, limit: number): Promise<Uint8Array> =>
@@ -88,7 +51,11 @@ export function fastifyEndpoints(store: Store): Record<keyof FastifyEndpoints<un
     },
     endpoint(handler: Handler, options: MayRespond<Asked>) {
       checkEndpoint(store, handler, options);
-      return (...asked: Asked): Promise<void> => serve(handler, options, ...asked);
+      return async (...asked: Asked): Promise<void> => {
+        const held = new HeldReply(store, asked[1]);
+        const answer = serveHeld(store, held, incoming(options, ...asked), options, handler, asked);
+        await send(asked[1], await answer);
+      };
     },
     statusRoutes(options: RouteOptions<Asked>): FastifyPlugin {
       check("routes", options);
@@ -141,21 +108,30 @@ async function send(reply: FastifyReply, answer: Outgoing): Promise<void> {
 }
 
 /** Keeps what a handler sends away from the socket, until its transaction has committed. */
-class HeldReply {
+class HeldReply implements Held {
   hasSent = false;
-  payload: unknown;
-  sent: Promise<void> = Promise.resolve();
+  #payload: unknown;
+  #sent: Promise<void> = Promise.resolve();
   /** What hooks had set, which belongs on any answer. */
   readonly #before: HeaderValues;
 
-  constructor(readonly reply: FastifyReply) {
+  constructor(
+    private readonly store: Store,
+    private readonly reply: FastifyReply,
+  ) {
     this.#before = structuredClone(reply.getHeaders());
   }
 
+  *answerOf(returned: unknown, abandon: () => void): Steps<Handled> {
+    const sendsLater = !this.hasSent && (returned === undefined || returned === this.reply);
+    if (sendsLater) yield* lateResponse(this.store, this.#sent, abandon);
+    return payloadOf(this.store, this.reply, this.hasSent ? this.#payload : returned);
+  }
+
   hold(): void {
-    this.sent = new Promise((resolve: () => void) => {
+    this.#sent = new Promise((resolve: () => void) => {
       const send = (payload: unknown): FastifyReply => {
-        if (!this.hasSent) this.payload = payload;
+        if (!this.hasSent) this.#payload = payload;
         this.hasSent = true;
         resolve();
         return this.reply;
@@ -169,7 +145,6 @@ class HeldReply {
     });
   }
 
-  /** Leaves the reply as it was before the handler ran. */
   letGo(): void {
     const { reply } = this;
     for (const name of ["send", "then"]) Reflect.deleteProperty(reply, name);

@@ -1,9 +1,14 @@
 // Keeps what an Express handler writes away from the socket, until its transaction has committed.
 
+import { isResponse } from "../../outcome.js";
+import type { Steps } from "../database/database.js";
 import { failure } from "../rules.js";
+import type { Store } from "../store.js";
 import type { ExpressResponse } from "./api.js";
 import { type Handled, headersOf, type Outgoing } from "./guard.js";
-import { type HeaderValues, listed } from "./node.js";
+import type { Held } from "./held.js";
+import { type HeaderValues, lateResponse, listed } from "./node.js";
+import { handledOf, isPlain } from "./plain.js";
 
 declare const Buffer: {
   from(text: string, encoding?: unknown): Uint8Array;
@@ -17,8 +22,8 @@ interface Emitter {
   removeListener(event: string, listener: Listener): unknown;
 }
 
-export class HeldResponse {
-  readonly ended: Promise<void>;
+export class HeldResponse implements Held {
+  readonly #ended: Promise<void>;
   readonly #response: ExpressResponse;
   /** What earlier middleware had set, which belongs on any answer. */
   readonly #before: HeaderValues;
@@ -29,22 +34,29 @@ export class HeldResponse {
   #replaced: object = {};
 
   constructor(
+    private readonly store: Store,
     response: ExpressResponse,
-    private readonly maxBytes: number,
   ) {
     this.#response = response;
     this.#before = response.getHeaders();
-    this.ended = new Promise((resolve: () => void) => {
+    this.#ended = new Promise((resolve: () => void) => {
       this.#onEnd = resolve;
     });
   }
 
-  get hasEnded(): boolean {
+  get hasSent(): boolean {
     return !!this.#handled;
   }
 
-  handled(): Handled {
-    if (this.#length > this.maxBytes) throw failure({ result_too_large: this.maxBytes });
+  *answerOf(returned: unknown, abandon: () => void): Steps<Handled> {
+    const { store } = this;
+    if (!this.hasSent) {
+      const isAnswer = isPlain(returned) && ("status" in returned || "body" in returned);
+      if (isAnswer || isResponse(returned)) return handledOf(store, returned);
+      yield* lateResponse(store, this.#ended, abandon);
+    }
+    const limit = store.bounds.max_result_bytes;
+    if (this.#length > limit) throw failure({ result_too_large: limit });
     return this.#handled as Handled;
   }
 
@@ -95,7 +107,8 @@ export class HeldResponse {
     const bytes = typeof chunk === "string" ? Buffer.from(chunk, rest[0]) : chunk;
     if (bytes instanceof Uint8Array) {
       this.#length += bytes.length;
-      if (this.#length <= this.maxBytes) this.#chunks.push(Uint8Array.from(bytes));
+      if (this.#length <= this.store.bounds.max_result_bytes)
+        this.#chunks.push(Uint8Array.from(bytes));
     }
     const done = [chunk, ...rest].find((it: unknown) => typeof it === "function");
     if (done) queueMicrotask(done as () => void);
