@@ -59,8 +59,13 @@ fn worst_case(subject: &Subject) -> String {
 
 fn caveats(policy: &Policy) -> impl Iterator<Item = &'static str> {
     let looks = matches!(policy.destination(), Some(Destination::Lookup | Destination::Fenced));
+    let early = policy
+        .worst_outcome(Destination::Idempotent)
+        .filter(|it| it.attempts < policy.max_attempts());
+    let stop = early.and_then(|outcome| outcome.stopped_by);
     [
-        (policy.destination().is_none(), "This is for a request that is safe to repeat. Any other, such as a POST, gets one attempt with all the time."),
+        (policy.destination().is_none(), policy_sim::unknown_destination(policy)),
+        (stop.is_some(), stop.map_or("", |why| why.sentence())),
         (looks, "This is without a reconcile hook. With one, attempt_timeout caps the attempt and lookups follow."),
         (policy.hedges() > 0, "Hedges are not drawn. They send some of these attempts sooner."),
     ]

@@ -27,7 +27,7 @@ pub use naive::{NaiveTally, blind_retries};
 pub use openings::Openings;
 pub use play::Mismatch;
 pub use property::{Property, Violation};
-pub use reading::read_reply;
+pub use reading::{read_reply, unknown_destination};
 pub use run::{EffectCount, Fate, Frame, Lane, Mark, MarkKind, Message, Moment, Party, Run};
 pub use scenario::{
     CallerSetup, EffectSetup, Ending, Expectation, Guard, MAX_SCENARIO_BYTES, Scenario,

@@ -2,7 +2,7 @@
 
 use policy_core::call::CallOptions;
 use policy_core::protocol::http::{Buffered, Reply, judge};
-use policy_core::{Observation, Policy, Span};
+use policy_core::{Destination, Observation, Policy, Span};
 
 /// [`judge`], for a reply that is in memory. It is large and generic, so the wasm has only this copy.
 #[inline(never)]
@@ -30,4 +30,13 @@ pub(crate) fn error_reply(
     let mut reply = Reply::new("POST", status);
     reply.assumed_destination = Some(options.assumed_destination);
     read_reply(policy, &reply, header.as_slice(), Some("{}"), 0)
+}
+
+/// What the worst case of a policy with no destination leaves out.
+pub fn unknown_destination(policy: &Policy) -> &'static str {
+    if policy.worst_outcome(Destination::Opaque).is_some_and(|outcome| outcome.attempts > 1) {
+        "This holds for a POST too, which can then take effect more than once."
+    } else {
+        "This is for a request that is safe to repeat. A POST that times out is not sent again."
+    }
 }

@@ -159,3 +159,18 @@ fn the_worst_case_makes_no_retry_that_could_outlast_the_key() {
     };
     assert_eq!(["", "key_retention = '24h'"].map(attempts), [1, 3]);
 }
+
+#[test]
+fn the_worst_case_says_why_it_stops_and_whether_a_post_is_repeated() {
+    use policy_core::call::Suppression::{AtMostOnce, AttemptsExhausted, UnsafeToRepeat};
+    let post = |delivery: &str| {
+        let text = format!("delivery = '{delivery}'");
+        let document = policy_core::policy::Document::from_bytes(text.as_bytes()).unwrap();
+        let outcome = document.policy().worst_outcome(policy_core::Destination::Opaque).unwrap();
+        (outcome.attempts, outcome.stopped_by.unwrap())
+    };
+    assert_eq!(
+        ["safe", "at_most_once", "at_least_once"].map(post),
+        [(1, UnsafeToRepeat), (1, AtMostOnce), (3, AttemptsExhausted)]
+    );
+}

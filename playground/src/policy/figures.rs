@@ -2,6 +2,7 @@
 
 use policy_core::policy::SegmentKind;
 use policy_core::{Destination, Policy, Span};
+use policy_sim::unknown_destination;
 use yew::prelude::*;
 
 use crate::budget_bar::{Part, budget_bar};
@@ -24,25 +25,21 @@ pub fn deadline(policy: &Policy) -> Html {
         Part { kind, start: segment.start, length: segment.length }
     });
     let parts: Vec<_> = parts.collect();
-    let attempts = parts.iter().filter(|part| part.kind == "attempts").count();
+    let ending = policy.worst_outcome(Destination::Idempotent);
+    let attempts = ending.map_or(0, |outcome| outcome.attempts);
+    let stop =
+        ending.and_then(|outcome| outcome.stopped_by).filter(|_| attempts < policy.max_attempts());
     let assumed = match policy.destination() {
-        None => {
-            " With no destination, this is for a request that is safe to repeat. A POST gets one attempt."
-        }
+        None => unknown_destination(policy),
         Some(destination) if destination.can_prove_absence() && !destination.absorbs_repeats() => {
-            " This assumes a client with no reconcile hook. With one, each attempt ends at attempt_timeout, and a lookup decides whether another follows."
+            "This assumes a client with no reconcile hook. With one, each attempt ends at attempt_timeout, and a lookup decides whether another follows."
         }
         Some(_) => "",
     };
-    let is_keyed = policy.destination() == Some(Destination::IdempotencyKey);
-    let stop = match is_keyed && attempts < policy.max_attempts() as usize {
-        true => " A retry needs time of its own, and must settle within key_retention.",
-        false => "",
-    };
     let caption = format!(
-        "If each attempt times out and each delay is its longest, a client that has saved up its retry budget makes {} of {}.{stop} Queueing, hedges and lookups would come out of the same time.{assumed}",
-        attempts,
+        "If each attempt times out and each delay is its longest, a client that has saved up its retry budget makes {attempts} of {}. {} Queueing, hedges and lookups would come out of the same time. {assumed}",
         counted(policy.max_attempts().into(), "attempt"),
+        stop.map_or("", |why| why.sentence()),
     );
     let content = html! { <>{ budget_bar(policy.timing().deadline, &parts) }{ hint(&caption) }</> };
     panel("How the deadline is spent", "", content)

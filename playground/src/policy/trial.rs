@@ -3,7 +3,7 @@
 use policy_core::call::Outcome;
 use policy_core::evidence::Verdict;
 use policy_core::protocol::http::{Reply, follows_redirect, options_for};
-use policy_core::{AttemptEffect, Destination, Observation, Policy, Signal};
+use policy_core::{AttemptEffect, Destination, Observation, Policy, RetryHint, Signal};
 use policy_sim::incident::meaning;
 use policy_sim::read_reply;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use super::settings::reply_rules;
 use crate::advice_badge::badge;
 use crate::editor::Editor;
 use crate::field::{Field, Note, TextArea, choices};
-use crate::widgets::{hint, panel};
+use crate::widgets::{hint, panel, with_code};
 use crate::words::counted;
 
 const METHODS: [&str; 5] = ["POST", "PUT", "PATCH", "DELETE", "GET"];
@@ -101,7 +101,12 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
     let body = Some(&*pasted.body).filter(|_| !pasted.is_cut);
     let seen = read_reply(policy, &reply, &pasted.headers, body, js_sys::Date::now() as u64);
     let call = policy.rehearse(options, seen);
-    let is_json = body.is_some_and(|it| serde_json::from_str::<serde_json::Value>(it).is_ok());
+    let stop = call.outcome().and_then(|it| it.stopped_by).map(|why| why.sentence());
+    let stop = stop.filter(|why| !meaning(seen).contains(why));
+    let unkeyed = match options.overrides_destination {
+        true => ", because its path is not among the policy's key_paths",
+        false => "",
+    };
     let chain = (replies.len() > 1).then(|| {
         format!(
             "The text has {} replies. The client would end its attempt at the {}.",
@@ -128,11 +133,12 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
         <>
             <p class="note neutral"><strong>{ seen.signal().name() }</strong>{ " " }{ meaning(seen) }</p>
             { for call.outcome().map(|outcome| ending(&format!("{method} {path}"), outcome)) }
-            { grounds(policy, seen, is_json) }
+            { for stop.map(|why| html! { <p>{ why }</p> }) }
+            { grounds(policy, seen, body) }
             { for chain.as_deref().map(hint) }
             { for pasted.request.map(|_| hint("The method and path come from the pasted request, and not from the fields above.")) }
             { hint(&format!(
-                "This is for a new client with no hooks, outside a browser. The request goes to a destination of kind {destination}.{status}{layers}{polls}",
+                "This is for a new client with no hooks, outside a browser. The request goes to a destination of kind {destination}{unkeyed}.{status}{layers}{polls}",
             )) }
         </>
     })
@@ -151,20 +157,36 @@ fn ending(request: &str, outcome: &Outcome) -> Html {
             { "If every attempt at " }<code>{ request }</code>{ " gets this reply, the call returns " }
             <code>{ outcome.verdict.name() }</code>
             { format!(" after {}. Its advice: ", counted(outcome.attempts.into(), "attempt")) }
-            { badge(outcome.retry_advice) }{ " " }{ outcome.stopped_by.map(|why| why.sentence()) }
+            { badge(outcome.retry_advice) }
         </p>
     }
 }
 
-fn grounds(policy: &Policy, seen: Observation, is_json: bool) -> Html {
+fn grounds(policy: &Policy, seen: Observation, body: Option<&str>) -> Html {
     let source = policy.source_of(seen).map(|it| it.to_string()).unwrap_or_default();
     let rules = [reply_rules(policy, "replies"), reply_rules(policy, "api_replies")].concat();
+    let is_unread = seen.signal() == Signal::Unrecognised;
     let Some(rule) = seen.rule().and_then(|number| rules.get(usize::from(number) - 1)) else {
-        return html! { <p>{ format!("No reply rule matched, so the defaults for {source} decided.") }</p> };
+        let is_objection = is_unread && seen.hint() == RetryHint::Stop && seen.status() < Some(300);
+        return html! {
+            <p>
+                { format!("No reply rule matched, so the defaults for {source} decided.") }
+                if is_objection {
+                    { with_code(" They doubt a success whose JSON has `ok: false` or `success: false`, or nothing but an error. A reply rule, or an `api` profile, can say what it means.") }
+                }
+            </p>
+        };
+    };
+    let flaw = match body {
+        None => Some("was cut off"),
+        Some("") => Some("is empty. If the server sent one, paste it after a blank line"),
+        Some(text) => serde_json::from_str::<serde_json::Value>(text).err().map(
+            |_| "is not JSON. If you copied anything with it, such as a shell prompt, remove that",
+        ),
     };
     let needs_json = rule.iter().any(|(key, _)| ["field", "without"].contains(&&**key));
-    if seen.signal() == Signal::Unrecognised && needs_json && !is_json {
-        return html! { <p>{ "A reply rule tests a field of the body, and this body is not JSON. So the client cannot tell whether that rule applies. If you copied a shell prompt with the body, remove it." }</p> };
+    if let Some(flaw) = flaw.filter(|_| is_unread && needs_json) {
+        return html! { <p>{ format!("A reply rule tests a field of the body, and the client cannot tell whether it applies. The body {flaw}.") }</p> };
     }
     html! {
         <>

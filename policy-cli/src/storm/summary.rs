@@ -90,8 +90,7 @@ fn totals(trials: &[Trial]) -> String {
 }
 
 fn remarks_on(setup: &Setup, report: &Report) -> Vec<String> {
-    let ending = Some(report.ending(setup)).filter(|words| !words.is_empty());
-    let mut remarks = Vec::from_iter(ending.map(|words| words + "."));
+    let mut remarks = vec![report.ending(setup) + "."];
     for (number, noun, remark) in [
         (
             report.truth.indeterminate_but_applied,

@@ -1,7 +1,7 @@
 //! What a policy can cost in the worst case.
 
 use super::{Layer, Policy, PolicyBuilder, Setting};
-use crate::call::{Action, Call, CallOptions, Event};
+use crate::call::{Action, Call, CallOptions, Event, Outcome};
 use crate::evidence::{Repeat, Sender};
 use crate::support::names::named_enum;
 use crate::{
@@ -52,15 +52,26 @@ impl Policy {
     /// assert_eq!(attempts, [10_000, 10_000, 8_350].map(Span::from_millis));
     /// ```
     pub fn worst_case(&self) -> impl Iterator<Item = Segment> {
+        let segments = self.in_silence(Destination::Idempotent).map(|(segment, _)| segment);
+        segments.filter(|segment| !segment.length.is_zero())
+    }
+
+    /// How the [worst case](Self::worst_case) ends, and why. `assumed` applies if the policy
+    /// declares no destination.
+    pub fn worst_outcome(&self, assumed: Destination) -> Option<Outcome> {
+        self.in_silence(assumed).find_map(|(_, outcome)| outcome)
+    }
+
+    fn in_silence(&self, assumed: Destination) -> impl Iterator<Item = (Segment, Option<Outcome>)> {
         let unhedged = PolicyBuilder::from(self.warmed_up()).hedge_enabled(false).finish();
         let mut options = CallOptions::default();
-        options.assumed_destination = Destination::Idempotent;
+        options.assumed_destination = assumed;
         let mut shared = Shared::new(&unhedged, 0);
         let mut call = Call::new(&unhedged, &mut shared, options, Time::ZERO);
         let timing = self.timing();
         let usable = timing.deadline - timing.cleanup_reserve;
         let mut start = Span::ZERO;
-        let segments = core::iter::from_fn(move || {
+        core::iter::from_fn(move || {
             (start < timing.deadline).then_some(())?;
             call.replace_rng(Rng::HIGHEST);
             let step = call.handle(&unhedged, &mut shared, Time::ZERO + start, Event::Wake);
@@ -71,9 +82,10 @@ impl Policy {
                 None if start < usable => (SegmentKind::Unused, usable),
                 None => (SegmentKind::Reserve, timing.deadline),
             };
-            Some(Segment { kind, length: end - start, start: core::mem::replace(&mut start, end) })
-        });
-        segments.filter(|segment| !segment.length.is_zero())
+            let segment = Segment { kind, start, length: end - start };
+            start = end;
+            Some((segment, call.outcome().copied()))
+        })
     }
 
     /// The most attempts that can start: each is refused at once, and each delay is its shortest.

@@ -116,7 +116,7 @@ impl Window {
 }
 
 impl Report {
-    /// How the fleet fared, as the rest of a sentence about it. Empty if there was no trouble.
+    /// How the fleet fared, as the rest of a sentence about it.
     pub fn ending(&self, setup: &Setup) -> String {
         let words = match (self.cut_short_at, self.recovered_after) {
             (Some(at), _) => &format!(
@@ -138,7 +138,10 @@ impl Report {
                 "had no whole window after the trouble, so its recovery cannot be judged"
             }
             _ if setup.trouble_ends().is_some() => "had not recovered by its last window",
-            _ => "",
+            _ => &format!(
+                "succeeded in {} of {} operations",
+                self.totals.succeeded, self.totals.operations
+            ),
         };
         words.to_owned()
     }
