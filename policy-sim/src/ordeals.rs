@@ -54,11 +54,22 @@ impl Scenario {
         for (id, title, ordeal) in ordeals {
             let mut alone = scenario.clone();
             alone.steps.extend(ordeal(&mut scenario.world_after(0)?, policy));
+            alone.wait_for_the_naive_loop(policy)?;
             let steps = alone.narrated_from(1)?.steps.split_off(1);
             endings.push(Ending { id: id.to_owned(), title: title.to_owned(), steps });
         }
         scenario.endings = endings;
         Ok(scenario)
+    }
+
+    /// A hedge can end a call before the loop's first timeout, and so before its duplicate.
+    fn wait_for_the_naive_loop(&mut self, policy: &Policy) -> Result<(), ScenarioError> {
+        if self.naive_loop()?.last().is_some_and(|tallies| tallies[0].reports_success.is_none()) {
+            let now = self.world_after(self.steps.len() - 1)?.now();
+            self.steps
+                .push(Step { at: Some(now + policy.timing().attempt_timeout), ..Step::default() });
+        }
+        Ok(())
     }
 }
 

@@ -248,3 +248,11 @@ fn a_late_request_lands_even_within_a_short_settle_time() {
     let (fate, arrived) = run.messages[0].end.unwrap();
     assert!(fate == policy_sim::Fate::Delivered && arrived.at > run.messages[0].sent.at);
 }
+
+#[test]
+fn a_hedged_call_under_a_fault_plays_until_the_naive_loop_has_duplicated() {
+    let policy = policy_core::Policy::builder().destination(Destination::IdempotencyKey);
+    let policy = policy.hedge_after(Span::from_millis(100)).build().unwrap();
+    let lost_reply = Scenario::under_faults(&policy).unwrap().along(Some("A")).unwrap();
+    assert_eq!(naive_counts(&lost_reply).pop(), Some(2));
+}

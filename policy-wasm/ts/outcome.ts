@@ -91,14 +91,14 @@ export function newOutcome(
   if (result?.response) setRaw(outcome, "response", result.response);
   // A copy, such as a logger makes, has what someone could need in order to follow the call up.
   const isIncident = finish.verdict !== "succeeded";
-  if (isIncident || identity.isMade) showInCopies(outcome, "key");
-  if (isIncident) showInCopies(outcome, "trace");
+  if (isIncident || identity.isMade) showInCopies(outcome, "key", { value: identity.key });
+  if (isIncident)
+    showInCopies(outcome, "trace", Object.getOwnPropertyDescriptor(CallOutcome.prototype, "trace"));
   return outcome as unknown as Outcome;
 }
 
-function showInCopies(outcome: CallOutcome, name: "key" | "trace"): void {
-  const inherited = Object.getOwnPropertyDescriptor(CallOutcome.prototype, name);
-  Object.defineProperty(outcome, name, { ...inherited, enumerable: true });
+function showInCopies(outcome: CallOutcome, name: string, field?: PropertyDescriptor): void {
+  Object.defineProperty(outcome, name, { ...field, enumerable: true });
 }
 
 export function isResponse(value: unknown): value is Response {

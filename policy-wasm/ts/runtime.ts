@@ -16,7 +16,7 @@ export function builtIn<Module>(name: string): Module | undefined {
 
 /** Bun, Deno and workerd give a version of Node too. */
 export function isNode(): boolean {
-  const isAnother = ["Bun", "Deno", "WebSocketPair"].some((name: string) => name in globalThis);
+  const isAnother = "Bun" in globalThis || "Deno" in globalThis || "WebSocketPair" in globalThis;
   return !!process()?.versions?.node && !isAnother;
 }
 

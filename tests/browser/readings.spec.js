@@ -157,3 +157,16 @@ test("a redirect that curl followed is judged as the client would", async ({
     await expect(page.getByTestId("trial-outcome").locator("code").nth(1)).toHaveText(kind);
   }
 });
+
+test("a tried reply names the header that counts, and warns of a broken body", async ({
+  page,
+  playground,
+}) => {
+  await playground.writePolicy('destination = "idempotent"');
+  await playground.field("The reply").fill("HTTP/2 500\nserver: a\nx-should-retry: false\n\n{}%");
+  const trial = page.getByTestId("trial");
+  await expect(trial.locator("code", { hasText: /^(server|x-should-retry)$/ })).toHaveText(
+    "x-should-retry",
+  );
+  await expect(trial.locator(".warning")).toHaveCount(1);
+});

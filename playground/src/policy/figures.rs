@@ -69,7 +69,7 @@ pub fn delays(policy: &Policy) -> Html {
     let caption = match retries {
         0 => "There is one attempt, so there are no delays.".to_owned(),
         _ => format!(
-            "The delays that {} callers draw after failing together, from 0 to {}. Flatter is kinder to the server.",
+            "The delays that {} callers draw after failing together, from 0 to {}. Flatter is kinder to the server. A call stops at the first delay that its deadline has no room for.",
             grouped(CALLERS),
             brief(longest),
         ),
@@ -125,8 +125,9 @@ pub fn amplification(policy: &Policy) -> Html {
         ),
     };
     let total = counted(total, "request");
-    let caption =
-        format!("One operation can become {bound} {total}, apart from lookups.{polling}{more}");
+    let caption = format!(
+        "One operation can become {bound} {total}, apart from lookups. That counts every attempt that max_attempts allows, though the deadline or the retry budget may stop a call sooner.{polling}{more}"
+    );
     let content = html! { <><ul class="rows">{ for rows }</ul>{ hint(&caption) }</> };
     panel("Amplification", "amplification", content)
 }

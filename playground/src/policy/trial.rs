@@ -22,6 +22,9 @@ use crate::words::counted;
 const METHODS: [&str; 5] = ["POST", "PUT", "PATCH", "DELETE", "GET"];
 const EXAMPLE: [&str; 3] =
     ["POST", "/", "HTTP/1.1 200 OK\n\n{\"ok\": false, \"error\": \"channel_not_found\"}"];
+const BROKEN_JSON: &str = "The body starts as JSON, but is not JSON, so none of its fields is read. If you copied anything with it, such as a shell prompt, remove that.";
+/// Each costs another reading of the reply.
+const MOST_HEADERS_TRIED: usize = 64;
 const MAX_REPLY_BYTES: usize = 1024 * 1024;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,7 +102,18 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
     reply.assumed_destination = Some(options.assumed_destination);
     (reply.moved, reply.body_lost) = (hops > 0, pasted.is_cut);
     let body = Some(&*pasted.body).filter(|_| !pasted.is_cut);
-    let seen = read_reply(policy, &reply, &pasted.headers, body, js_sys::Date::now() as u64);
+    let now = js_sys::Date::now() as u64;
+    let seen = read_reply(policy, &reply, &pasted.headers, body, now);
+    let matters = |name: &&str| {
+        let others = Vec::from_iter(pasted.headers.iter().copied().filter(|it| it.0 != *name));
+        read_reply(policy, &reply, &others, body, now) != seen
+    };
+    let names = pasted.headers.iter().map(|(name, _)| *name).take(MOST_HEADERS_TRIED);
+    let decisive =
+        names.filter(matters).map(|name| format!("Its `{name}` header changes how it is read."));
+    let broken = body
+        .filter(|it| it.starts_with(['{', '[']) && !is_json(it))
+        .map(|_| Note::warning(BROKEN_JSON.to_owned()));
     let call = policy.rehearse(options, seen);
     let stop = call.outcome().and_then(|it| it.stopped_by).map(|why| why.sentence());
     let stop = stop.filter(|why| !meaning(seen).contains(why));
@@ -131,10 +145,12 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
     };
     Ok(html! {
         <>
+            { for broken.map(|it| it.draw()) }
             <p class="note neutral"><strong>{ seen.signal().name() }</strong>{ " " }{ meaning(seen) }</p>
             { for call.outcome().map(|outcome| ending(&format!("{method} {path}"), outcome)) }
             { for stop.map(|why| html! { <p>{ why }</p> }) }
             { grounds(policy, seen, body) }
+            { for decisive.map(|words| html! { <p>{ with_code(&words) }</p> }) }
             { for chain.as_deref().map(hint) }
             { for pasted.request.map(|_| hint("The method and path come from the pasted request, and not from the fields above.")) }
             { hint(&format!(
@@ -142,6 +158,10 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
             )) }
         </>
     })
+}
+
+fn is_json(text: &str) -> bool {
+    serde_json::from_str::<serde_json::Value>(text).is_ok()
 }
 
 fn path_of(typed: &str) -> String {
@@ -180,9 +200,7 @@ fn grounds(policy: &Policy, seen: Observation, body: Option<&str>) -> Html {
     let flaw = match body {
         None => Some("was cut off"),
         Some("") => Some("is empty. If the server sent one, paste it after a blank line"),
-        Some(text) => serde_json::from_str::<serde_json::Value>(text).err().map(
-            |_| "is not JSON. If you copied anything with it, such as a shell prompt, remove that",
-        ),
+        Some(text) => (!is_json(text)).then_some("is not JSON"),
     };
     let needs_json = rule.iter().any(|(key, _)| ["field", "without"].contains(&&**key));
     if let Some(flaw) = flaw.filter(|_| is_unread && needs_json) {

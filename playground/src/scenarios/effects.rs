@@ -6,6 +6,7 @@ use policy_sim::NaiveTally;
 use yew::prelude::*;
 
 use super::Player;
+use crate::widgets::hint;
 use crate::words::counted;
 
 pub fn effects(player: &Player) -> Html {
@@ -26,6 +27,9 @@ pub fn effects(player: &Player) -> Html {
                 { card("naive", "With naive retries", naive.collect()) }
             }
             <p class="moral" data-testid="moral"><strong>{ lead }</strong>{ " " }{ rest }</p>
+            if player.shows_truth() && player.ending().fork.is_some() {
+                { hint("The naive loop meets your faults. A retry that it sends before this caller sends one gets through by itself.") }
+            }
         </section>
     }
 }

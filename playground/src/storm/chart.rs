@@ -41,7 +41,7 @@ pub fn chart(measure: usize, setup: &Setup, trials: &[Trial]) -> Html {
     let spike = setup.spike.map(|spike| ("spike", spike.at, spike.length));
     let troubles = outage.into_iter().chain(spike).map(|(name, at, length)| {
         let [left, width] = [at, length].map(|span| percent(span.as_millis_f64(), duration));
-        html! { <span class="trouble" style={format!("left:{left};width:{width}")}>{ name }</span> }
+        html! { <span class="trouble" style={format!("left:{left};width:{width}")}><span class="trouble-name">{ name }</span></span> }
     });
     let peaks = trials.iter().map(|it| format!(" {} peaks at {}.", it.name, peak(it).round()));
     let summary = format!("{name} over time.{}", peaks.collect::<String>());

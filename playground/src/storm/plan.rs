@@ -162,7 +162,10 @@ impl Plan {
     }
 
     fn number(&self, field: &'static str) -> Result<f64, SetupError> {
-        self.text(field).trim().parse().map_err(|_| fault(field, "a number"))
+        self.text(field)
+            .trim()
+            .parse()
+            .map_err(|_| fault(field, "a number with no commas, such as 1000 or 0.5"))
     }
 
     fn whole(&self, field: &'static str, least: u32, most: u32) -> Result<u32, SetupError> {

@@ -229,8 +229,8 @@ impl Policy {
             .chain(of_rules.map(|(index, code)| Lint { code, figures: Figures::Rule(index) }))
     }
 
-    /// Checks for errors alone. A driver should refuse a policy that has one, though the engine
-    /// keeps its promises even then.
+    /// Checks for errors alone. A driver should refuse a policy that has one, since the
+    /// destination may then be unable to keep a write from happening twice.
     ///
     /// # Errors
     /// The first error-level finding.

@@ -139,8 +139,8 @@ impl Report {
             }
             _ if setup.trouble_ends().is_some() => "had not recovered by its last window",
             _ => &format!(
-                "succeeded in {} of {} operations",
-                self.totals.succeeded, self.totals.operations
+                "succeeded in {}% of its operations",
+                self.totals.succeeded * 100 / self.totals.operations.max(1)
             ),
         };
         words.to_owned()

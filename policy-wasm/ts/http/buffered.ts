@@ -22,7 +22,7 @@ export function buffered(head: Response, bytes: Uint8Array<ArrayBuffer>): Respon
   const original: object = Object.getPrototypeOf(head);
   const prototype = prototypes.get(original) ?? Object.create(original, members());
   prototypes.set(original, prototype);
-  Object.defineProperty(head, KEPT, { value: { bytes, isUsed: false } });
+  (head as Buffered)[KEPT] = { bytes, isUsed: false };
   return Object.setPrototypeOf(head, prototype);
 }
 

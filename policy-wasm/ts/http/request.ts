@@ -105,7 +105,7 @@ export function prepare(
     lane.machine.dependency.request_flags(method, path, hasKey);
   const [header, field] = lane.machine.keyPlaces;
 
-  function carrying(carried: string | undefined, place: "header" | "body"): Prepared {
+  function carrying(carried: string | undefined): Prepared {
     const givenKey = options.key ?? carried;
     if (adapter && carried) options.fresh ??= is_sdks_own_key(carried.slice(0, OVERLONG_HEADER));
     const setup = setUp(lane, options, carried);
@@ -114,9 +114,11 @@ export function prepare(
     if (!isRead && !lane.options.fetch && !/^https?:/.test(url)) {
       throw new TypeError("url: a write needs http or https");
     }
-    const wantsHeader = place === "header" && !headers.has(header);
+    const wantsHeader = carried === undefined;
     if (wantsHeader && key !== false && !(isRead && key === undefined)) {
-      headers.set(header, key_to_header(setup.identity.key));
+      const { key: text, isKnown } = setup.identity;
+      // A key that was made here is a UUID, which needs no quotes.
+      headers.set(header, isKnown ? key_to_header(text) : text);
     }
     // A browser silently drops a header that it does not allow, and a repeat would then duplicate.
     if (wantsHeader && flags & Flag.NeedsKey && !headers.has(header)) {
@@ -147,10 +149,10 @@ export function prepare(
   }
 
   if (field && flagsOf(false) & Flag.NeedsKey) {
-    return keyInBody(body, field).then((carried: string) => carrying(carried, "body"));
+    return keyInBody(body, field).then(carrying);
   }
   const sent = headers.get(header)?.slice(0, OVERLONG_HEADER);
-  return carrying(sent === undefined ? sent : key_from_header(sent), "header");
+  return carrying(sent === undefined ? sent : key_from_header(sent));
 }
 
 type Simple = Pick<Request, "method" | "url" | "headers" | "redirect" | "credentials">;
