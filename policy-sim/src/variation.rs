@@ -147,6 +147,7 @@ impl Scenario {
             let mut made =
                 Vec::from_iter(moves.into_iter().filter_map(|(chosen, target)| match chosen {
                     Move::Message { .. } => script.hit(world.message_at(target?)?, &mut world),
+                    Move::Look { .. } if destination == Destination::Opaque => None,
                     _ => world.try_move(chosen).then_some(chosen),
                 }));
             let hurried = std::iter::from_fn(|| {

@@ -256,3 +256,14 @@ fn a_hedged_call_under_a_fault_plays_until_the_naive_loop_has_duplicated() {
     let lost_reply = Scenario::under_faults(&policy).unwrap().along(Some("A")).unwrap();
     assert_eq!(naive_counts(&lost_reply).pop(), Some(2));
 }
+
+#[test]
+fn a_retry_gives_the_advice_that_was_predicted_for_it_under_any_destination() {
+    for destination in [Destination::Opaque, Destination::ConditionalWrite, Destination::Lookup] {
+        let varied = ending("lost-response", None).with_destination(destination).unwrap();
+        let frames = varied.run(None).unwrap().frames;
+        let mut changes = frames[2].would_change.iter();
+        let retry = changes.find(|it| it.clue == policy_core::evidence::Clue::PresentedAgain);
+        assert_eq!(retry.unwrap().retry_advice, frames[3].assessment.retry_advice, "{destination}");
+    }
+}

@@ -35,9 +35,13 @@ function seededPolicy(seed) {
   };
 }
 
-function call(policy, script, method = "POST", path = "/emails") {
+function call(policy, script, method = "POST", path = "/emails", key = undefined) {
   const client = createClient(policy, { fetch: scriptedFetch(script) });
-  return client.fetch(`https://api.test${path}`, { method, body: method === "GET" ? null : "{}" });
+  return client.fetch(`https://api.test${path}`, {
+    key,
+    method,
+    body: method === "GET" ? null : "{}",
+  });
 }
 
 const firstSignal = ({ trace }) =>
@@ -67,6 +71,12 @@ test("a tried reply ends as it does for the client", async ({ page, playground }
       ).toHaveText(
         new RegExp(`^${firstSignal(outcome)} .* ${kind} after ${attempts} .* ${retry_advice}`, "s"),
       );
+      const own = await call(policy, [reply], method, path, "order-7");
+      const differs = own.kind !== kind || own.retry_advice !== retry_advice;
+      await expect(
+        page.getByTestId("own-key"),
+        JSON.stringify({ policy, method, path, reply }),
+      ).toHaveText(differs ? [new RegExp(`returns ${own.kind}.* ${own.retry_advice}`, "s")] : []);
       seen.add(`${kind} ${attempts > 1}`);
     }
   }

@@ -33,7 +33,7 @@ fn each_answer_names_exactly_the_clues_that_would_change_it() {
         "attempt_running: commit_confirmed>committed attempt_refused>nothing_applied wait_ends>no_route_left",
         "not_started_yet: wait_ends>nothing_applied",
         "nothing_applied: attempt_starts>attempt_running",
-        "identity_protects: commit_confirmed>committed presented_again>reconciling",
+        "identity_protects: commit_confirmed>committed presented_again>attempt_running",
         "repeat_harmless: commit_confirmed>committed attempt_starts>attempt_running",
         "no_stable_key: commit_confirmed>committed absence_proven>safe_absence",
         "key_expired: commit_confirmed>committed",

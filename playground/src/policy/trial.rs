@@ -1,6 +1,6 @@
 //! "Try a reply": what a client under the policy would do with a pasted response.
 
-use policy_core::call::Outcome;
+use policy_core::call::{KeyOrigin, Outcome};
 use policy_core::evidence::Verdict;
 use policy_core::protocol::http::{Reply, follows_redirect, options_for};
 use policy_core::{AttemptEffect, Destination, Observation, Policy, RetryHint, Signal};
@@ -115,6 +115,16 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
         .filter(|it| it.starts_with(['{', '[']) && !is_json(it))
         .map(|_| Note::warning(BROKEN_JSON.to_owned()));
     let call = policy.rehearse(options, seen);
+    let mut with_own_key = options;
+    with_own_key.key = KeyOrigin::Supplied;
+    let conclusion = |outcome: &Outcome| (outcome.verdict, outcome.retry_advice);
+    let own_key = policy.rehearse(with_own_key, seen).outcome().map(conclusion);
+    let own_key = own_key.filter(|_| own_key != call.outcome().map(conclusion)).map(|(verdict, advice)| html! {
+        <p data-testid="own-key">
+            { with_code("If you pass your own `key`, a process that crashed may have sent it already. Unless you mark it `fresh`, the call then returns ") }
+            <code>{ verdict.name() }</code>{ ". Its advice: " }{ badge(advice) }
+        </p>
+    });
     let stop = call.outcome().and_then(|it| it.stopped_by).map(|why| why.sentence());
     let stop = stop.filter(|why| !meaning(seen).contains(why));
     let unkeyed = match options.overrides_destination {
@@ -139,22 +149,23 @@ fn answer(policy: &Policy, tried: &TriedReply) -> Result<Html, &'static str> {
         true => " Another layer can resend, so a refusal does not prove that no copy took effect.",
         false => "",
     };
-    let polls = match call.outcome().is_some_and(|it| it.attempts > policy.max_attempts()) {
-        true => " The attempts include polls, which do not count against max_attempts.",
-        false => "",
-    };
+    let has_polled = call.outcome().is_some_and(|it| it.attempts > policy.max_attempts());
     Ok(html! {
         <>
             { for broken.map(|it| it.draw()) }
             <p class="note neutral"><strong>{ seen.signal().name() }</strong>{ " " }{ meaning(seen) }</p>
             { for call.outcome().map(|outcome| ending(&format!("{method} {path}"), outcome)) }
+            if has_polled {
+                <p>{ "Those include polls, which do not count against max_attempts." }</p>
+            }
             { for stop.map(|why| html! { <p>{ why }</p> }) }
+            { for own_key }
             { grounds(policy, seen, body) }
             { for decisive.map(|words| html! { <p>{ with_code(&words) }</p> }) }
             { for chain.as_deref().map(hint) }
             { for pasted.request.map(|_| hint("The method and path come from the pasted request, and not from the fields above.")) }
             { hint(&format!(
-                "This is for a new client with no hooks, outside a browser. The request goes to a destination of kind {destination}{unkeyed}.{status}{layers}{polls}",
+                "This is for a new client with no hooks, outside a browser, that makes its own key. The request goes to a destination of kind {destination}{unkeyed}.{status}{layers}",
             )) }
         </>
     })

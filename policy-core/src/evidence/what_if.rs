@@ -18,7 +18,7 @@ explained_enum! {
         AbsenceProven = "absence_proven" => "The attempt is over, and the destination proves the effect safely absent",
         AttemptRefused = "attempt_refused" => "The attempt ends, refused before any effect",
         WaitEnds = "wait_ends" => "The caller stops waiting",
-        PresentedAgain = "presented_again" => "The caller retries with the same key, and the service starts a lookup",
+        PresentedAgain = "presented_again" => "The caller retries with the same key, and the service asks any destination that can answer",
         AttemptStarts = "attempt_starts" => "The caller is waiting, and the next attempt starts",
         WindowCloses = "window_closes" => "The reconciliation window closes with no answer",
         CommitDenied = "commit_denied" => "An authoritative read denies the commit",
@@ -149,7 +149,9 @@ impl<'a> Supposition<'a> {
                     && real.operation.has(Marks::ADMITTED) =>
             {
                 self.add(presented, 0, 0);
-                self.add(FactKind::ReconciliationStarted, latest, 0);
+                if real.any(|it| it.is_in_doubt() && it.destination().can_prove_absence()) {
+                    self.add(FactKind::ReconciliationStarted, latest, 0);
+                }
             }
             Clue::AttemptStarts
                 if open && !real.operation.has_authority() && advice != RetryAdvice::PollAfter =>

@@ -61,7 +61,7 @@ impl fmt::Display for Premises {
         };
         write!(
             f,
-            "Each request is a POST{client}. The destination behaves as {}. Its errors are {ERROR_STATUS}s with no details, which the policy reads as {}.",
+            "Each request is a POST{client}. The destination behaves as {}. Any error is a {ERROR_STATUS} with no details, which the policy reads as {}.",
             self.actual.destination(),
             self.error.signal(),
         )
