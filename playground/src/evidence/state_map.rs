@@ -41,7 +41,7 @@ pub fn state_map(frame: &Frame) -> Html {
         html! { <div><h3 class="eyebrow">{ *name }</h3><ul>{ for states.iter().map(state) }</ul></div> }
     });
     let meanings = frame.states.iter().map(|state| {
-        html! { <li><code>{ state.name() }</code>{ " " }{ state.sentence() }</li> }
+        html! { <li><code>{ state.name() }</code>{ " " }{ scope(frame, *state) }{ state.sentence() }</li> }
     });
     let content = html! {
         <>
@@ -52,9 +52,27 @@ pub fn state_map(frame: &Frame) -> Html {
     panel("The 26 states", "state-map", content)
 }
 
+/// Which of several effects a state is about.
+fn scope(frame: &Frame, state: State) -> String {
+    let effects = &frame.status.effects;
+    let holders = (1..).zip(effects.iter()).filter(|(_, effect)| {
+        effects.len() > 1 && state.name().strip_prefix("effect_") == Some(effect.state.name())
+    });
+    holders.map(|(number, _)| format!("(effect {number}) ")).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_state_of_an_effect_names_it_where_there_are_several() {
+        let story = crate::scenarios::Story::built_in("write-plus-email").unwrap();
+        for frame in &story.endings[0].run.frames {
+            let named: String = frame.states.iter().map(|state| scope(frame, *state)).collect();
+            assert!(["1", "2"].iter().all(|number| named.matches(number).count() == 1), "{named}");
+        }
+    }
 
     #[test]
     fn every_state_is_on_the_map_once() {

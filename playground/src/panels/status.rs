@@ -3,6 +3,8 @@
 use policy_sim::Frame;
 use yew::prelude::*;
 
+use crate::widgets::hint;
+
 #[derive(Debug, PartialEq, Eq)]
 struct Field {
     name: String,
@@ -27,6 +29,9 @@ pub fn status(frame: &Frame, previous: Option<&Frame>, is_named: bool) -> Html {
         <section class="panel status" data-testid="status">
             <h2 class="eyebrow">{ "Status document" }</h2>
             <dl>{ for rows }</dl>
+            if frame.status.effects.len() > 1 {
+                { hint("effect_state is that of the weakest effect.") }
+            }
         </section>
     }
 }

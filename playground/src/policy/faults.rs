@@ -29,7 +29,7 @@ pub fn use_faults(reading: &Reading, ask: &Callback<Request>) -> Html {
             if let Some(job) = job {
                 { button("Play it under a fault", "", runner.start.reform(move |()| job.clone())) }
             } else {
-                { hint("Mend the settings to play them.") }
+                { hint("Fix the settings to play them.") }
             }
         </>
     };

@@ -58,7 +58,7 @@ pub fn form(draft: &Editor<Draft>, reading: &Reading, policy: &Policy) -> Html {
     html! {
         <>
             <div aria-live="polite">{ for form.unplaced.iter().map(|it| it.with_line().draw()) }</div>
-            { fields.unwrap_or_else(|| hint("Mend the TOML to use the form.")) }
+            { fields.unwrap_or_else(|| hint("Fix the TOML to use the form.")) }
         </>
     }
 }

@@ -48,7 +48,7 @@ pub fn trial(draft: &Editor<Draft>, reading: &Reading) -> Html {
         draft.edit(move |draft, text| *part(draft.reply.get_or_insert_default()) = text)
     };
     let answer = match &reading.policy {
-        None => hint("Mend the settings to try a reply."),
+        None => hint("Fix the settings to try a reply."),
         Some(_) if tried.text.trim().is_empty() => Html::default(),
         Some(policy) => {
             answer(policy, &tried).unwrap_or_else(|why| Note::error(why.to_owned()).draw())

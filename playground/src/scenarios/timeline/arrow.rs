@@ -37,11 +37,11 @@ impl Arrow {
         }
     }
 
-    /// Points that its name could sit beside, best first, on the part that is drawn up to `now`.
-    pub fn label_spots(&self, now: f32) -> [Point; 5] {
+    /// Points that its name could sit beside, best first, on the part that is within `column`.
+    pub fn label_spots(&self, column: Rect) -> [Point; 5] {
         let is_lost = self.end == Some((Fate::Lost, self.sent));
         let shares = if is_lost { [1.0, 0.8, 0.6, 0.4, 0.3] } else { [0.5, 0.35, 0.65, 0.2, 0.8] };
-        shares.map(|share| self.from.towards(self.reached(now), share))
+        shares.map(|share| self.reached(column.left).towards(self.reached(column.right()), share))
     }
 
     /// Draws the message as it stands at `step`, whose column ends at `now`.

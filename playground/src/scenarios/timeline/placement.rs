@@ -65,6 +65,10 @@ impl Canvas {
         best.1
     }
 
+    pub fn has_a_line_through(&self, area: Rect) -> bool {
+        self.line_samples.iter().any(|sample| Rect::around(*sample, 1.5).overlaps(area))
+    }
+
     fn cost(&self, area: Rect, line_samples: &[Point]) -> f32 {
         let touched = |rects: &[Rect]| rects.iter().filter(|rect| rect.overlaps(area)).count();
         let covered = touched(&self.solids) + usize::from(!self.bounds.contains(area));

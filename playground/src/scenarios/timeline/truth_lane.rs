@@ -38,7 +38,8 @@ pub struct TruthLane {
     /// Each row's name and the height of its line.
     pub lifelines: Vec<(String, f32)>,
     events: Vec<PlacedMark>,
-    arrows: Vec<(Arrow, Label)>,
+    /// Each has a label for the step that sends it, and one for afterwards.
+    arrows: Vec<(Arrow, [Label; 2])>,
     /// Where each commit is, and how far across its effect stands.
     standing: Vec<(Point, f32)>,
 }
@@ -68,9 +69,18 @@ impl TruthLane {
         });
         let events = events.collect();
         let arrows = arrows.into_iter().map(|arrow| {
-            let column = grid.column(arrow.sent);
-            let label = canvas.place(&arrow.name, &arrow.label_spots(column.right()), column);
-            (arrow, label)
+            let place_in = |canvas: &mut Canvas, column: Rect| {
+                canvas.place(&arrow.name, &arrow.label_spots(column), column)
+            };
+            let first = place_in(&mut canvas, grid.column(arrow.sent));
+            let next = arrow.sent + 1;
+            let goes_on = next < run.frames.len() && arrow.end.is_none_or(|(_, step)| step >= next);
+            // The stub in its first column can be too short to have a clear place beside it.
+            let later = match goes_on && canvas.has_a_line_through(first.area) {
+                true => place_in(&mut canvas, grid.column(next)),
+                false => first.clone(),
+            };
+            (arrow, [first, later])
         });
         let arrows = arrows.collect();
         let area = Rect { top, height: grid.area.bottom() - top, ..grid.area };
@@ -89,7 +99,7 @@ impl TruthLane {
         );
         let arrows = (self.arrows.iter())
             .filter(|(arrow, _)| arrow.sent <= step)
-            .map(|(arrow, label)| arrow.draw(label, step, now));
+            .map(|(arrow, labels)| arrow.draw(&labels[usize::from(step > arrow.sent)], step, now));
         html! {
             <g data-testid="truth-lane">
                 <g>{ for lifelines }</g>
