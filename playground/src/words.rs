@@ -34,10 +34,15 @@ pub fn clock(at: Time) -> String {
     format!("{} s", decimal.trim_end_matches('0').trim_end_matches('.'))
 }
 
-/// A duration without the microseconds, unless it is short enough for them to matter.
+/// A duration without the microseconds, unless it is short enough for them to matter. One of an hour
+/// or more is in hours and minutes.
 pub fn brief(span: Span) -> String {
-    let is_short = span < Span::from_millis(10);
-    if is_short { span } else { Span::from_millis(span.as_millis_f64().round() as u64) }.to_string()
+    let minutes = span.as_millis() / 60_000;
+    match minutes {
+        60.. if !minutes.is_multiple_of(60) => format!("{}h {}m", minutes / 60, minutes % 60),
+        _ if span < Span::from_millis(10) => span.to_string(),
+        _ => Span::from_millis(span.as_millis_f64().round() as u64).to_string(),
+    }
 }
 
 /// With commas between the thousands.
@@ -72,6 +77,11 @@ mod tests {
         let shown =
             [0, 4_090, 20_000, 660_000, 7_200_000].map(|millis| clock(Time::from_millis(millis)));
         assert_eq!(shown, ["0 s", "4.09 s", "20 s", "11 min", "2 h"]);
+    }
+
+    #[test]
+    fn a_long_wait_is_not_given_in_seconds() {
+        assert_eq!([90, 604_799].map(|it| brief(Span::from_secs(it))), ["90s", "167h 59m"]);
     }
 
     #[test]

@@ -34,9 +34,12 @@ pub(crate) fn error_reply(
 
 /// What the worst case of a policy with no destination leaves out.
 pub fn unknown_destination(policy: &Policy) -> &'static str {
-    if policy.worst_outcome(Destination::Opaque).is_some_and(|outcome| outcome.attempts > 1) {
-        "This holds for a POST too, which can then take effect more than once."
-    } else {
-        "This is for a request that is safe to repeat. A POST that times out is not sent again."
+    let repeats = |assumed| policy.worst_outcome(assumed).is_some_and(|it| it.attempts > 1);
+    match [Destination::Idempotent, Destination::Opaque].map(repeats) {
+        [_, true] => "This holds for a POST too, which can then take effect more than once.",
+        [true, _] => {
+            "This is for a request that is safe to repeat. A POST that times out is not sent again."
+        }
+        _ => "This holds for any request, even one that is safe to repeat.",
     }
 }

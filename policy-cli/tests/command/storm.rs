@@ -75,3 +75,12 @@ fn a_window_that_is_too_wide_gives_no_verdict_on_recovery() {
     assert!(storm("--interval 210s").contains("cannot be judged"));
     assert!(!storm("--failure-rate 1").contains("given up"));
 }
+
+#[test]
+fn a_few_failures_among_many_are_counted_and_not_rounded() {
+    let arguments = "storm - --model steady --rate 200 --failure-rate 0.05";
+    let policy = "destination = 'idempotent'";
+    let totals = &indoubt(&format!("{arguments} --json"), policy).json()["runs"][0]["totals"];
+    let others = totals["failed"].as_u64().unwrap() + totals["indeterminate"].as_u64().unwrap();
+    indoubt(arguments, policy).prints(&format!(" {others} of its operations"));
+}

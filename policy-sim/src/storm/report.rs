@@ -138,10 +138,10 @@ impl Report {
                 "had no whole window after the trouble, so its recovery cannot be judged"
             }
             _ if setup.trouble_ends().is_some() => "had not recovered by its last window",
-            _ => &format!(
-                "succeeded in {}% of its operations",
-                self.totals.succeeded * 100 / self.totals.operations.max(1)
-            ),
+            _ => match self.totals.operations - self.totals.succeeded {
+                0 => "succeeded in every operation",
+                others => &format!("succeeded in all but {others} of its operations"),
+            },
         };
         words.to_owned()
     }
