@@ -131,6 +131,9 @@ impl Frame {
             (Reason::AttemptRunning, _) if self.stage.is_some() => {
                 "The stored record shows only that a worker has claimed a send. What that worker hears counts once it is stored.".to_owned()
             }
+            (Reason::EvidenceContradicts, _) if self.status.attempt_generation > 1 => {
+                "The reports disagree, unless they are about different attempts. That is not known, so none of them can be acted on.".to_owned()
+            }
             (reason, _) => reason.sentence().to_owned(),
         }
     }

@@ -58,3 +58,15 @@ fn a_webhook_counts_after_a_lost_202_only_if_it_names_the_key() {
     assert_eq!(drawn_as("webhook arrives"), MarkKind::Step);
     assert_eq!(drawn_as("webhook arrives by key"), MarkKind::Commit);
 }
+
+#[test]
+fn a_rule_that_could_not_read_the_body_is_not_said_to_have_decided() {
+    let slack =
+        policy_core::Policy::builder().api(policy_core::policy::Api::Slack).build().unwrap();
+    let is_credited = |body| {
+        let reply = policy_core::protocol::http::Reply::new("POST", 200);
+        let seen = policy_sim::read_reply(&slack, &reply, &[], body, 0);
+        slack.source_of(seen).unwrap().to_string().contains("by rule 1")
+    };
+    assert_eq!([None, Some("<p>"), Some(r#"{"ok":true}"#)].map(is_credited), [false, false, true]);
+}

@@ -366,12 +366,15 @@ impl Policy {
                 Some(status) => write!(f, "HTTP {status}")?,
                 None => f.write_str("a returned value")?,
             }
-            match (seen.rule().map(usize::from), self.api()) {
-                (None, _) => Ok(()),
-                (Some(rule), Some(api)) if rule > own => {
-                    write!(f, ", by rule {} of the {api} profile", rule.saturating_sub(own))
-                }
-                (Some(rule), _) => write!(f, ", by reply rule {rule}"),
+            let Some(number) = seen.rule().map(usize::from) else { return Ok(()) };
+            let rule = self.reply_rules().nth(number.saturating_sub(1));
+            // A rule that cannot read the body leaves doubt, whatever it would have meant.
+            let is_undecided = seen.signal() == Signal::Unrecognised
+                && rule.is_some_and(|rule| rule.means() != Signal::Unrecognised);
+            f.write_str(if is_undecided { ", with no readable body for " } else { ", by " })?;
+            match self.api().filter(|_| number > own) {
+                Some(api) => write!(f, "rule {} of the {api} profile", number.saturating_sub(own)),
+                None => write!(f, "reply rule {number}"),
             }
         }))
     }
