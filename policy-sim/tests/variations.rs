@@ -267,3 +267,12 @@ fn a_retry_gives_the_advice_that_was_predicted_for_it_under_any_destination() {
         assert_eq!(retry.unwrap().retry_advice, frames[3].assessment.retry_advice, "{destination}");
     }
 }
+
+#[test]
+fn a_durable_call_shows_its_lease_ending_and_predicts_nothing_of_its_caller() {
+    let waited = ending("crash-opaque", None).forked(0, &[Move::Wait(Span::from_secs(5))]).unwrap();
+    let run = waited.run(None).unwrap();
+    let predicted = Vec::from_iter(run.frames[0].would_change.iter().map(|it| it.clue));
+    assert!(!predicted.is_empty() && !predicted.contains(&policy_core::evidence::Clue::WaitEnds));
+    assert_eq!(Vec::from_iter(run.marks_at(1, Lane::Known).map(|it| it.kind)), [MarkKind::Timeout]);
+}

@@ -42,14 +42,14 @@ pub fn check(
                 { destination_field("The destination really behaves as", "declared", actual_destination, on_destination) }
                 { checkbox("Requests land after settle_time", ignore_settle_time, on_settle_time) }
             </div>
-            { runner.controls("Check this policy", job, &counted(states, "state")) }
+            { runner.controls("Check this policy", job.clone(), &counted(states, "state")) }
             <div role="status" data-testid="conclusion">
                 if let Some(checked) = checked {
                     { for refusal.as_ref().map(Note::draw) }
                     { conclusion(checked, states, refusal.is_some()) }
                     { for reading.scope().map(|scope| hint(&scope)) }
-                } else if finished.is_some() {
-                    { hint("The policy, or what the check supposes, has changed since the last check.") }
+                } else if runner.task.as_ref().is_some_and(|task| Some(&task.job) != job.as_ref()) {
+                    { hint("The policy, or what the check supposes, has changed since this check began.") }
                 }
             </div>
             { for checked.map(|checked| details(checked, ask)) }

@@ -32,7 +32,7 @@ pub fn deadline(policy: &Policy) -> Html {
     let assumed = match policy.destination() {
         None => unknown_destination(policy),
         Some(destination) if destination.can_prove_absence() && !destination.absorbs_repeats() => {
-            "This assumes a client with no reconcile hook. With one, each attempt ends at attempt_timeout, and a lookup decides whether another follows."
+            "This assumes a client with no reconcile hook. With one, attempt_timeout caps each attempt if it is the shorter, and a lookup decides whether another follows."
         }
         Some(_) => "",
     };

@@ -18,7 +18,9 @@ use super::network::{Network, Packet};
 use super::service::Service;
 use super::store::Store;
 use crate::property::{Properties, Property};
-use crate::{EffectSetup, Guard, Move, Party, Plain, Scenario, ScenarioError, WorkerMove};
+use crate::{
+    EffectSetup, Guard, MarkKind, Move, Party, Plain, Scenario, ScenarioError, WorkerMove,
+};
 
 /// What never changes in a world, so it is shared between copies and left out of their hashes.
 #[derive(Debug, PartialEq, Eq)]
@@ -290,12 +292,17 @@ impl Direct {
         if let Some(durable) = self.durable.as_mut().filter(|_| self.caller.wake.is_none()) {
             durable.setbacks = durable.setbacks.saturating_add(1);
         }
+        let from = self.network.now;
         while let Some(wake) = self.callers_timer().filter(|wake| *wake <= until) {
             self.network.now = self.network.now.max(wake);
             self.lose_late_requests(log);
             self.feed(Event::Wake, log)?;
         }
         self.network.now = until;
+        let lease = self.durable.as_ref().and_then(|it| it.record()?.operation().lease());
+        if let Some(lease) = lease.filter(|it| from < it.expires_at && it.expires_at <= until) {
+            log.known(lease.expires_at, Party::Caller, MarkKind::Timeout, "lease runs out");
+        }
         Ok(())
     }
 
