@@ -7,7 +7,7 @@ import { Stripe } from "../tools/sdks.js";
 import { OPAQUE } from "./support/bank.js";
 import { chain, query } from "./support/connect.js";
 import { byReference, openPayouts } from "./support/payouts.js";
-import { EFFECT, HOUR, MINUTE, onBoth } from "./support/stores.js";
+import { EFFECT, HOUR, MINUTE, onBoth, onPostgres } from "./support/stores.js";
 
 const SECRET = "whsec_test";
 const { webhooks } = Stripe;
@@ -119,3 +119,18 @@ onBoth("express: a parser must have kept the raw body", async (store, t) => {
   }
   assert.match(store.errors.join(), /before express\.json/);
 });
+
+onPostgres(
+  "a copy that a rival overtakes is answered from the record, and is no error",
+  async (store, t) => {
+    const ledger = await store.open();
+    // The record appears after this copy has looked for it, as when a rival commits at that moment.
+    const overtake = "UPDATE indoubt_operations SET key = 'evt_2'";
+    const deliver = FRAMEWORKS.hono(t, ledger, async ({ id }, { tx }) => {
+      await query(tx, EFFECT);
+      if (id === "evt_2") await query(store.database, overtake);
+    });
+    const statuses = [await deliver(signed(event("evt_1"))), await deliver(signed(event("evt_2")))];
+    assert.deepEqual([statuses, await store.count(), store.errors], [[200, 200], 1, []]);
+  },
+);

@@ -201,7 +201,9 @@ export class Guarded {
       yield session.commit(sql.served.insert_or_fail, values);
     } catch (error) {
       if (hasCode(error, "handler_failed")) throw error;
-      return () => this.#resolveCommit(error);
+      // A duplicate can commit between this one's read and its lock, which is no fault.
+      const hasRival = Object(Object(error).cause).constraint === "indoubt_operations_pkey";
+      return () => (hasRival ? this.#answerFromRecord() : this.#resolveCommit(error));
     }
     if (body) return () => own({ head, body }, marks);
     finishing.add(this.id.join("\n"));
