@@ -44,7 +44,9 @@ pub fn send<'a>(
         headers: request.headers(),
         body: Some(request.body()),
     };
-    let (given, implied, key_header) = requests.terms(policy, asking, request.extensions())?;
+    let (mut given, mut implied) = Default::default();
+    let key_header =
+        requests.terms(policy, asking, request.extensions(), &mut given, &mut implied)?;
     let work = move |attempt: Attempt| {
         let mut copy = request.clone();
         requests.stamp_for(policy, copy.headers_mut(), key_header, &attempt);

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
-use policy_core::call::{CallOptions, FirstAttempt, ResumeToken};
+use policy_core::call::ResumeToken;
 use policy_core::policy::Lint;
 use policy_core::protocol::Key;
 use policy_core::shared::{Metrics, Tally};
@@ -13,6 +13,7 @@ use policy_core::{Policy, Rng, Shared, Time};
 
 use crate::CallEvent;
 use crate::options::unix_ms;
+use crate::quick::UsualStarts;
 use crate::tallies::Tallies;
 
 type Listener = Box<dyn Fn(&CallEvent<'_>) + Send + Sync>;
@@ -27,8 +28,7 @@ pub struct Dependency {
     clock: fn() -> Instant,
     /// Present if a quick call can go without the lock. With a listener, no call is quick.
     pub(crate) tallies: Option<Box<Tallies>>,
-    /// How a call with no options begins.
-    pub(crate) usual: Option<FirstAttempt>,
+    pub(crate) usual: UsualStarts,
     state: Mutex<State>,
 }
 
@@ -154,8 +154,6 @@ impl<Client> ClientBuilder<Client> {
         let may_be_quick = on_event.is_none() && Shared::only_counts(&policy);
         let tallies = may_be_quick.then(|| Tallies::new(seeds.next_u64()).into());
         let state = Mutex::new(State { shared, queue: BTreeMap::new(), tickets: 0, tallied });
-        let usual =
-            FirstAttempt::begin_unshared(&policy, &CallOptions::default(), Time::ZERO, || 0);
         let origin = clock();
         Ok(wrap(Arc::new(Dependency {
             policy,
@@ -165,7 +163,7 @@ impl<Client> ClientBuilder<Client> {
             origin,
             clock,
             tallies,
-            usual,
+            usual: UsualStarts::default(),
             state,
         })))
     }

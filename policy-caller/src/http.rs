@@ -2,8 +2,11 @@
 
 #![allow(missing_docs)]
 
+use std::sync::Arc;
+
+use http::header::CONTENT_TYPE;
 use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode};
-use policy_core::call::{Attempt, CallOptions, KeyOrigin};
+use policy_core::call::{Attempt, CallOptions};
 use policy_core::protocol::http::{Buffered, Content, Field, Reply, judge, options_for};
 use policy_core::protocol::{AttemptMetadata, Key, KeyError};
 use policy_core::{Destination, Observation, Policy};
@@ -45,38 +48,41 @@ impl Requests {
         &self.key_header
     }
 
-    /// What the caller, and the request itself, say about the call.
-    #[inline]
+    /// Fills in what the caller, and the request itself, say about the call.
+    #[inline(always)]
     pub fn terms(
         &self,
         policy: &Policy,
         Asking { method, path, headers, body, .. }: Asking<'_>,
         extensions: &Extensions,
-    ) -> Result<(Options, CallOptions, KeyHeader), KeyError> {
-        let mut given = extensions.get::<Options>().cloned().unwrap_or_default();
-        let implied = |has_key: bool| options_for(policy, method.as_str(), path, has_key);
-        let takes_key =
-            || implied(false).contract(policy).destination() == Destination::IdempotencyKey;
+        given: &mut Options,
+        options: &mut CallOptions,
+    ) -> Result<KeyHeader, KeyError> {
+        if let Some(own) = extensions.get::<Options>() {
+            given.clone_from(own);
+        }
+        let takes_key = || {
+            let implied = options_for(policy, method.as_str(), path, false);
+            implied.contract(policy).destination() == Destination::IdempotencyKey
+        };
         let carried = match policy.key_field().filter(|_| takes_key()) {
             Some(pointer) => Some(key_in_body(body, pointer)?),
             None => headers.get(&self.key_header).map(key_in).transpose()?,
         };
-        given.check_key(policy, carried.as_ref())?;
+        given.check_key(policy, carried.as_deref())?;
         given.is_checked = true;
 
         let is_carried = carried.is_some();
-        if let Some(key) = carried {
-            given.key.get_or_insert_with(|| (key.into(), KeyOrigin::Supplied));
-        }
+        given.key = given.key.take().or(carried);
         let has_key = given.key.is_some();
-        let mut options = implied(has_key);
+        *options = options_for(policy, method.as_str(), path, has_key);
         options.replayable = body.is_some();
         options.owns_connection = true;
-        if given.terms.as_ref().is_some_and(|terms| terms.forbids(&options)) {
+        if given.terms.as_ref().is_some_and(|terms| terms.forbids(options)) {
             return Err(KeyError::OutsideKeyPaths);
         }
-        let is_needed = !is_carried && (has_key || !is_read(policy, &options));
-        Ok((given, options, if is_needed { KeyHeader::Set } else { KeyHeader::Leave }))
+        let is_needed = !is_carried && (has_key || !is_read(policy, options));
+        Ok(if is_needed { KeyHeader::Set } else { KeyHeader::Leave })
     }
 
     /// The same as [`stamp`](Self::stamp), from inside a run's work.
@@ -127,9 +133,11 @@ pub fn is_read(policy: &Policy, options: &CallOptions) -> bool {
     options.contract(policy).destination() == Destination::ReadOnly
 }
 
-#[inline]
+#[inline(always)]
 pub fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
-    headers.get(name)?.to_str().ok()
+    // Nearly every reply is asked for this one, and a name in text has to be parsed.
+    let value = if name == "content-type" { headers.get(CONTENT_TYPE) } else { headers.get(name) };
+    value?.to_str().ok()
 }
 
 /// Judges a response that a plain client got: as a write's, and perhaps from after a redirect.
@@ -149,14 +157,16 @@ pub(crate) fn observe_whole(policy: &Policy, response: &Response<Vec<u8>>) -> Ob
     judge(policy, &reply, &Buffered::new(header, Some(response.body()), unix_ms))
 }
 
-fn key_in(header: &HeaderValue) -> Result<Key, KeyError> {
-    Key::from_header(header.to_str().map_err(|_| KeyError::NotPrintableAscii)?)
+fn key_in(header: &HeaderValue) -> Result<Arc<str>, KeyError> {
+    Key::text_from_header(
+        str::from_utf8(header.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?,
+    )
 }
 
 /// The body is never rewritten to add a key, because it may be signed.
-fn key_in_body(body: Option<&[u8]>, pointer: &str) -> Result<Key, KeyError> {
+fn key_in_body(body: Option<&[u8]>, pointer: &str) -> Result<Arc<str>, KeyError> {
     match Buffered::new(|_| None, body, || 0).field(pointer) {
-        Field::Value(key) => Key::new(&key),
+        Field::Value(key) => Ok(Key::new(&key)?.as_str().into()),
         _ => Err(KeyError::MissingFromBody),
     }
 }

@@ -12,18 +12,15 @@ use crate::dependency::Dependency;
 #[doc(hidden)]
 #[derive(Clone)]
 pub enum Identity {
-    Given(Arc<Key>),
+    /// The text of a valid key. A [`Key`] has room for the longest, and so is slow to move.
+    Given(Arc<str>),
     /// The secret makes keys unguessable. The clock tells apart copies of a restored process.
-    Generated {
-        secret: [u8; 16],
-        serial: u64,
-        nanos: u64,
-    },
+    Generated { secret: [u8; 16], serial: u64, nanos: u64 },
 }
 
 impl Identity {
     #[inline]
-    pub fn new(given: Option<Arc<Key>>, client: &Dependency, serial: u64, now: Duration) -> Self {
+    pub fn new(given: Option<Arc<str>>, client: &Dependency, serial: u64, now: Duration) -> Self {
         let (secret, nanos) = (client.secret, now.subsec_nanos().into());
         given.map_or(Self::Generated { secret, serial, nanos }, Self::Given)
     }
@@ -39,7 +36,7 @@ impl Identity {
 
     pub fn key(&self) -> Key {
         match self {
-            Self::Given(key) => Key::clone(key),
+            Self::Given(key) => Key::new(key).expect("it was a key when it was given"),
             Self::Generated { secret, serial, nanos } => {
                 let message = [serial.to_le_bytes(), nanos.to_le_bytes()];
                 let hash = SipHasher24::new_with_key(secret).hash(message.as_flattened());

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use policy_core::call::{Call, CallOptions, Event, ResumeToken, Step, Trace};
 use policy_core::evidence::Verdict;
-use policy_core::protocol::Key;
 use policy_core::shared::Conditions;
 use policy_core::{Destination, Policy, Span, Time};
 
@@ -46,7 +45,7 @@ impl Machine {
     #[cold]
     pub fn begin(
         client: &Arc<Dependency>,
-        key: Option<Arc<Key>>,
+        key: Option<Arc<str>>,
         options: CallOptions,
         now: Duration,
     ) -> Box<Self> {

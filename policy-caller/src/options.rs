@@ -11,7 +11,8 @@ use policy_core::protocol::{Key, KeyError, agreed_key};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
-    pub(crate) key: Option<(Arc<Key>, KeyOrigin)>,
+    pub(crate) key: Option<Arc<str>>,
+    is_fresh: bool,
     pub(crate) resume: Option<Arc<ResumeToken>>,
     /// The key has been checked, together with its request's.
     pub(crate) is_checked: bool,
@@ -21,20 +22,30 @@ pub struct Options {
 
 impl Options {
     /// A new operation, with a key made for it.
-    pub fn new() -> Self {
-        Self::default()
+    #[inline(always)]
+    pub const fn new() -> Self {
+        Self {
+            key: None,
+            is_fresh: false,
+            resume: None,
+            is_checked: false,
+            budget: None,
+            terms: None,
+        }
     }
 
     /// The operation's idempotency key. A process that crashed may have used it, so the call cannot be
     /// failed until the destination has checked it.
     pub fn key(mut self, key: Key) -> Self {
-        self.key = Some((Arc::new(key), KeyOrigin::Supplied));
+        self.key = Some(key.as_str().into());
+        self.is_fresh = false;
         self
     }
 
     /// A key that has never been sent.
     pub fn fresh_key(mut self, key: Key) -> Self {
-        self.key = Some((Arc::new(key), KeyOrigin::Fresh));
+        self.key = Some(key.as_str().into());
+        self.is_fresh = true;
         self
     }
 
@@ -63,14 +74,15 @@ impl Options {
     }
 
     /// Checks that the option, the request and the token name the same key, if they name one.
+    #[inline]
     pub(crate) fn check_key(
         &self,
         policy: &Policy,
-        in_request: Option<&Key>,
+        in_request: Option<&str>,
     ) -> Result<(), KeyError> {
-        let option = self.key.as_ref().map(|(key, _)| key.as_str());
+        let option = self.key.as_deref();
         let in_token = self.resume.as_deref().map(ResumeToken::key);
-        agreed_key(policy, option, in_request.map(Key::as_str), in_token).map(drop)
+        agreed_key(policy, option, in_request, in_token).map(drop)
     }
 
     /// Fills in the engine's options, and returns the key if it is not to be generated.
@@ -81,20 +93,20 @@ impl Options {
         policy: &Policy,
         options: &mut CallOptions,
         inherited: Option<Duration>,
-    ) -> Option<Arc<Key>> {
+    ) -> Option<Arc<str>> {
         options.budget = self.budget.into_iter().chain(inherited).min().map(Into::into);
         (self.key.is_some() || self.resume.is_some()).then_some(())?;
         self.apply_key(policy, options)
     }
 
-    fn apply_key(&mut self, policy: &Policy, options: &mut CallOptions) -> Option<Arc<Key>> {
+    fn apply_key(&mut self, policy: &Policy, options: &mut CallOptions) -> Option<Arc<str>> {
         let is_checked = self.is_checked && self.resume.is_none();
         options.key_is_refused = !is_checked && self.check_key(policy, None).is_err();
         if let Some(token) = &self.resume {
             return Some(resume(token, options));
         }
-        let (key, origin) = self.key.take()?;
-        options.key = origin;
+        let key = self.key.take()?;
+        options.key = if self.is_fresh { KeyOrigin::Fresh } else { KeyOrigin::Supplied };
         if let Some(terms) = &self.terms {
             *options = terms.options(policy, *options);
         }
@@ -103,9 +115,9 @@ impl Options {
 }
 
 #[cold]
-fn resume(token: &ResumeToken, options: &mut CallOptions) -> Arc<Key> {
+fn resume(token: &ResumeToken, options: &mut CallOptions) -> Arc<str> {
     *options = options.resuming(token, unix_ms());
-    Arc::new(Key::new(token.key()).expect("a token holds a valid key"))
+    token.key().into()
 }
 
 #[doc(hidden)]

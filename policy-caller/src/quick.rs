@@ -2,17 +2,41 @@
 //!
 //! Its functions are always inlined, because copying what they return costs as much as their work.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use policy_core::call::{Action, CallOptions, Event, FirstAttempt};
-use policy_core::protocol::Key;
-use policy_core::{Signal, Time};
+use policy_core::call::{Action, CallOptions, Event, FirstAttempt, KeyOrigin};
+use policy_core::{Destination, Signal, Time};
 
 use crate::Report;
 use crate::dependency::Dependency;
 use crate::identity::Identity;
 use crate::telemetry::Telemetry;
+
+/// What the engine said of the first call of each kind, for later calls with the very same options.
+#[derive(Default)]
+pub struct UsualStarts(
+    [[OnceLock<(CallOptions, FirstAttempt)>; KeyOrigin::ALL.len()]; Destination::ALL.len()],
+);
+
+impl UsualStarts {
+    #[inline(always)]
+    fn find(&self, options: &CallOptions) -> Option<&FirstAttempt> {
+        self.place(options).get().filter(|(usual, _)| usual == options).map(|(_, first)| first)
+    }
+
+    /// A call with a budget of its own is like no other.
+    fn keep(&self, options: &CallOptions, first: &FirstAttempt) {
+        if options.budget.is_none() {
+            self.place(options).get_or_init(|| (*options, first.again(Time::ZERO, 0)));
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self, options: &CallOptions) -> &OnceLock<(CallOptions, FirstAttempt)> {
+        &self.0[options.assumed_destination as usize][options.key as usize]
+    }
+}
 
 #[doc(hidden)]
 pub struct Quick {
@@ -26,21 +50,22 @@ impl Quick {
     #[inline(always)]
     pub fn begin(
         client: &Dependency,
-        key: &mut Option<Arc<Key>>,
+        key: &mut Option<Arc<str>>,
         options: &CallOptions,
         now: Duration,
     ) -> Option<Self> {
         client.on_event.is_none().then_some(())?;
         let (policy, began) = (&client.policy, Time::ZERO + now.into());
-        let first = match (&client.tallies, &client.usual) {
-            (Some(tallies), Some(usual)) if *options == CallOptions::default() => {
-                Some(usual.again(began, tallies.begin()))
+        let first = match (&client.tallies, client.usual.find(options)) {
+            (Some(tallies), Some(usual)) => usual.again(began, tallies.begin()),
+            (Some(tallies), None) => {
+                let first =
+                    FirstAttempt::begin_unshared(policy, options, began, || tallies.begin())?;
+                client.usual.keep(options, &first);
+                first
             }
-            (Some(tallies), _) => {
-                FirstAttempt::begin_unshared(policy, options, began, || tallies.begin())
-            }
-            (None, _) => FirstAttempt::begin(policy, &mut client.lock().shared, options, began),
-        }?;
+            (None, _) => FirstAttempt::begin(policy, &mut client.lock().shared, options, began)?,
+        };
         let (identity, telemetry) =
             (Identity::new(key.take(), client, first.seed(), now), Telemetry::begin(client));
         telemetry.step(client, Event::Wake, [Action::Send(first.attempt())].iter());

@@ -4,11 +4,10 @@
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use policy_core::Time;
 use policy_core::call::ResumeToken;
-use policy_core::protocol::Key;
 use policy_core::protocol::http::{MAX_WRITES_IN_DOUBT, tells_writes_apart};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
@@ -33,7 +32,7 @@ struct Write {
 
 /// One request's dealings with the list.
 pub struct Repeat {
-    given_key: Option<Arc<Key>>,
+    is_key_given: bool,
     /// When the write that it continues would have been forgotten.
     continues_until: Option<Time>,
 }
@@ -50,10 +49,10 @@ impl WritesInDoubt {
     ) -> Option<Repeat> {
         let is_comparable = request.body.is_some();
         (is_comparable && given.resume.is_none() && given.terms.is_none()).then_some(())?;
-        let given_key = given.key.as_ref().map(|(key, _)| key.clone());
-        let mut repeat = Repeat { given_key, continues_until: None };
+        let given_key = given.key.as_deref();
+        let mut repeat = Repeat { is_key_given: given_key.is_some(), continues_until: None };
         if self.has_any.load(Relaxed)
-            && let Some(write) = self.take(client, repeat.digest(client, request))
+            && let Some(write) = self.take(client, digest(client, request, given_key))
         {
             given.resume = Some(write.token.into());
             repeat.continues_until = Some(write.expires_at);
@@ -74,7 +73,7 @@ impl WritesInDoubt {
         // A repeat that was held back adds no doubt, so it does not extend the window.
         let unextended = repeat.continues_until.filter(|_| !has_sent);
         let expires_at = unextended.unwrap_or(client.now() + window);
-        let digest = repeat.digest(client, request);
+        let digest = digest(client, request, repeat.is_key_given.then(|| token.key()));
         let mut writes = self.lock();
         if writes.len() == MAX_WRITES_IN_DOUBT {
             writes.remove(0);
@@ -99,15 +98,13 @@ impl WritesInDoubt {
     }
 }
 
-impl Repeat {
-    fn digest(&self, client: &Dependency, request: Asking<'_>) -> u128 {
-        let mut hasher = SipHasher13::new_with_key(&client.secret);
-        (request.method, request.url.to_string(), request.body, &self.given_key).hash(&mut hasher);
-        for (name, value) in request.headers {
-            if tells_writes_apart(name.as_str(), value.to_str().unwrap_or_default()) {
-                (name, value).hash(&mut hasher);
-            }
+fn digest(client: &Dependency, request: Asking<'_>, given_key: Option<&str>) -> u128 {
+    let mut hasher = SipHasher13::new_with_key(&client.secret);
+    (request.method, request.url.to_string(), request.body, given_key).hash(&mut hasher);
+    for (name, value) in request.headers {
+        if tells_writes_apart(name.as_str(), value.to_str().unwrap_or_default()) {
+            (name, value).hash(&mut hasher);
         }
-        hasher.finish128().as_u128()
     }
+    hasher.finish128().as_u128()
 }

@@ -38,6 +38,7 @@ impl Client {
     ///
     /// The error must implement [`Classify`](crate::Classify), or be given to [`Run::classify`].
     /// Otherwise the compiler says that `Run` is not a future.
+    #[inline(always)]
     pub fn run<F, Fut, T, E>(&self, work: F) -> Run<'_, F, T>
     where
         F: FnMut(Attempt) -> Fut,

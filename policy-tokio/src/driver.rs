@@ -8,13 +8,21 @@ use std::time::Duration;
 
 use pin_project_lite::pin_project;
 use policy_caller::driving::{Ending, Machine, Quick};
-use policy_core::Time;
 use policy_core::call::{Abandoned, Action, CallOptions, Event};
+use policy_core::{Observation, Time};
 use tokio::time::{Instant, Sleep};
 
 use crate::hooks::Hooks;
-use crate::work::{Flight, Progress, Work};
+use crate::work::{Flight, Work};
 use crate::{CancelRequest, Lookup, Options, deadline};
+
+/// All that is said about a call before it begins.
+#[cfg(feature = "tower")]
+pub struct Setup<'s, 'a, T> {
+    pub given: &'s mut Options,
+    pub options: &'s mut CallOptions,
+    pub hooks: &'s mut Option<Box<Hooks<'a, T>>>,
+}
 
 pin_project! {
     #[project = Parts]
@@ -50,27 +58,32 @@ impl<'a, W: Work> Driver<'a, W> {
     pub fn new(
         work: W,
         given: Options,
-        mut options: CallOptions,
+        options: CallOptions,
         hooks: Option<Box<Hooks<'a, W::Value>>>,
     ) -> Self {
-        if let Some(hooks) = &hooks {
-            options.can_reconcile = hooks.reconcile.is_some();
-            options.can_cancel = hooks.cancel.is_some();
-        }
         Self {
             flight: None,
             hedges: Vec::new(),
             timer: None,
             work,
             hooks,
-            latest: None,
-            has_callers_key: given.has_callers_key(),
             given,
             options,
+            latest: None,
+            has_callers_key: false,
             has_begun: false,
             quick: None,
             machine: None,
         }
+    }
+
+    /// For work that is set up in place, just before the first poll. `None` after that.
+    #[cfg(feature = "tower")]
+    #[inline]
+    pub fn unbegun(self: Pin<&mut Self>) -> Option<(&mut W, Setup<'_, 'a, W::Value>)> {
+        let this = self.project();
+        let setup = Setup { given: this.given, options: this.options, hooks: this.hooks };
+        (!*this.has_begun).then_some((this.work, setup))
     }
 
     /// `answer` is applied on each path by itself, so that a quick success is built in place.
@@ -89,18 +102,17 @@ impl<'a, W: Work> Driver<'a, W> {
             return this.poll_machine(is_first_poll.then_some(Event::Wake), cx).map(answer);
         };
         let (began, wake) = (quick.first.began(), quick.first.wake());
-        let event = match flight.poll(this.work, cx) {
-            Poll::Ready(Progress::Ended(seen, result))
-                if Event::ended(1, seen).is_first_success() =>
-            {
+        let mut result = None;
+        let event = match flight.poll(this.work, cx, &mut result) {
+            Poll::Ready(seen) if result.is_some() && Event::ended(1, seen).is_first_success() => {
                 this.flight.set(None);
                 let client = &this.work.client().0;
                 // The clock is much of a quick call's cost, so it is read once in a poll.
                 let now = if is_first_poll { began } else { client.now() };
                 let report = Quick::succeed(this.quick, client, now);
-                return Poll::Ready(answer(Ending { report, latest: Some(result), resume: None }));
+                return Poll::Ready(answer(Ending { report, latest: result, resume: None }));
             }
-            Poll::Ready(progress) => this.event_of(1, progress),
+            Poll::Ready(seen) => this.event_of(1, seen, result),
             Poll::Pending if this.is_due(wake, cx) => Event::Wake,
             Poll::Pending => return Poll::Pending,
         };
@@ -114,16 +126,22 @@ impl<W: Work> Parts<'_, '_, W> {
     fn begin(&mut self) {
         let (client, now) = (self.work.client(), Instant::now());
         let inherited = deadline::current().map(|at| at.saturating_duration_since(now));
-        let mut key = self.given.apply(client.policy(), self.options, inherited);
+        let Self { given, options, hooks, .. } = self;
+        if let Some(hooks) = hooks {
+            options.can_reconcile = hooks.reconcile.is_some();
+            options.can_cancel = hooks.cancel.is_some();
+        }
+        *self.has_callers_key = given.has_callers_key();
+        let mut key = given.apply(client.policy(), options, inherited);
         let now = now.into_std().saturating_duration_since(client.0.origin);
-        let can_abort = self.hooks.as_ref().is_some_and(|hooks| hooks.abort.is_some());
-        if !can_abort && let Some(quick) = Quick::begin(&client.0, &mut key, self.options, now) {
+        let can_abort = hooks.as_ref().is_some_and(|hooks| hooks.abort.is_some());
+        if !can_abort && let Some(quick) = Quick::begin(&client.0, &mut key, options, now) {
             let quick = self.quick.insert(quick);
             let flight =
                 Flight::start(self.work, quick.first.attempt(), &quick.identity, &quick.telemetry);
             self.flight.set(Some(flight));
         } else {
-            *self.machine = Some(Machine::begin(&client.0, key, *self.options, now));
+            *self.machine = Some(Machine::begin(&client.0, key, **options, now));
         }
     }
 
@@ -188,23 +206,24 @@ impl<W: Work> Parts<'_, '_, W> {
         let hedges = self.hedges.iter_mut().map(Pin::as_mut);
         for flight in self.flight.as_mut().as_pin_mut().into_iter().chain(hedges) {
             let attempt = flight.number;
-            if let Poll::Ready(progress) = flight.poll(self.work, cx) {
-                return Some(self.event_of(attempt, progress));
+            let mut result = None;
+            if let Poll::Ready(seen) = flight.poll(self.work, cx, &mut result) {
+                return Some(self.event_of(attempt, seen, result));
             }
         }
         None
     }
 
-    fn event_of(&mut self, attempt: u32, progress: Progress<W::Value, W::Error>) -> Event {
-        match progress {
-            #[cfg(any(feature = "tower", feature = "sqlx"))]
-            Progress::Status(observation) => Event::StatusSeen { attempt, observation },
-            Progress::Ended(observation, result) => {
-                *self.latest = Some(Box::new(result));
-                self.drop_flight(attempt);
-                Event::Ended { attempt, observation }
-            }
-        }
+    fn event_of(
+        &mut self,
+        attempt: u32,
+        observation: Observation,
+        result: Option<Result<W::Value, W::Error>>,
+    ) -> Event {
+        let Some(result) = result else { return Event::StatusSeen { attempt, observation } };
+        *self.latest = Some(Box::new(result));
+        self.drop_flight(attempt);
+        Event::Ended { attempt, observation }
     }
 
     fn is_due(&mut self, wake: Time, cx: &mut Context<'_>) -> bool {

@@ -12,7 +12,7 @@ use policy_core::protocol::Key;
 
 use crate::driver::Driver;
 use crate::hooks::Hooks;
-use crate::work::{Progress, Work};
+use crate::work::Work;
 use crate::{Answer, Attempt, ByTrait, CancelRequest, Client, Lookup, Options, Outcome};
 
 /// A call that has not begun. Its deadline starts when it is first polled.
@@ -24,6 +24,7 @@ pub struct Run<'a, F, T, C = ByTrait> {
 }
 
 impl<'a, F, T> Run<'a, F, T> {
+    #[inline(always)]
     pub(crate) fn new(client: &'a Client, work: F) -> Self {
         let closure = Closure { client, work, judge: Judge::default() };
         Self { closure, options: Options::new(), hooks: None }
@@ -132,9 +133,9 @@ where
 
     #[inline]
     fn into_future(self) -> Self::IntoFuture {
-        let mut terms = CallOptions::default();
-        terms.result_is_unreadable = self.closure.judge.cannot_read_result();
-        RunFuture { driver: Driver::new(self.closure, self.options, terms, self.hooks) }
+        let mut options = CallOptions::default();
+        options.result_is_unreadable = self.closure.judge.cannot_read_result();
+        RunFuture { driver: Driver::new(self.closure, self.options, options, self.hooks) }
     }
 }
 
@@ -183,11 +184,14 @@ where
     }
 
     #[inline]
-    fn poll(&mut self, flight: Pin<&mut Fut>, cx: &mut Context<'_>) -> Poll<Progress<T, E>> {
+    fn poll(
+        &mut self,
+        flight: Pin<&mut Fut>,
+        cx: &mut Context<'_>,
+        result: &mut Option<Result<T, E>>,
+    ) -> Poll<Observation> {
         let polled = self.judge.watch(|| flight.poll(cx));
-        polled.map(|result| {
-            Progress::Ended(self.judge.observe(self.client.policy(), &result), result)
-        })
+        polled.map(|ended| self.judge.observe(self.client.policy(), result.insert(ended)))
     }
 
     fn has_read_key(&self) -> bool {

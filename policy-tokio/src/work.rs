@@ -19,11 +19,16 @@ pub trait Work {
 
     fn start(&mut self, attempt: call::Attempt, identity: &Identity) -> Self::Flight;
 
+    /// Says how the attempt ended, and sets `result`. If it leaves `result` empty, it says how the
+    /// attempt would end if it were abandoned now.
+    ///
+    /// A response is large, so it is written once, in place, and not returned through each layer.
     fn poll(
         &mut self,
         flight: Pin<&mut Self::Flight>,
         cx: &mut Context<'_>,
-    ) -> Poll<Progress<Self::Value, Self::Error>>;
+        result: &mut Option<Result<Self::Value, Self::Error>>,
+    ) -> Poll<Observation>;
 
     /// False if sending the key is left to the caller's own code, and that has not read it.
     fn has_read_key(&self) -> bool {
@@ -32,13 +37,6 @@ pub trait Work {
 
     /// The call has ended or been dropped, and its caller has no result.
     fn ended_without_result(&mut self, _machine: &Machine) {}
-}
-
-pub enum Progress<T, E> {
-    /// How the attempt would end if it were abandoned now.
-    #[cfg(any(feature = "tower", feature = "sqlx"))]
-    Status(Observation),
-    Ended(Observation, Result<T, E>),
 }
 
 pin_project! {
@@ -71,9 +69,10 @@ impl<F> Flight<F> {
         self: Pin<&mut Self>,
         work: &mut W,
         cx: &mut Context<'_>,
-    ) -> Poll<Progress<W::Value, W::Error>> {
+        result: &mut Option<Result<W::Value, W::Error>>,
+    ) -> Poll<Observation> {
         let this = self.project();
         let _entered = this.span.enter();
-        work.poll(this.inner, cx)
+        work.poll(this.inner, cx, result)
     }
 }

@@ -277,6 +277,10 @@ fn any_header_text_is_survived() {
         assert_ne!(grpc::pushback(&text), RetryHint::Absent);
         assert_ne!(postgres::observe(Some(&text), Phase::Committing).signal(), Success);
         assert!(Key::from_header(&text).ok().is_none_or(|key| key.as_str().is_ascii()));
+        for value in [text.clone(), format!(" \"{text}\" ")] {
+            let as_text = Key::from_header(&value).map(|key| key.to_string());
+            assert_eq!(Key::text_from_header::<String>(&value), as_text);
+        }
         assert!(received_budget(&text).is_none() || text.contains(|it: char| it.is_ascii_digit()));
         assert!(AttemptMetadata::parse(&text, 3).is_none_or(|attempt| attempt.maximum <= 3));
     });

@@ -22,9 +22,10 @@ impl Label {
         Some(label)
     }
 
+    #[inline]
     pub(crate) fn get(&self) -> Option<&str> {
-        let text = core::str::from_utf8(self.bytes.get(..self.length.into())?).ok()?;
-        Some(text).filter(|text| !text.is_empty())
+        let bytes = self.bytes.get(..self.length.into()).filter(|bytes| !bytes.is_empty())?;
+        core::str::from_utf8(bytes).ok()
     }
 }
 

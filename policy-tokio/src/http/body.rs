@@ -3,11 +3,13 @@
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 
 use bytes::{Buf, Bytes};
 use http::HeaderMap;
 use http_body::{Frame, SizeHint};
+
+use super::BoxError;
 
 /// A request's or response's body, as it passes through a [`PolicyLayer`](super::PolicyLayer).
 #[derive(Debug)]
@@ -35,10 +37,6 @@ impl<B> Body<B> {
         self.rest.is_none().then_some(&self.read)
     }
 
-    pub(crate) fn watch(&mut self) -> Used {
-        self.used.insert(Used::default()).clone()
-    }
-
     fn note_use(&self) {
         self.used.iter().for_each(|used| used.0.store(true, Ordering::Release));
     }
@@ -51,15 +49,34 @@ impl<B> Body<B> {
         Self { read: Bytes::new(), trailers: None, rest: Some(body), used: None }
     }
 
-    pub(crate) fn try_clone(&self) -> Option<Self> {
-        let read = self.as_bytes()?;
-        let read = if read.is_empty() { Bytes::new() } else { read.clone() };
-        Some(Self { read, trailers: self.trailers.clone(), rest: None, used: None })
+    /// A copy of what is in memory, with the rest of a stream, which only one attempt can have.
+    #[inline(always)]
+    pub(crate) fn for_attempt(&mut self, used: Option<Used>) -> Self {
+        let read = if self.read.is_empty() { Bytes::new() } else { self.read.clone() };
+        Self { read, trailers: self.trailers.clone(), rest: self.rest.take(), used }
     }
 
     #[cfg(feature = "reqwest")]
     pub(crate) fn into_unread(self) -> Result<B, Bytes> {
         self.rest.ok_or(self.read)
+    }
+}
+
+impl<B: http_body::Body<Error: Into<BoxError>> + Unpin> Body<B> {
+    /// Brings a streaming body of a known length into memory, if that takes no waiting.
+    #[inline]
+    pub(crate) fn read_if_ready(&mut self) -> Result<(), BoxError> {
+        const MAX_COPIED: usize = 16 * 1024 * 1024;
+        self.rest.take_if(|rest| rest.is_end_stream());
+        let Some(rest) = self.rest.take_if(|rest| rest.size_hint().exact().is_some()) else {
+            return Ok(());
+        };
+        let mut reader = Reader::new(rest);
+        *self = match reader.poll_to_end(MAX_COPIED, &mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Err(Unread::Broken(error))) => return Err(error.into()),
+            read => reader.into_body(matches!(read, Poll::Ready(Ok(())))),
+        };
+        Ok(())
     }
 }
 

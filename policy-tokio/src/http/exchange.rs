@@ -12,9 +12,10 @@ use policy_core::{Destination, Observation, Signal};
 
 use super::body::{Reader, Unread};
 use super::{Body, BoxError, Cause, Error, PolicyLayer};
-use crate::{Outcome, work};
+use crate::Outcome;
 
-pub type Progress<B> = work::Progress<Response<Body<B>>, Cause>;
+/// Where an attempt leaves its result, once it has one.
+pub type Ended<B> = Option<Result<Response<Body<B>>, Cause>>;
 
 /// A response whose body is still arriving.
 pub type Receiving<B> = Response<Reader<B>>;
@@ -33,9 +34,17 @@ pub struct Asked<'a> {
 }
 
 /// `is_only_send` says that the error is about our own request, and that nothing went before it.
-pub fn broken<B>(error: BoxError, is_only_send: bool) -> Progress<B> {
-    let seen = observe_failure(was_unprocessed(error.as_ref()), !is_only_send);
-    Progress::Ended(seen, Err(Cause::Transport(error)))
+pub fn broken<B>(error: BoxError, is_only_send: bool, result: &mut Ended<B>) -> Observation {
+    failed(observe_failure(was_unprocessed(error.as_ref()), !is_only_send), error, result)
+}
+
+pub fn failed<B>(
+    seen: impl Into<Observation>,
+    error: BoxError,
+    result: &mut Ended<B>,
+) -> Observation {
+    *result = Some(Err(Cause::Transport(error)));
+    seen.into()
 }
 
 /// Starts on a response, and leaves it in `place` if its body has not all arrived.
@@ -45,37 +54,41 @@ pub fn receive<B>(
     response: Response<B>,
     asked: Asked<'_>,
     cx: &mut Context<'_>,
-) -> Progress<B>
+    result: &mut Ended<B>,
+) -> Observation
 where
     B: http_body::Body<Error: Into<BoxError>> + Unpin,
 {
     if response.body().is_end_stream() {
-        return asked.end_whole(response.map(|_| Bytes::new().into()));
+        return asked.end_whole(response.map(|_| Bytes::new().into()), result);
     }
     // Only what its head proves a success is streamed. The rest is read, to judge or to drain it.
     if asked.layer.stream {
         let seen = asked.judge_head(&response, |reply| reply.streamed = true);
         if seen.signal() == Signal::Success {
-            return Progress::Ended(seen, Ok(response.map(Body::streaming)));
+            *result = Some(Ok(response.map(Body::streaming)));
+            return seen;
         }
     }
     let mut receiving = response.map(Reader::new);
     match receiving.body_mut().poll_to_end(asked.layer.max_body_bytes, cx) {
-        Poll::Ready(read) => asked.end(receiving, read),
+        Poll::Ready(read) => asked.end(receiving, read, result),
         Poll::Pending => {
             let seen = asked.judge_head(&receiving, |reply| reply.body_lost = true);
             *place = Some(Box::new(receiving));
-            Progress::Status(seen)
+            seen
         }
     }
 }
 
 /// Goes on with the response in `place`, or gives `None` if there is none yet.
+#[inline(always)]
 pub fn poll_body<B>(
     place: &mut Option<Box<Receiving<B>>>,
     asked: Asked<'_>,
     cx: &mut Context<'_>,
-) -> Option<Poll<Progress<B>>>
+    result: &mut Ended<B>,
+) -> Option<Poll<Observation>>
 where
     B: http_body::Body<Error: Into<BoxError>> + Unpin,
 {
@@ -83,7 +96,7 @@ where
     let Poll::Ready(read) = reader.poll_to_end(asked.layer.max_body_bytes, cx) else {
         return Some(Poll::Pending);
     };
-    Some(Poll::Ready(asked.end(*place.take()?, read)))
+    Some(Poll::Ready(asked.end(*place.take()?, read, result)))
 }
 
 impl<'a> Asked<'a> {
@@ -110,37 +123,41 @@ impl<'a> Asked<'a> {
         Sighted::Writes(self.sends).qualify(self.layer.client.policy(), seen)
     }
 
-    fn end<B>(self, receiving: Receiving<B>, read: Result<(), Unread<B::Error>>) -> Progress<B>
+    fn end<B>(
+        self,
+        receiving: Receiving<B>,
+        read: Result<(), Unread<B::Error>>,
+        result: &mut Ended<B>,
+    ) -> Observation
     where
         B: http_body::Body<Error: Into<BoxError>> + Unpin,
     {
         match read {
-            Ok(()) => self.end_whole(receiving.map(|reader| reader.into_body(true))),
-            Err(Unread::Broken(error)) => Progress::Ended(
+            Ok(()) => self.end_whole(receiving.map(|reader| reader.into_body(true)), result),
+            Err(Unread::Broken(error)) => failed(
                 self.judge_head(&receiving, |reply| reply.body_lost = true),
-                Err(Cause::Transport(error.into())),
+                error.into(),
+                result,
             ),
-            Err(Unread::TooLarge) => Progress::Ended(
-                self.judge_head(&receiving, |reply| reply.body_too_large = true),
-                Err(Cause::BodyTooLarge(self.layer.max_body_bytes)),
-            ),
+            Err(Unread::TooLarge) => {
+                *result = Some(Err(Cause::BodyTooLarge(self.layer.max_body_bytes)));
+                self.judge_head(&receiving, |reply| reply.body_too_large = true)
+            }
         }
     }
 
-    #[inline]
-    fn end_whole<B>(self, response: Response<Body<B>>) -> Progress<B> {
-        let seen = self.classify_result(&response).unwrap_or_else(|| {
-            let body = response.body();
-            let trailer = |name: &str| text(body.trailers()?, name);
-            let bytes = body.as_bytes().map(|bytes| &bytes[..]);
-            let content = Buffered::new(|name| text(response.headers(), name), bytes, unix_ms);
-            judge(
-                self.layer.client.policy(),
-                &self.reply(&response),
-                &content.with_trailers(&trailer),
-            )
-        });
-        Progress::Ended(self.qualified(seen), Ok(response))
+    #[inline(always)]
+    fn end_whole<B>(self, response: Response<Body<B>>, result: &mut Ended<B>) -> Observation {
+        let Ok(response) = &*result.insert(Ok(response)) else { unreachable!() };
+        if let Some(seen) = self.classify_result(response) {
+            return self.qualified(seen);
+        }
+        let body = response.body();
+        let trailer = |name: &str| text(body.trailers()?, name);
+        let bytes = body.as_bytes().map(|bytes| &bytes[..]);
+        let content = Buffered::new(|name| text(response.headers(), name), bytes, unix_ms);
+        let content = content.with_trailers(&trailer);
+        self.qualified(judge(self.layer.client.policy(), &self.reply(response), &content))
     }
 
     #[inline]

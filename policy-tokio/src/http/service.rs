@@ -4,23 +4,22 @@ use std::any::type_name;
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker, ready};
+use std::task::{Context, Poll, ready};
 
-use bytes::Bytes;
 use http::request::Parts;
 use http::{Request, Response};
 use pin_project_lite::pin_project;
 use policy_caller::driving::{Asking, Identity, KeyHeader, Machine, Repeat, is_read};
-use policy_core::call::Attempt;
-use policy_core::{Destination, Signal};
+use policy_core::call::{Attempt, CallOptions};
+use policy_core::{Destination, Observation, Signal};
 use tower_service::Service;
 
-use super::body::{Reader, Unread, Used};
-use super::exchange::{self, Asked, Progress, Receiving};
+use super::body::Used;
+use super::exchange::{self, Asked, Ended, Receiving};
 use super::{Body, BoxError, Cause, PolicyLayer};
-use crate::Client;
-use crate::driver::Driver;
+use crate::driver::{Driver, Setup};
 use crate::work::Work;
+use crate::{Client, Options};
 
 /// The service that [`PolicyLayer`] makes.
 ///
@@ -47,38 +46,48 @@ where
         self.inner.poll_ready(cx).map_err(Into::into)
     }
 
-    #[inline]
+    // Inlined, this and `poll` make several more copies of the request, which cost more than a call.
+    #[inline(never)]
     fn call(&mut self, request: Request<In>) -> Self::Future {
         // The call takes the service that was made ready, and with it whatever that reserved.
         let unready = self.inner.clone();
         let service = std::mem::replace(&mut self.inner, unready);
         let (head, body) = request.into_parts();
-        let body = match in_memory(body) {
-            Ok(body) => body,
-            Err(error) => return ResponseFuture::Refused { error: Some(error) },
-        };
-        let (layer, policy) = (self.layer.clone(), self.layer.client.policy());
-        let asking = asking(&head, &body);
-        let (mut given, options, key_header) =
-            match layer.requests.terms(policy, asking, &head.extensions) {
-                Ok(terms) => terms,
-                Err(error) => return ResponseFuture::Refused { error: Some(error.into()) },
-            };
-        let hooks =
-            self.layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
-        let repeat = layer.writes_in_doubt.begin(&layer.client.0, &mut given, asking);
         let work = Exchanges {
-            may_send_others: !is_read(policy, &options) && !is_bare_client::<S::Future>(),
             service,
-            layer,
-            assumed: options.assumed_destination,
-            key_header,
-            repeat,
+            may_send_others: false,
+            is_replayable: false,
+            layer: self.layer.clone(),
+            assumed: Destination::Opaque,
+            key_header: KeyHeader::Leave,
+            repeat: None,
             head,
-            body: Some(body),
+            body: Body::streaming(body),
             response: PhantomData,
         };
-        ResponseFuture::Running { driver: Driver::new(work, given, options, hooks) }
+        ResponseFuture { driver: Driver::new(work, Options::new(), CallOptions::default(), None) }
+    }
+}
+
+impl<S: Service<Request<Body<In>>>, In, Out: 'static> Exchanges<S, In, Out>
+where
+    In: http_body::Body<Error: Into<BoxError>> + Unpin,
+{
+    /// Reads what the request says about its call. This waits for the first poll, so that a request
+    /// that is never polled leaves any write in doubt for the next one to continue.
+    #[inline(always)]
+    fn set_up(&mut self, setup: Setup<'_, 'static, Response<Body<Out>>>) -> Result<(), BoxError> {
+        let Self { layer, head, body, .. } = self;
+        body.read_if_ready()?;
+        let (policy, asking) = (layer.client.policy(), asking(head, body));
+        self.key_header =
+            layer.requests.terms(policy, asking, &head.extensions, setup.given, setup.options)?;
+        *setup.hooks = layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
+        self.repeat = layer.writes_in_doubt.begin(&layer.client.0, setup.given, asking);
+        self.may_send_others = !is_read(policy, setup.options) && !is_bare_client::<S::Future>();
+        self.is_replayable = setup.options.replayable;
+        self.assumed = setup.options.assumed_destination;
+        Ok(())
     }
 }
 
@@ -100,35 +109,17 @@ fn is_bare_client<F>() -> bool {
     client == Some(type_name::<F>())
 }
 
-/// Reads a body of a known length if that takes no waiting.
-#[inline]
-fn in_memory<B: http_body::Body<Error: Into<BoxError>> + Unpin>(
-    body: B,
-) -> Result<Body<B>, BoxError> {
-    const MAX_COPIED: usize = 16 * 1024 * 1024;
-    if body.is_end_stream() {
-        return Ok(Bytes::new().into());
-    }
-    if body.size_hint().exact().is_none() {
-        return Ok(Body::streaming(body));
-    }
-    let mut reader = Reader::new(body);
-    match reader.poll_to_end(MAX_COPIED, &mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(Err(Unread::Broken(error))) => Err(error.into()),
-        read => Ok(reader.into_body(matches!(read, Poll::Ready(Ok(()))))),
-    }
-}
-
 pub struct Exchanges<S, In, Out> {
     service: S,
     /// The service could let our request commit, and then fail to connect somewhere else.
     may_send_others: bool,
+    is_replayable: bool,
     layer: Arc<PolicyLayer>,
     assumed: Destination,
     key_header: KeyHeader,
     repeat: Option<Repeat>,
     head: Parts,
-    body: Option<Body<In>>,
+    body: Body<In>,
     response: PhantomData<fn() -> Out>,
 }
 
@@ -165,18 +156,12 @@ where
 
     #[inline(always)]
     fn start(&mut self, attempt: Attempt, identity: &Identity) -> Self::Flight {
-        let body = self.body.as_ref().and_then(Body::try_clone).or_else(|| self.body.take());
-        let mut body = body.expect("the engine sends a stream once");
-        let body_used = self.may_send_others.then(|| body.watch());
-        let mut request = Request::from_parts(self.head.clone(), body);
+        assert!(attempt.number == 1 || self.is_replayable, "the engine sends a stream once");
+        let body_used = self.may_send_others.then(Used::default);
+        let mut head = self.head.clone();
         let policy = self.layer.client.policy();
-        self.layer.requests.stamp(
-            policy,
-            request.headers_mut(),
-            self.key_header,
-            &attempt,
-            identity,
-        );
+        self.layer.requests.stamp(policy, &mut head.headers, self.key_header, &attempt, identity);
+        let request = Request::from_parts(head, self.body.for_attempt(body_used.clone()));
         let (mut unsent, mut sending) = (None, None);
         if attempt.number == 1 {
             sending = Some(self.service.call(request));
@@ -197,12 +182,13 @@ where
         &mut self,
         flight: Pin<&mut Self::Flight>,
         cx: &mut Context<'_>,
-    ) -> Poll<Progress<Out>> {
+        result: &mut Ended<Out>,
+    ) -> Poll<Observation> {
         let mut flight = flight.project();
         if let Some(unsent) = flight.unsent
-            && let Some(progress) = ready!(unsent.poll_ready(cx))
+            && let Some(seen) = ready!(unsent.poll_ready(cx, result))
         {
-            return Poll::Ready(progress);
+            return Poll::Ready(seen);
         }
         if let Some(mut unsent) = flight.unsent.take() {
             flight.sending.set(Some(unsent.service.call(unsent.request)));
@@ -215,38 +201,42 @@ where
             moved: false,
             sends: 1,
         };
-        if let Some(progress) = exchange::poll_body(flight.receiving, asked, cx) {
-            return progress;
+        if let Some(seen) = exchange::poll_body(flight.receiving, asked, cx, result) {
+            return seen;
         }
         let sending = flight.sending.as_mut().as_pin_mut().expect("an attempt ends once");
         let response = ready!(sending.poll(cx));
         flight.sending.set(None);
         Poll::Ready(match response {
-            Ok(response) => exchange::receive(flight.receiving, response, asked, cx),
+            Ok(response) => exchange::receive(flight.receiving, response, asked, cx, result),
             Err(error) => {
                 let is_only_send = !flight.body_used.as_ref().is_some_and(Used::get);
-                exchange::broken(error.into(), is_only_send)
+                exchange::broken(error.into(), is_only_send, result)
             }
         })
     }
 
     fn ended_without_result(&mut self, machine: &Machine) {
-        if let (Some(repeat), Some(body)) = (self.repeat.take(), &self.body) {
+        if let Some(repeat) = self.repeat.take() {
             let PolicyLayer { writes_in_doubt, client, .. } = &*self.layer;
-            writes_in_doubt.remember(&client.0, repeat, machine, asking(&self.head, body));
+            writes_in_doubt.remember(&client.0, repeat, machine, asking(&self.head, &self.body));
         }
     }
 }
 
 impl<S: Service<Request<Body<In>>, Error: Into<BoxError>>, In> Unsent<S, In> {
     /// Gives `None` once the request may be sent, and until then anything that the engine must hear.
-    fn poll_ready<Out>(&mut self, cx: &mut Context<'_>) -> Poll<Option<Progress<Out>>> {
+    fn poll_ready<Out>(
+        &mut self,
+        cx: &mut Context<'_>,
+        result: &mut Ended<Out>,
+    ) -> Poll<Option<Observation>> {
         if !self.is_ready {
             match self.service.poll_ready(cx) {
                 Poll::Ready(Ok(())) => self.is_ready = true,
                 Poll::Ready(Err(error)) => {
-                    let cause = Cause::Transport(error.into());
-                    return Poll::Ready(Some(Progress::Ended(Signal::Denied.into(), Err(cause))));
+                    let seen = exchange::failed(Signal::Denied, error.into(), result);
+                    return Poll::Ready(Some(seen));
                 }
                 Poll::Pending if self.is_known_unsent => return Poll::Pending,
                 Poll::Pending => {}
@@ -254,29 +244,32 @@ impl<S: Service<Request<Body<In>>, Error: Into<BoxError>>, In> Unsent<S, In> {
         }
         let was_known_unsent = std::mem::replace(&mut self.is_known_unsent, !self.is_ready);
         let signal = if self.is_ready { Signal::TimedOut } else { Signal::NotSent };
-        Poll::Ready((was_known_unsent || !self.is_ready).then(|| Progress::Status(signal.into())))
+        Poll::Ready((was_known_unsent || !self.is_ready).then(|| signal.into()))
     }
 }
 
 pin_project! {
     /// A request in progress. Dropping it stops every attempt and gives back its permits.
-    #[project = Stage]
-    pub enum ResponseFuture<W: Work> {
-        #[doc(hidden)]
-        Refused { error: Option<BoxError> },
-        #[doc(hidden)]
-        Running { #[pin] driver: Driver<'static, W> },
+    pub struct ResponseFuture<W: Work> {
+        #[pin]
+        driver: Driver<'static, W>,
     }
 }
 
-impl<W: Work<Value = Response<Body<Out>>, Error = Cause>, Out> Future for ResponseFuture<W> {
+impl<S, In, Out> Future for ResponseFuture<Exchanges<S, In, Out>>
+where
+    S: Service<Request<Body<In>>, Response = Response<Out>, Error: Into<BoxError>> + Clone,
+    In: http_body::Body<Error: Into<BoxError>> + Unpin,
+    Out: http_body::Body<Error: Into<BoxError>> + Unpin + 'static,
+{
     type Output = Result<Response<Body<Out>>, BoxError>;
 
-    #[inline]
+    #[inline(never)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        match self.project() {
-            Stage::Refused { error } => Poll::Ready(Err(error.take().expect("it is polled once"))),
-            Stage::Running { driver } => driver.poll_answer(cx, exchange::response_of),
+        let mut driver = self.project().driver;
+        if let Some((work, setup)) = driver.as_mut().unbegun() {
+            work.set_up(setup)?;
         }
+        driver.poll_answer(cx, exchange::response_of)
     }
 }

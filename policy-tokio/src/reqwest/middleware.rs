@@ -9,7 +9,7 @@ use bytes::Bytes;
 use http::{Extensions, Method};
 use policy_caller::driving::{Asking, Identity, KeyHeader, Machine, Repeat, is_read};
 use policy_core::call::Attempt;
-use policy_core::{Destination, Signal};
+use policy_core::{Destination, Observation, Signal};
 use reqwest::{Request, Response, ResponseBuilderExt, Url};
 use reqwest_middleware::{Error, Next};
 
@@ -17,7 +17,7 @@ use super::wire::{WIRE, Wire};
 use crate::Client;
 use crate::driver::Driver;
 use crate::hooks::BoxFuture;
-use crate::http::exchange::{self, Asked, Progress, Receiving};
+use crate::http::exchange::{self, Asked, Ended, Receiving};
 use crate::http::{Body, Cause, Original, PolicyLayer};
 use crate::work::Work;
 
@@ -38,8 +38,11 @@ impl reqwest_middleware::Middleware for Middleware {
         let own = extensions.remove::<PolicyLayer>();
         let (layer, method) = (own.as_ref().unwrap_or(&self.0), request.method().clone());
         let policy = layer.client.policy();
-        let terms = layer.requests.terms(policy, asking(&request), extensions);
-        let (mut given, options, key_header) = terms.map_err(Error::middleware)?;
+        let (mut given, mut options) = Default::default();
+        let key_header = layer
+            .requests
+            .terms(policy, asking(&request), extensions, &mut given, &mut options)
+            .map_err(Error::middleware)?;
         // A caller that asks for the outcome is told of doubt, and decides for itself what follows.
         let repeat = match extensions.get() {
             Some(WantsOutcome) => None,
@@ -165,15 +168,16 @@ impl<'a> Work for Exchanges<'a> {
         &mut self,
         mut flight: Pin<&mut Exchange<'a>>,
         cx: &mut Context<'_>,
-    ) -> Poll<Progress<reqwest::Body>> {
+        result: &mut Ended<reqwest::Body>,
+    ) -> Poll<Observation> {
         let asked = self.asked(&flight.wire);
-        if let Some(progress) = exchange::poll_body(&mut flight.receiving, asked, cx) {
-            return progress;
+        if let Some(seen) = exchange::poll_body(&mut flight.receiving, asked, cx, result) {
+            return seen;
         }
         Poll::Ready(match ready!(flight.sending.as_mut().poll(cx)) {
             Ok(response) => {
                 let asked = self.asked(&flight.wire);
-                exchange::receive(&mut flight.receiving, with_url(response), asked, cx)
+                exchange::receive(&mut flight.receiving, with_url(response), asked, cx, result)
             }
             Err(Error::Reqwest(mut error)) => {
                 // Another middleware can pass on the error of a request of its own.
@@ -181,15 +185,13 @@ impl<'a> Work for Exchanges<'a> {
                 // The error is logged, and some APIs take their credential in the query.
                 error.url_mut().into_iter().for_each(|url| url.set_query(None));
                 if is_only_send && error.is_builder() {
-                    Progress::Ended(Signal::Denied.into(), Err(Cause::Transport(error.into())))
+                    exchange::failed(Signal::Denied, error.into(), result)
                 } else {
-                    exchange::broken(error.into(), is_only_send)
+                    exchange::broken(error.into(), is_only_send, result)
                 }
             }
             // Another middleware can fail before or after the send, for reasons of its own.
-            Err(error) => {
-                Progress::Ended(Signal::Unrecognised.into(), Err(Cause::Transport(error.into())))
-            }
+            Err(error) => exchange::failed(Signal::Unrecognised, error.into(), result),
         })
     }
 

@@ -9,7 +9,7 @@ use policy_caller::driving::Identity;
 use policy_core::{Observation, call};
 
 use crate::Client;
-use crate::work::{Progress, Work};
+use crate::work::Work;
 
 #[derive(Clone, Default)]
 pub struct Reporter(Arc<Mutex<Option<Observation>>>);
@@ -58,13 +58,15 @@ where
         &mut self,
         flight: Pin<&mut Self::Flight>,
         cx: &mut Context<'_>,
-    ) -> Poll<Progress<T, E>> {
+        result: &mut Option<Result<T, E>>,
+    ) -> Poll<Observation> {
         let (reporter, attempt) = flight.get_mut();
         match attempt.as_mut().poll(cx) {
-            Poll::Ready((seen, result)) => Poll::Ready(Progress::Ended(seen, result)),
-            Poll::Pending => reporter
-                .replace(None)
-                .map_or(Poll::Pending, |seen| Poll::Ready(Progress::Status(seen))),
+            Poll::Ready((seen, ended)) => {
+                *result = Some(ended);
+                Poll::Ready(seen)
+            }
+            Poll::Pending => reporter.replace(None).map_or(Poll::Pending, Poll::Ready),
         }
     }
 }

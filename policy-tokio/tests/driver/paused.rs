@@ -37,6 +37,23 @@ async fn attempts_and_backoff_spend_one_deadline_under_one_key() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_calls_first_timeout_does_not_depend_on_the_calls_before_it() {
+    let timeout = |attempt: Attempt| ready(Ok::<_, Signal>(attempt.timeout()));
+    for first in 0..3 {
+        let client = client(&[BRISK, "destination = 'lookup'"]);
+        for kind in (0..3).cycle().skip(first).take(6) {
+            let run = client.run(timeout);
+            let (run, expected) = match kind {
+                0 => (run, 900),
+                1 => (run.reconcile(|_| ready(Answer::Unknown)), 300),
+                _ => (run.budget(ms(600)), 500),
+            };
+            assert_eq!(run.await.into_result().unwrap(), ms(expected), "{first} {kind}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_unknown_error_is_doubt_and_a_result_keeps_the_distinction() {
     let client = client(&[]);
     let unknown = client.run(|_| ready(Err::<(), _>("odd"))).await.into_result();

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::convert::Infallible;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use policy_tokio::Verdict;
 use policy_tokio::http::{Body, PolicyLayer};
 use policy_tokio::reqwest::reqwest_middleware::{Middleware, Next, Result as Sent};
 use policy_tokio::reqwest::{SendForOutcome, wrap};
-use tower::{Layer, ServiceExt, service_fn};
+use tower::{Layer, Service, ServiceExt, service_fn};
 
 use crate::{KEYED, client, ms, serve};
 
@@ -60,6 +61,29 @@ async fn a_retry_from_above_continues_the_write_that_is_in_doubt() {
             let made = effects_of(settings, is_silent, sends).await;
             assert_eq!(made, effects, "{settings} {sends:?}");
         }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_that_is_never_polled_leaves_the_write_in_doubt() {
+    for key in [None, Some("order-7"), Some("\"order-7\"")] {
+        let sends = AtomicU32::new(0);
+        let server = service_fn(|_: Request<Body<Full<Bytes>>>| {
+            sends.fetch_add(1, Ordering::Relaxed);
+            let response = Response::builder().status(504).body(Full::<Bytes>::default());
+            std::future::ready(response)
+        });
+        let mut service = PolicyLayer::new(client(&[])).layer(server);
+        let write = || {
+            let mut request = Request::post("/orders").body(Full::from("tea")).unwrap();
+            let header = key.map(|key| ("idempotency-key".parse().unwrap(), key.parse().unwrap()));
+            request.headers_mut().extend::<Option<(http::HeaderName, _)>>(header);
+            request
+        };
+        assert!(service.ready().await.unwrap().call(write()).await.is_err());
+        drop(service.ready().await.unwrap().call(write()));
+        assert!(service.ready().await.unwrap().call(write()).await.is_err());
+        assert_eq!(sends.into_inner(), 1, "{key:?}");
     }
 }
 

@@ -88,6 +88,9 @@ where
 
     fn contains(&self, text: &str) -> Option<bool> {
         let body = self.body?;
+        if body.is_empty() {
+            return Some(text.is_empty());
+        }
         Some(self.text.get_or_init(|| String::from_utf8_lossy(body)).contains(text))
     }
 

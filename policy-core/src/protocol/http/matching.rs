@@ -29,6 +29,7 @@ pub(super) fn first_match(
     content: &impl Content,
     fields_only: bool,
 ) -> Option<Observation> {
+    policy.has_reply_rules().then_some(())?;
     policy.reply_rules().zip(1..=u8::MAX).find_map(|(rule, number)| {
         let is_covered = rule.covers_status(reply.status)
             && rule.covers_method(reply.method)

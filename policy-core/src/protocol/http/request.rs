@@ -21,7 +21,7 @@ pub(super) fn assumed_destination(method: &str) -> Destination {
 
 /// What a request implies about its call. One that its caller gave a key has an effect at the
 /// declared destination, whatever its method says, unless its path is outside `key_paths`.
-#[inline]
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn options_for(policy: &Policy, method: &str, path: &str, has_key: bool) -> CallOptions {
     let mut options = CallOptions::default();
     options.overrides_destination = policy.is_outside_key_paths(path);

@@ -8,17 +8,16 @@ use crate::{AttemptEffect, Destination, Observation, Policy, Response, RetryHint
 
 /// Classifies a response, asking `content` for whichever headers and fields matter. The
 /// observation notes the status, and the reply rule if one decided.
-#[inline]
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn judge(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Observation {
     // No header changes what these mean, and most replies are one of them.
     let is_plain = matches!(reply.status, 200 | 201 | 204) && !policy.has_reply_rules();
-    let mut reply = *reply;
-    if !is_plain {
-        reply = reply.with_headers(|name| content.header(name), content.unix_ms());
-    }
-    Observation { status: reply.status, ..classify(policy, &reply, content) }
+    let with_headers = || reply.with_headers(|name| content.header(name), content.unix_ms());
+    let reply = if is_plain { reply } else { &with_headers() };
+    Observation { status: reply.status, ..classify(policy, reply, content) }
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 fn classify(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Observation {
     let destination = destination_of(policy, reply);
     let is_write = destination != Destination::ReadOnly;
