@@ -6,7 +6,8 @@ use wasm_bindgen::prelude::*;
 
 #[derive(Serialize)]
 struct Rewritten {
-    nesting: Nesting,
+    /// Left out while it is as it began, which is quicker to pass back.
+    nesting: Option<Nesting>,
     sql: Option<String>,
     refusal: Option<&'static str>,
 }
@@ -22,6 +23,7 @@ pub fn rewrite_sql(
     let rewritten = nesting.rewrite(sql, dialect(is_sqlite), is_busy);
     let refusal = rewritten.as_ref().err().map(|misuse| misuse.sentence());
     let sql = rewritten.unwrap_or_default();
+    let nesting = (nesting != Nesting::default()).then_some(nesting);
     Ok(serde_wasm_bindgen::to_value(&Rewritten { nesting, sql, refusal })?)
 }
 

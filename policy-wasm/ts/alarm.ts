@@ -11,7 +11,7 @@ const MOCKED_MS = 2;
 const INSTANT_MS = 0.01;
 
 /** Node keeps its list for that duration if the timer is unreferenced, and the next call reuses it. */
-function cancel(timer: ReturnType<typeof setTimeout>): void {
+export function cancel(timer: ReturnType<typeof setTimeout>): void {
   (timer as { unref?(): void }).unref?.();
   clearTimeout(timer);
 }

@@ -157,7 +157,7 @@ onPostgres("a hook keeps the user's own time limits", async (store) => {
   await store.database.query("SET lock_timeout = '7s'");
   await shop.call("default");
   await store.database.query("SET idle_in_transaction_session_timeout = '20s'");
-  await shop.call("stricter");
+  await (await openShop(store, OPAQUE, { onSettled })).call("stricter");
   assert.deepEqual(seen, [
     { lock: "7s", idle: "30s" },
     { lock: "7s", idle: "20s" },

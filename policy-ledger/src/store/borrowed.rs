@@ -26,6 +26,11 @@ impl<DB: Backend> Borrowed<DB> {
         Ok(Self { connection, limit, is_spoilt: false })
     }
 
+    /// An idle connection, without the pool's checks on it.
+    pub fn unchecked(pool: &Pool<DB>, limit: Option<Duration>) -> Option<Self> {
+        Some(Self { connection: Some(pool.try_acquire()?), limit, is_spoilt: false })
+    }
+
     pub async fn run<T>(
         &mut self,
         statement: impl FnOnce(&mut DB::Connection) -> BoxFuture<'_, sqlx::Result<T>>,

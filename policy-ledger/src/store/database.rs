@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use policy_core::Span;
 use policy_core::protocol::postgres::SERIALIZATION_FAILURE;
 use policy_core::serving::MAX_RACES;
 use policy_core::serving::store::max_transactions;
 use sqlx::{AssertSqlSafe, Pool};
 use tokio::sync::Semaphore;
 
-use super::sql::{LOCATE, Namespaces};
+use super::sql::{LOCATE, MAKE_IDLE, Namespaces};
 use super::{Backend, Borrowed, Value, has_code, shares_sessions, within};
 use crate::{Error, Settings};
 
@@ -45,7 +44,7 @@ pub struct Database<DB: Backend> {
     /// For each statement. SQLite cannot go silent, and has a busy timeout of its own.
     pub limit: Option<Duration>,
     /// How long the server lets a hook or a handler stay silent.
-    pub silence: Option<Span>,
+    pub silence_ms: Option<u32>,
     /// The ledger's share of the pool, for transactions that the user's code runs in.
     pub transactions: Arc<Semaphore>,
 }
@@ -61,16 +60,18 @@ impl<DB: Backend> Database<DB> {
             shares_sessions: false,
             lends_idle: false,
             limit: (!DB::HAS_ONE_WRITER).then(|| limits.statement.into()),
-            silence: (!DB::HAS_ONE_WRITER).then_some(limits.silence),
+            silence_ms: None,
             transactions: Arc::new(Semaphore::new(share as usize)),
         };
         if !DB::HAS_ONE_WRITER {
             database.shares_sessions = shares_sessions(&database.pool, database.limit).await?;
-            let chosen = [Value::Text(settings.schema.as_deref())];
+            let silence_ms = Value::number((limits.silence.as_micros() / 1_000) as i64);
+            let chosen = [Value::Text(settings.schema.as_deref()), silence_ms];
             let row = database.fetch(On::Pool, LOCATE, &chosen).await?.remove(0);
             database.namespaces =
                 Namespaces { served: DB::text(&row, 0)?, calls: DB::text(&row, 1)? };
             database.is_serializable = DB::number(&row, 2)? == Some(1);
+            database.silence_ms = DB::number(&row, 3)?.map(|millis| millis as u32);
         }
         Ok(database)
     }
@@ -116,7 +117,7 @@ impl<DB: Backend> Database<DB> {
 
 /// Rolls back a transaction that other code left open. A write would join it, and never commit.
 pub async fn make_idle<DB: Backend>(connection: &mut DB::Connection) -> sqlx::Result<()> {
-    match DB::script(connection, DB::FAIL_IF_OPEN).await {
+    match DB::script(connection, MAKE_IDLE).await {
         Ok(()) => Ok(()),
         Err(error) => DB::script(connection, "ROLLBACK").await.map_err(|_| error),
     }

@@ -26,8 +26,6 @@ pub trait Dialect: Driver {
     const SHARED_GUARD: Guard = Self::GUARD;
     /// Inserts the record and commits as [`Guard::commit`] does, if one statement can do both.
     const INSERT_AND_COMMIT: Option<&'static str> = None;
-    /// Fails if a transaction is open.
-    const FAIL_IF_OPEN: &'static str;
     /// Keeps what the user's transaction has written from committing, and leaves it to them to end.
     const UNDO: &'static str;
     const HAS_ONE_WRITER: bool;
@@ -62,13 +60,12 @@ impl Dialect for sqlx::Sqlite {
     /// Joined, to save trips to sqlx's thread.
     const INSERT_AND_COMMIT: Option<&'static str> =
         Some(concat!("RELEASE indoubt; ", sql::insert_served!(), "; COMMIT; BEGIN"));
-    const FAIL_IF_OPEN: &'static str = "BEGIN; ROLLBACK";
     const UNDO: &'static str = "ROLLBACK; BEGIN";
     const HAS_ONE_WRITER: bool = true;
 
     fn has_transaction(on: &mut Self::Connection) -> Done<'_, bool> {
         Box::pin(async {
-            match Self::script(on, Self::FAIL_IF_OPEN).await {
+            match Self::script(on, sql::MAKE_IDLE).await {
                 Err(error) if super::has_code(&error, &["1"]) => Ok(true),
                 ran => ran.map(|()| false),
             }
@@ -105,13 +102,12 @@ macro_rules! if_read_only {
 #[cfg(feature = "postgres")]
 impl Dialect for sqlx::Postgres {
     const SQL: sql::Statements = sql::POSTGRES;
+    // Each begins by rolling back whatever other code left open.
     // The session is read-only around the transaction, so a write after a raw `ROLLBACK` fails.
     // `AND CHAIN` carries the earlier access mode over to the transaction itself.
     const GUARD: Guard = Guard {
         begin: concat!(
-            "BEGIN; ",
-            policy_core::postgres_fail_if_open!(),
-            "; SET default_transaction_read_only = on; END AND CHAIN; ",
+            "BEGIN; ROLLBACK; BEGIN; SET default_transaction_read_only = on; END AND CHAIN; ",
             sql::guard!()
         ),
         commit: "CLOSE indoubt; RESET default_transaction_read_only; COMMIT; BEGIN",
@@ -121,11 +117,10 @@ impl Dialect for sqlx::Postgres {
         ),
     };
     const SHARED_GUARD: Guard = Guard {
-        begin: concat!("BEGIN; ", policy_core::postgres_fail_if_open!(), "; ", sql::guard!()),
+        begin: concat!("BEGIN; ROLLBACK; BEGIN; ", sql::guard!()),
         commit: "CLOSE indoubt; COMMIT; BEGIN",
         rollback: concat!("ROLLBACK; BEGIN", if_read_only!()),
     };
-    const FAIL_IF_OPEN: &'static str = policy_core::protocol::postgres::FAIL_IF_OPEN;
     const UNDO: &'static str =
         "SELECT 'the result was not stored, so this transaction must not commit'::int";
     const HAS_ONE_WRITER: bool = false;

@@ -36,18 +36,22 @@ impl<DB: Backend> Guarded<DB> {
         let pool = database.pool.clone();
         let limit = database.limit;
         let guard = if database.shares_sessions { DB::SHARED_GUARD } else { DB::GUARD };
-        let script = database.silence.map_or(SqlStr::from_static(guard.begin), |silence| {
-            AssertSqlSafe(sql::limit_silence(guard.begin, silence)).into_sql_str()
+        let script = database.silence_ms.map_or(SqlStr::from_static(guard.begin), |millis| {
+            AssertSqlSafe(sql::limit_silence(guard.begin, millis)).into_sql_str()
         });
         let share = database.transactions.clone().acquire_owned();
         let share = timeout(pool.options().get_acquire_timeout(), share).await;
         let share = share.ok().and_then(Result::ok).ok_or(sqlx::Error::PoolTimedOut)?;
+        // The script makes it idle as our own pool would, without a round trip of its own.
+        let unchecked = database.lends_idle.then(|| Borrowed::unchecked(&pool, limit)).flatten();
         // If it were dropped half way, nothing would reset the session.
         Unstoppable::new(async move {
-            let mut connection = Borrowed::from(&pool, limit).await?;
+            let mut connection = match unchecked {
+                Some(connection) => connection,
+                None => Borrowed::from(&pool, limit).await?,
+            };
             match begin(&mut connection, script.clone()).await {
-                // It also fails on a connection that other code left in a transaction.
-                Err(error @ sqlx::Error::Database(_)) if !is_busy(&error) => {
+                Err(error) if may_pass_on_another_connection(&error) => {
                     drop(connection);
                     connection = Borrowed::from(&pool, limit).await?;
                     connection.run(|on| Box::pin(make_idle::<DB>(on))).await?;
@@ -93,6 +97,15 @@ impl<DB: Backend> Guarded<DB> {
 
     fn connection(&mut self) -> &mut Borrowed<DB> {
         &mut self.inner.as_mut().expect("it is open").connection
+    }
+}
+
+/// The connection may have died while it was idle, or other code may have left a transaction on it.
+fn may_pass_on_another_connection(error: &sqlx::Error) -> bool {
+    match error {
+        sqlx::Error::Io(error) => error.kind() != std::io::ErrorKind::TimedOut,
+        sqlx::Error::Database(_) => !is_busy(error),
+        _ => false,
     }
 }
 

@@ -70,6 +70,10 @@ impl Namespaces {
     }
 }
 
+/// Leaves no transaction open, or else fails and must be followed by `ROLLBACK`. It fails on SQLite
+/// if one is open, and on Postgres if that one has had an error.
+pub const MAKE_IDLE: &str = "BEGIN; ROLLBACK";
+
 /// SQLite syncs a commit in every journal mode only at `EXTRA`. In WAL mode that is the same as `FULL`.
 pub const RAISE_SYNC: &str = "PRAGMA synchronous = EXTRA";
 pub const READ_SYNC: &str = "PRAGMA synchronous";
@@ -521,13 +525,17 @@ macro_rules! namespace_of {
     };
 }
 
-/// Gives the two [`Namespaces`], and a 1 if the default isolation level is serializable. `$1` is the
-/// schema that the user chose, if any. A new ledger stays out of `public`, where a tool that syncs
-/// the user's own tables would drop it.
+/// Gives the two [`Namespaces`], a 1 if the default isolation level is serializable, and the
+/// milliseconds for [`limit_silence`]: `$2`, or the user's own limit if that is shorter.
+///
+/// `$1` is the schema that the user chose, if any. A new ledger stays out of `public`, where a tool
+/// that syncs the user's own tables would drop it.
 pub const LOCATE: &str = concat!(
     "SELECT COALESCE(chosen, served, new), COALESCE(chosen, calls, \
      CASE WHEN served IS NULL THEN new ELSE COALESCE(NULLIF(new, 'indoubt'), served) END), \
-     (current_setting('default_transaction_isolation') = 'serializable')::int::bigint \
+     (current_setting('default_transaction_isolation') = 'serializable')::int::bigint, \
+     (SELECT LEAST(NULLIF(setting::bigint, 0), max_val::bigint, $2::bigint) FROM pg_settings \
+     WHERE name = 'idle_in_transaction_session_timeout') \
      FROM (SELECT quote_ident($1::text) AS chosen, ",
     namespace_of!("indoubt_schema"),
     " AS served, ",
@@ -547,8 +555,8 @@ pub const CREATE_NAMESPACE: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN
 
 /// Does for a transaction that an ORM began what `begin` does for the ledger's own. It is one
 /// statement, since not every ORM can run several.
-pub fn guard_joined(silence: policy_core::Span) -> String {
-    format!("DO $$ BEGIN EXECUTE $guard${}$guard$; END $$", limit_silence(guard!(), silence))
+pub fn guard_joined(silence_ms: u32) -> String {
+    format!("DO $$ BEGIN EXECUTE $guard${}$guard$; END $$", limit_silence(guard!(), silence_ms))
 }
 
 /// The same statement, with each row as a JSON array in the column `cells`.
@@ -581,15 +589,10 @@ pub const NAME_TRANSACTION: &str = "SELECT txid_current()";
 /// Gives a row if the transaction of that name has committed.
 pub const HAS_COMMITTED: &str = "SELECT 1 WHERE txid_status($1) = 'committed'";
 
-/// Follows `begin`, and has Postgres end the transaction if its client is silent for `limit`. A frozen
-/// or unreachable process would otherwise keep its locks. A shorter limit of the user's is kept.
-pub fn limit_silence(begin: &str, limit: policy_core::Span) -> String {
-    const SETTING: &str = "'idle_in_transaction_session_timeout'";
-    let millis = (limit.as_micros() / 1_000).min(i32::MAX as u64);
-    format!(
-        "{begin}; SELECT set_config({SETTING}, '{millis}', true) \
-         WHERE current_setting({SETTING})::interval NOT BETWEEN '1ms' AND '{millis}ms'"
-    )
+/// Follows `begin`, and has Postgres end the transaction if its client is silent for so long. A frozen
+/// or unreachable process would otherwise keep its locks.
+pub fn limit_silence(begin: &str, millis: u32) -> String {
+    format!("{begin}; SET LOCAL idle_in_transaction_session_timeout = {millis}")
 }
 
 pub const POSTGRES: Statements = statements! {

@@ -130,6 +130,44 @@ async fn the_commit_before_a_send_is_synced_and_the_users_setting_is_kept<DB: Db
 }
 
 #[tokio::test]
+async fn a_request_runs_once_whatever_became_of_the_idle_connections_in_the_ledgers_own_pool() {
+    const END_OTHERS: &str = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity \
+        WHERE datname = current_database() AND application_name = 'spoilt'";
+    for (left, afterwards) in [
+        ("BEGIN; INSERT INTO effects VALUES (2)", "SELECT 1"),
+        ("BEGIN; SELECT 1 / 0", "SELECT 1"),
+        ("BEGIN READ ONLY", "SELECT 1"),
+        ("SET application_name = 'spoilt'", END_OTHERS),
+    ] {
+        let store = Store::<Postgres>::new();
+        let (ledger, other) = (store.open(patient()).await, store.open(patient()).await);
+        let pool = ledger.pool();
+        for connection in &mut join_all((0..4).map(|_| pool.acquire())).await {
+            let _ = Postgres::execute(connection.as_mut().unwrap(), left).await;
+        }
+        while pool.num_idle() < pool.size() as usize {
+            tokio::time::sleep(ms(1)).await;
+        }
+        run(&other, afterwards).await;
+        assert!(!order(&ledger, &id("k")).await.unwrap().is_replay, "{left}");
+        assert_eq!(effects(&other).await, 1, "{left}");
+    }
+}
+
+#[tokio::test]
+async fn a_handler_keeps_the_users_limit_on_silence_if_that_is_the_shorter() {
+    const SETTING: &str = "idle_in_transaction_session_timeout";
+    let store = Store::<Postgres>::new();
+    for (users, expected) in [("0", "30s"), ("20s", "20s"), ("1h", "30s")] {
+        let url = format!("{}?options[{SETTING}]={users}", store.url);
+        let ledger = patient().postgres(&url).await.unwrap();
+        let mut transaction = running(ledger.begin(&id(users), tea()).await);
+        let limit = sqlx::query_scalar::<_, String>("SELECT current_setting($1)").bind(SETTING);
+        assert_eq!(limit.fetch_one(&mut *transaction).await.unwrap(), expected);
+    }
+}
+
+#[tokio::test]
 async fn a_search_path_that_outlasts_its_transaction_hides_no_record() {
     let store = Store::<Postgres>::new();
     let ledger = on_one_connection(&store.open(patient()).await).await;

@@ -68,7 +68,7 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
         name_transaction: &'static str,
         has_committed: &'static str,
         replace_many: String,
-        fail_if_open: &'static str,
+        make_idle: &'static str,
         read_sync: &'static str,
         raise_sync: &'static str,
         restore_sync: [&'static str; 3],
@@ -80,7 +80,7 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
         name_transaction: sql::NAME_TRANSACTION,
         has_committed: sql::HAS_COMMITTED,
         replace_many: sql::replace_many(),
-        fail_if_open: policy_core::protocol::postgres::FAIL_IF_OPEN,
+        make_idle: sql::MAKE_IDLE,
         read_sync: sql::READ_SYNC,
         raise_sync: sql::RAISE_SYNC,
         restore_sync: sql::RESTORE_SYNC,
@@ -88,13 +88,13 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
 }
 
 #[wasm_bindgen]
-pub fn limit_silence(begin: &str, silence_ms: f64) -> String {
-    sql::limit_silence(begin, Span::from_millis(silence_ms as u64))
+pub fn limit_silence(begin: &str, silence_ms: u32) -> String {
+    sql::limit_silence(begin, silence_ms)
 }
 
 #[wasm_bindgen]
-pub fn guard_joined(silence_ms: f64) -> String {
-    sql::guard_joined(Span::from_millis(silence_ms as u64))
+pub fn guard_joined(silence_ms: u32) -> String {
+    sql::guard_joined(silence_ms)
 }
 
 #[wasm_bindgen]

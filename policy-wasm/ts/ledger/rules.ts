@@ -104,7 +104,7 @@ export interface ConnectionStatements
     | "name_transaction"
     | "has_committed"
     | "replace_many"
-    | "fail_if_open"
+    | "make_idle"
     | "read_sync"
     | "raise_sync"
   > {

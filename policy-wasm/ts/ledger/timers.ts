@@ -1,3 +1,5 @@
+import { cancel } from "../alarm.js";
+
 /** A longer timer would fire at once. */
 const LONGEST_MS = 2 ** 31 - 1;
 
@@ -22,8 +24,9 @@ export function within<Value>(
   if (!isPromise(pending)) return pending;
   return new Promise((resolve: (value: Value) => void, reject: (error: unknown) => void) => {
     const timer = after(ms, () => reject(onLate()));
+    const stop = (): void => cancel(timer);
     Promise.resolve(pending as PromiseLike<Value>)
       .then(resolve, reject)
-      .finally(() => clearTimeout(timer));
+      .then(stop);
   });
 }

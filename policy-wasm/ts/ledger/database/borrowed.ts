@@ -34,6 +34,8 @@ export interface Lender {
   readonly handle: Pool;
   readonly sql: Statements;
   readonly bounds: Bounds;
+  /** How long the server lets a hook or a handler stay silent. */
+  readonly silenceMs: number;
   /** One of the ledger's statements, as this database must be given it. */
   qualified(sql: string): string;
   /** What to give pg for one of the ledger's statements. */
@@ -90,7 +92,7 @@ export class Borrowed implements Session {
     const connection = this.#connection;
     if (connection.readyForQuery && connection.getTransactionStatus?.() === "I") return;
     try {
-      await this.#send(wasm().connection_statements().fail_if_open).catch((error: unknown) =>
+      await this.#send(wasm().connection_statements().make_idle).catch((error: unknown) =>
         this.#isSpoilt ? Promise.reject(error) : this.#send("ROLLBACK"),
       );
     } catch (error) {

@@ -90,11 +90,9 @@ class OrmSession implements Session {
 
   async run<Result>(steps: (session: Session) => Steps<Result>): Promise<Result> {
     try {
-      await this.query(wasm().guard_joined(this.lender.bounds.silence_ms)).catch(
-        (error: unknown) => {
-          throw provesNoTransaction(error) ? failure("no_transaction") : error;
-        },
-      );
+      await this.query(wasm().guard_joined(this.lender.silenceMs)).catch((error: unknown) => {
+        throw provesNoTransaction(error) ? failure("no_transaction") : error;
+      });
       return await awaitEach(steps(this));
     } finally {
       await this.#rollBack();

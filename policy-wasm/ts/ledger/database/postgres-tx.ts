@@ -59,7 +59,7 @@ export class PostgresTx {
     const isShort = typeof values === "function";
     const callback = last ?? (isShort ? (values as Callback) : query.callback);
     if (typeof query.submit === "function") return this.#submit(query, values, callback);
-    const running = this.#run(query, isShort ? undefined : values);
+    const running = this.#run(query, given, isShort ? undefined : values);
     if (!callback) return running;
     // Outside the promise, so that what the callback throws is an uncaught exception, as in pg.
     running.then(
@@ -69,13 +69,13 @@ export class PostgresTx {
     return undefined;
   }
 
-  async #run(query: Query, values: unknown): Promise<unknown> {
+  async #run(query: Query, given: string | Query, values: unknown): Promise<unknown> {
     const text = this.#rewrite(query);
     // Rewritten text may be several statements, which cannot be prepared.
     const rewritten = text !== undefined && { text, name: undefined, queryMode: undefined };
     // A copy would lose a config's getters, as those of an SQL template tag.
     const sent =
-      rewritten || query.callback ? { ...query, ...rewritten, callback: undefined } : query;
+      rewritten || query.callback ? { ...query, ...rewritten, callback: undefined } : given;
     this.#unanswered++;
     try {
       return await this.watch(this.#client.query(sent, values));

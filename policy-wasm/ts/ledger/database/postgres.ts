@@ -30,6 +30,7 @@ const names: Map<string, string> = new Map();
 export class Postgres implements Database, Lender {
   readonly isSynchronous = false;
   isSerializable = false;
+  silenceMs = 0;
   #namespaces: [served: string | undefined, calls: string | undefined] = [undefined, undefined];
   readonly #qualified: Map<string, string> = new Map();
   readonly #share: Share;
@@ -53,7 +54,11 @@ export class Postgres implements Database, Lender {
   /** Finds the ledger's tables. Call it before anything else. */
   async locate(schema: string | undefined): Promise<this> {
     const { locate } = wasm().connection_statements();
-    const [[served, calls, isSerializable]] = (await this.query(locate, [schema ?? null])) as [Row];
+    const chosen = [schema ?? null, Math.floor(this.bounds.silence_ms)];
+    const [[served, calls, isSerializable, silenceMs]] = (await this.query(locate, chosen)) as [
+      Row,
+    ];
+    this.silenceMs = silenceMs as number;
     this.#namespaces = [served as string, calls as string];
     this.isSerializable = isSerializable === 1;
     return this;
@@ -92,9 +97,7 @@ export class Postgres implements Database, Lender {
       borrowed = await Borrowed.from(this, isMigration ? Infinity : this.bounds.statement_ms);
       // A handler can outlast its connection, and may never return.
       borrowed.onGiveBack = giveBackShare;
-      await borrowed.begin(
-        isMigration ? begin : wasm().limit_silence(begin, this.bounds.silence_ms),
-      );
+      await borrowed.begin(isMigration ? begin : wasm().limit_silence(begin, this.silenceMs));
       return await awaitEach(steps(borrowed));
     } finally {
       await borrowed?.rollBack();
