@@ -33,7 +33,8 @@ for module in "${modules[@]}"; do
   fi
 done
 
-[ -x node_modules/.bin/tsc ] || npm ci --ignore-scripts --no-audit --no-fund
+[ -x node_modules/.bin/tsc ] && [ -d node_modules/esbuild ] || npm ci --ignore-scripts --no-audit --no-fund
 node_modules/.bin/tsc --project policy-wasm
 for module in "${modules[@]}"; do node policy-wasm/build/loaders.js "$dist/wasm" "$module"; done
+node policy-wasm/build/join.js "$dist"
 node policy-wasm/build/commonjs.js "$dist"

@@ -3,7 +3,7 @@
 
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, relative } from "node:path";
 
 /** jest's jsdom hides these two, which wasm-bindgen's glue needs as it loads. */
 const CODECS = 'const { TextDecoder, TextEncoder } = require("node:util");';
@@ -28,8 +28,8 @@ execFileSync("node_modules/.bin/tsc", [...flags, ...paths], { stdio: "inherit" }
 for (const file of files.filter((it) => it.endsWith(".d.ts")))
   cpSync(join(dist, file), join(copy, file));
 for (const file of scripts.map((it) => join(copy, it))) {
-  const text = readFileSync(file, "utf8").replace(/"#(\w+)-module"/, (_, name) =>
-    JSON.stringify(`${name === "client" ? "." : ".."}/wasm/${name}-inlined.js`),
+  const text = readFileSync(file, "utf8").replace(/"#(\w+)-module"/g, (_, name) =>
+    JSON.stringify(`./${relative(dirname(file), join(copy, `wasm/${name}-inlined.js`))}`),
   );
   const usesCodecs = /new Text(De|En)coder/.test(text);
   writeFileSync(file, usesCodecs ? text.replace('"use strict";', `$&\n${CODECS}`) : text);
