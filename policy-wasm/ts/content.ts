@@ -23,8 +23,16 @@ export class Content {
     this.#headers = headers;
   }
 
-  /** It throws where the body is not JSON, which the engine takes for unreadable. */
   ask(part: Part, name: string): Found {
+    try {
+      return this.#find(part, name);
+    } catch {
+      // As when the body is not JSON.
+      return false;
+    }
+  }
+
+  #find(part: Part, name: string): Found {
     if (part === Part.Header) return headerIn(this.#headers, name.toLowerCase());
     this.wasBodyNeeded = true;
     const { body } = this;

@@ -1,4 +1,5 @@
 import type { Client, ClientOptions } from "./api.js";
+import { LastSuccess } from "./http/last-success.js";
 import { WritesInDoubt } from "./http/writes-in-doubt.js";
 import type { Machine } from "./machine.js";
 import { instance } from "./wasm.js";
@@ -23,6 +24,7 @@ export function laneOf(client: Client): Lane {
 /** What the calls under one policy have in common. */
 export class Lane {
   readonly writesInDoubt: WritesInDoubt;
+  readonly lastSuccess: LastSuccess;
   /** The oldest is first. */
   readonly #queue: Set<{ nudge?: () => void }> = new Set();
   readonly #lingering: Set<() => void> = new Set();
@@ -35,6 +37,7 @@ export class Lane {
     readonly className?: string,
   ) {
     this.writesInDoubt = new WritesInDoubt(machine);
+    this.lastSuccess = new LastSuccess(machine);
   }
 
   /** Calls `wake` whenever this is the oldest and its turn may have come. Returns how to leave. */

@@ -47,6 +47,7 @@ export interface ShortCut {
   finish: Extract<Decision, { type: "finish" }>;
   /** The first step, as a journal has it. */
   record: number[];
+  attemptHeader: string | undefined;
 }
 
 /** All that a trace is built from, besides the call's terms. */
@@ -76,6 +77,8 @@ export class Machine {
   /** What the policy makes of arbitrary work, as `Flag`s. */
   readonly workFlags: number;
   readonly keyPlaces: [header: string, field: string];
+  /** `Request-Attempt` for the last send that was decided, if the policy asks for it. */
+  attemptHeader: string | undefined;
   #numbers: Float64Array = new Float64Array();
   #isSeeded = false;
   #plainValue: [fields: string[] | undefined, Observation] | undefined;
@@ -110,8 +113,10 @@ export class Machine {
     if (!this.#isSeeded) this.reset();
     if (this.#shortCuts[flags] === undefined) this.#shortCuts[flags] = this.#askShortCut(flags);
     if (this.#begun === MAX_TALLY) this.addTally();
-    if (this.#shortCuts[flags]) this.#begun++;
-    return this.#shortCuts[flags];
+    const shortCut = this.#shortCuts[flags];
+    if (shortCut) this.#begun++;
+    this.attemptHeader = shortCut?.attemptHeader;
+    return shortCut;
   }
 
   endShortCut(tookMs: number): void {
@@ -148,6 +153,7 @@ export class Machine {
   ): Step {
     this.addTally();
     this.dependency.step(slot, now, input, of, name, hint);
+    this.attemptHeader = this.dependency.attempt_header();
     this.#refresh();
     for (let index = RECORD_START; index < ACTIONS_START; index++) journal?.push(this.#at(index));
     const decisions: Decision[] = [];
@@ -211,8 +217,10 @@ export class Machine {
 
   #askShortCut(flags: number): ShortCut | null {
     if (!this.dependency.short_cut(flags)) return null;
+    const attemptHeader = this.dependency.attempt_header();
     this.#refresh();
     return {
+      attemptHeader,
       terms: { flags, budgetMs: NONE, token: undefined, unixMs: 0 },
       send: this.#decision(ACTIONS_START),
       finish: this.#decision(ACTIONS_START + ACTION_LENGTH),

@@ -64,6 +64,9 @@ export const ADAPTER_OPTIONS: Checks = checks<AdapterOptions>({
   onOutcome: FUNCTION,
 });
 
+/** The fields of the platform's that nearly every request has. */
+export const PLAIN_FIELDS: string[] = ["method", "headers", "body"];
+
 let ownNames: Set<string> | undefined;
 
 const plain = (name: string): string => name.replace(/[_-]|\..*/g, "").toLowerCase();
@@ -75,7 +78,7 @@ export function checkFetchInit(init: object): void {
     ["idempotencyKey", ...settings, ...CLIENT_OPTIONS.keys(), ...FETCH_OPTIONS.keys()].map(plain),
   );
   for (const name of Object.keys(init)) {
-    if (!FETCH_OPTIONS.has(name) && ownNames.has(plain(name)))
+    if (!FETCH_OPTIONS.has(name) && !PLAIN_FIELDS.includes(name) && ownNames.has(plain(name)))
       checkOptions({ [name]: 0 }, FETCH_OPTIONS);
   }
 }

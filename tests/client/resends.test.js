@@ -77,6 +77,18 @@ test("only an identical write is taken for a retry, and only for five minutes", 
   }
 });
 
+test("a repeat that is aborted or refused before it begins leaves the write in doubt", async () => {
+  for (const spoilt of [{ signal: AbortSignal.abort() }, { budgetMs: 0 }, { maxBodyBytes: "x" }]) {
+    let sends = 0;
+    const fetch = async () => new Response(null, { status: ++sends && 504 });
+    const send = createClient({}, { fetch }).asFetch();
+    for (const more of [{}, spoilt, {}]) {
+      await assert.rejects(send("https://api.test", { method: "POST", body: "tea", ...more }));
+    }
+    assert.equal(sends, 1, Object.keys(spoilt)[0]);
+  }
+});
+
 test("two writes at once are not both given one earlier write's result", async () => {
   const api = scriptedFetch(["commit_and_drop", "ok"], { deduplicates: true });
   const send = createClient({ ...KEYED, max_attempts: 1 }, { fetch: api }).asFetch();

@@ -10,8 +10,8 @@ import { createClient } from "indoubt";
 async function printedBy(script) {
   const code = `
     import { createClient } from "indoubt";
-    import { instance } from "${new URL("wasm.js", import.meta.resolve("indoubt"))}";
-    const used = () => (gc(), [instance().memory.buffer.byteLength, process.memoryUsage().heapUsed]);
+    const { memory } = createClient()[Symbol.for("indoubt lane 1")].machine.names;
+    const used = () => (gc(), [memory.buffer.byteLength, process.memoryUsage().heapUsed]);
     ${script}`;
   const flags = ["--expose-gc", "--input-type=module", "--eval", code];
   return JSON.parse(

@@ -12,7 +12,7 @@ const POLICIES = [
   {},
   { destination: "read_only" },
   { destination: "idempotent", retry_budget: { initial: 2, ratio: 0.4, max: 3 } },
-  { destination: "idempotency_key" },
+  { destination: "idempotency_key", propagate_budget: true },
   { destination: "lookup", settle_time: "1s" },
   { api: "stripe" },
 ];
@@ -80,7 +80,10 @@ async function play(t, seed, [steps, call], extra) {
   const client = createClient(
     { ...POLICIES[seed % POLICIES.length], ...TIMING },
     {
-      fetch: (_, init) => init.reply(),
+      fetch(_, { headers, reply }) {
+        events.push([headers.get("request-attempt"), headers.get("request-budget-ms")]);
+        return reply();
+      },
       classify: ({ message }) => message,
       onEvent: ({ key: _, ...event }) => events.push(event),
     },
@@ -122,6 +125,44 @@ for (const [name, way] of Object.entries(WAYS)) {
     }
   });
 }
+
+test("a reply is judged the same whatever replies its client has had before", async () => {
+  const replies = [
+    { status: [200], path: "/v1/jobs", field: "/state", equals: "queued", means: "rejected" },
+    { status: [201], header: "x-dry-run", means: "rejected" },
+  ];
+  const CHOICES = {
+    path: ["/v1/jobs", "/v1/charges"],
+    status: [200, 201, 202],
+    headers: [{}, { "x-dry-run": "1" }, { "content-type": "application/grpc" }],
+    text: ["{}", '{"ok":true}', '{"ok":false}', '{"state":"queued"}', '"ok" and no JSON'],
+  };
+  async function judged(client, { path, text, ...init }) {
+    const reply = () => new Response(text, init);
+    const outcome = await client.fetch(`https://api.test${path}`, { method: "POST", reply });
+    return [outcome.kind, outcome.reason];
+  }
+  const { below } = dice(7);
+  const kinds = new Set();
+  for (const policy of [{}, { replies }]) {
+    const newClient = () => createClient(policy, { fetch: async (_, init) => init.reply() });
+    const client = newClient();
+    const plain = Object.fromEntries(Object.entries(CHOICES).map(([name, all]) => [name, all[0]]));
+    for (let round = 0; round < 150; round++) {
+      const changed = () => {
+        const [name, all] = Object.entries(CHOICES)[below(4)];
+        return { [name]: all[below(all.length)] };
+      };
+      const first = { ...plain, ...changed(), ...changed() };
+      for (const reply of [first, { ...first, ...changed() }]) {
+        const expected = await judged(newClient(), reply);
+        assert.deepEqual(await judged(client, reply), expected, JSON.stringify(reply));
+        kinds.add(expected[0]);
+      }
+    }
+  }
+  assert.equal(kinds.size, 3);
+});
 
 test("a status that has arrived still counts when the caller aborts during the body", async () => {
   const stop = new AbortController();

@@ -19,8 +19,8 @@ export async function sendTracked(
   let [url, headers] = [firstUrl, init.headers];
   let response = await send(target, { ...init, redirect: "manual" });
   // A stream has been used up.
-  for (let hops = 0; init.body !== undefined && follows_redirect(response.status, hops); hops++) {
-    const next = locationOf(response, url);
+  for (let hops = 0; !response.ok && init.body !== undefined; hops++) {
+    const next = follows_redirect(response.status, hops) && locationOf(response, url);
     if (!next) break;
     onMove();
     discard(response);

@@ -51,13 +51,12 @@ async function exchange(
   } catch (error) {
     return [observation("denied"), { error }];
   }
-  const asked = {
-    ...prepared.init,
+  // Unlike a spread that adds fields, this gives V8 the same shape each time.
+  const asked = Object.assign({ [IS_ATTEMPT]: true }, prepared.init, {
     headers,
     body: (prepared.init.body ?? body) as BodyInit,
     signal: attempt.signal,
-    [IS_ATTEMPT]: true,
-  };
+  });
   const init = isRead ? asked : withoutResends(asked);
   // A browser hides a redirect that it does not follow.
   const isTracked = init.redirect === "follow" && !isRead && !hasPageGlobals();
@@ -83,7 +82,7 @@ async function exchange(
 }
 
 async function receive(
-  { machine, options }: Lane,
+  { machine, options, lastSuccess }: Lane,
   prepared: Prepared,
   head: Response,
   arrival: number,
@@ -94,7 +93,7 @@ async function receive(
   const asked: Asked = { method: init.method, path, flags: setup.flags };
   const status = head.type === "opaqueredirect" ? 302 : head.status;
   const observe = (how: number, bytes?: Uint8Array): Observation =>
-    machine.observeReply(asked, status, new Content(head.headers, bytes), arrival | how);
+    lastSuccess.observe(asked, status, new Content(head.headers, bytes), arrival | how);
   let [response, bytes]: [Response, Uint8Array<ArrayBuffer> | undefined] = [head, undefined];
   if (head.body) {
     // Only what its head proves a success is streamed. The rest is read, to judge or to drain it.
@@ -129,9 +128,9 @@ async function receive(
   return [seen, { response }];
 }
 
-/** It must be called in the step that sends, as the engine keeps only the last send's metadata. */
+/** It must be called in the step that sends, as the machine keeps only the last send's metadata. */
 function withMetadata(headers: Headers, { machine }: Lane, attempt: LiveAttempt): Headers {
-  const metadata = machine.dependency.attempt_header();
+  const metadata = machine.attemptHeader;
   if (metadata === undefined) return headers;
   const copy = new Headers(headers);
   copy.set("Request-Attempt", metadata);

@@ -1,0 +1,36 @@
+// The engine judges a reply by asking about it, and each question crosses out of wasm, which is slow.
+// A reply that answers the last success's questions in the same way must get the same judgement.
+
+import type { Content } from "../content.js";
+import { type Asked, isPlainSuccess, type Machine, type Observation } from "../machine.js";
+import type { Part } from "../wasm/client.js";
+
+type Question = [part: Part, name: string, answer: unknown];
+
+export class LastSuccess {
+  #given = "";
+  #questions: Question[] = [];
+  #seen: Observation | undefined;
+
+  constructor(private readonly machine: Machine) {}
+
+  /** Gives what the machine's `observeReply` would. */
+  observe(asked: Asked, status: number, content: Content, arrival: number): Observation {
+    const given = `${status} ${arrival} ${asked.flags} ${asked.method} ${asked.path}`;
+    const isAlike = ([part, name, answer]: Question): boolean => content.ask(part, name) === answer;
+    if (this.#seen && given === this.#given && this.#questions.every(isAlike)) return this.#seen;
+
+    const questions: Question[] = [];
+    function ask(part: Part, name: string): ReturnType<Content["ask"]> {
+      const answer = content.ask(part, name);
+      questions.push([part, name, answer]);
+      return answer;
+    }
+    const seen = this.machine.observeReply(asked, status, { ask }, arrival);
+    // Any other judgement can also depend on the time, as a wait until some date does.
+    this.#seen = isPlainSuccess(seen) ? seen : undefined;
+    this.#given = given;
+    this.#questions = questions;
+    return seen;
+  }
+}
