@@ -97,11 +97,13 @@ fn it_rests_until_a_call_is_due_and_looks_again_soon_after_a_wake_up() {
 #[test]
 fn a_call_that_was_announced_is_taken_with_no_look_first() {
     let mut scheduler = worker(8, &[("a", peek(&[])), ("b", peek(&[]))], |_| ());
+    scheduler.woken();
     assert_eq!([scheduler.expect("c", ms(5)), scheduler.expect("b", ms(5))], [false, true]);
     let take = scheduler.next_take(Span::MAX).unwrap();
     assert_eq!((&*take.operation, take.queue, take.now), ("b", Queue::Normal, at(NOW + 5)));
     scheduler.took(&take, 1);
     assert!(!scheduler.expect("b", ms(5)) && round(&mut scheduler).is_empty());
+    assert_eq!(scheduler.rest(), ms(6));
 }
 
 #[test]

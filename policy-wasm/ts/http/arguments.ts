@@ -31,7 +31,10 @@ export function readArguments(
   given: FetchInit,
   hasCustomFetch: boolean,
 ): Described {
-  return describeSimple(input, given) ?? describeAny(input, given, hasCustomFetch);
+  const described = describeSimple(input, given) ?? describeAny(input, given, hasCustomFetch);
+  // A failure is reported by the attempt that waits for it, if one is ever made.
+  if (isObject(described.body)) Promise.resolve(described.body).catch(() => {});
+  return described;
 }
 
 /**
@@ -39,20 +42,29 @@ export function readArguments(
  * for any others, or in a browser, where a `Request` also drops the headers that are not allowed.
  */
 function describeSimple(input: string | URL | Request, given: FetchInit): Described | undefined {
-  if (Object.getPrototypeOf(given) !== Object.prototype) return undefined;
-  for (const name in given) {
-    if (!PLAIN_FIELDS.includes(name) && !FETCH_OPTIONS.has(name)) return undefined;
-  }
+  if (hasPageGlobals() || Object.getPrototypeOf(given) !== Object.prototype) return undefined;
+  const fields = Object.keys(given).filter((name: string) => !FETCH_OPTIONS.has(name));
+  if (!isBare(input)) return fields.length === 0 ? describeRequest(input) : undefined;
   const { method = "GET", body = null } = given;
   const fitsBody = body === null || (typeof body === "string" && body !== "" && method !== "GET");
-  const isSimple = isBare(input) && fitsBody && USUAL_METHODS.includes(method);
-  const parsed = isSimple && !hasPageGlobals() && URL.parse?.(input);
+  const isPlain = fields.every((name: string) => PLAIN_FIELDS.includes(name));
+  const parsed = isPlain && fitsBody && USUAL_METHODS.includes(method) && URL.parse?.(input);
   if (!parsed || parsed.username || parsed.password) return undefined;
   const { href: url, pathname: path } = parsed;
   const headers = new Headers(given.headers);
   if (body) typeAsText(headers);
   const init = { method, headers, redirect: "follow", body: null } as const;
   return { target: url, url, path, init, body: body as string | null, credentials: "same-origin" };
+}
+
+/** A copy would pipe its body through another stream. */
+function describeRequest(request: Request): Described | undefined {
+  if (!(request instanceof Request) || request.bodyUsed || request.body?.locked) return undefined;
+  const { url, method, redirect, credentials, referrer, referrerPolicy } = request;
+  const headers = new Headers(request.headers);
+  const init = { referrer, referrerPolicy, method, headers, redirect, body: null };
+  const body = replayableBody(request, undefined, false);
+  return { target: request, url, path: new URL(url).pathname, init, body, credentials };
 }
 
 function describeAny(
@@ -91,8 +103,6 @@ function describeAny(
 
   const isSentOnce = ownBody || (ownRequest && !given.body && ownRequest.body);
   const body = isSentOnce ? undefined : replayableBody(request, given.body, isPlain);
-  // A failure is reported by the attempt that waits for it, if one is ever made.
-  if (isObject(body)) Promise.resolve(body).catch(() => {});
   const byUrl = isRelative || (isPlain && (body !== undefined || ownBody));
   return {
     target: ownRequest || (byUrl ? url : request),

@@ -26,6 +26,11 @@ export function buffered(head: Response, bytes: Uint8Array<ArrayBuffer>): Respon
   return Object.setPrototypeOf(head, prototype);
 }
 
+/** How long the body of a response from `buffered` is. */
+export function bufferedLength(response: Response): number | undefined {
+  return (response as Partial<Buffered>)[KEPT]?.bytes.length;
+}
+
 function wholeOf(response: Buffered): Response {
   const kept = response[KEPT];
   kept.whole ??= withBody(response, kept.bytes);

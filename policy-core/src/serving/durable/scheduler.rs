@@ -185,6 +185,8 @@ impl Scheduler {
         peek.now = peek.now + since;
         let [_, normal, ..] = &mut peek.first_due;
         *normal = Some(peek.now);
+        // That commit needs no waiting for, and a round so soon would only hold up its send.
+        self.eager_rest = self.eager_rest.max(SHORTEST_REST.times(3));
         true
     }
 

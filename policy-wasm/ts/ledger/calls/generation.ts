@@ -5,6 +5,7 @@ import type { Answer, Attempt, Classifier, Lookup, Outcome, RunOptions } from ".
 import { Call, type Work } from "../../call.js";
 import { withoutCredentials } from "../../credentials.js";
 import { textUpTo } from "../../http/body.js";
+import { bufferedLength } from "../../http/buffered.js";
 import { prepare } from "../../http/request.js";
 import { fetchWork } from "../../http/send.js";
 import { type Setup, setUp } from "../../options.js";
@@ -232,7 +233,8 @@ async function resultOf({ store, id }: Held, value: unknown): Promise<string | u
   const { lease_ms, max_result_bytes } = store.bounds;
   try {
     if (!isResponse(value)) return resultJson(value, max_result_bytes);
-    const reading = textUpTo(value, max_result_bytes);
+    const isKnownToFit = (bufferedLength(value) ?? Infinity) <= max_result_bytes;
+    const reading = isKnownToFit ? value.text() : textUpTo(value, max_result_bytes);
     const body = await within(lease_ms, reading, () => timeoutError("The body"));
     if (body === undefined) return undefined;
     return resultJson({ status: value.status, body }, max_result_bytes);

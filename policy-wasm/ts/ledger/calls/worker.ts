@@ -165,7 +165,9 @@ class Worker {
       const asked = new Stopwatch();
       const reserved = await database.query(sql.calls.reserve, take);
       this.#scheduler.took(reserved.length);
-      for (const row of reserved) this.#start(take[0], row, asked);
+      // A call that runs alone has no others to wait for, in order to share a commit.
+      const group = this.isIdle && reserved.length === 1 ? undefined : this.#group;
+      for (const row of reserved) this.#start(take[0], row, asked, group);
       started += reserved.length;
     }
   }
@@ -197,7 +199,8 @@ class Worker {
 
   /** `operation` is given if a call of it is known to have been committed. */
   wake(operation?: string): void {
-    this.#expected ??= operation;
+    // If it is not the only news, the next round looks at every operation.
+    this.#expected = !this.#needsRound || this.#expected === operation ? operation : undefined;
     this.#scheduler.woken();
     this.#callForRound();
   }
@@ -212,7 +215,7 @@ class Worker {
     this.#endRest?.();
   }
 
-  #start(operation: string, row: Row, asked: Stopwatch): void {
+  #start(operation: string, row: Row, asked: Stopwatch, group: GroupCommit | undefined): void {
     const { store, endsAt } = this;
     const { id, stored, payload, now } = callIn(row);
     const reading = store.clock.note(now, asked);
@@ -220,7 +223,7 @@ class Worker {
       payload,
       reading,
       endsAt,
-      group: this.#group,
+      group,
     });
     const leavesAt = endsAt - store.rules.longest_try_ms(operation);
     driver.caller = { until: 0, signal: this.signal, leavesAt };
