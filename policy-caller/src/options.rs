@@ -22,6 +22,7 @@ pub struct Options {
 
 impl Options {
     /// A new operation, with a key made for it.
+    // Unless this is inlined into the call's future, copying it there costs a tenth of a quick call.
     #[inline(always)]
     pub const fn new() -> Self {
         Self {

@@ -118,21 +118,23 @@ fn layers_and_their_hedges_multiply() {
 }
 
 #[test]
-fn the_worst_case_is_what_the_machine_really_does() {
-    for changes in [
-        KEYED,
-        "destination = 'opaque'",
-        "destination = 'read_only'; max_attempts = 9; attempt_timeout = 70",
+fn the_worst_case_spends_the_deadline_on_timeouts_and_delays_as_a_silent_call_does() {
+    // Of 1 s, 100 ms is in reserve. The delays are 50, 100, 200 and 400 ms.
+    for (changes, expected) in [
+        (KEYED, &[(0, 300), (350, 300), (750, 150)][..]),
+        ("destination = 'opaque'", &[(0, 900)]),
+        (
+            "destination = 'read_only'; max_attempts = 9; attempt_timeout = 70",
+            &[(0, 70), (120, 70), (290, 70), (560, 70)],
+        ),
     ] {
         let mut driver = start(changes);
         driver.silence();
-        let real: Vec<_> =
-            driver.sends().into_iter().zip(driver.attempts().iter().map(|a| a.timeout)).collect();
-        let attempts =
-            driver.policy.worst_case().filter(|segment| segment.kind == SegmentKind::Attempt);
-        let predicted =
-            attempts.map(|segment| (segment.start.as_millis(), segment.length)).collect::<Vec<_>>();
-        assert_eq!(predicted, real);
+        let timeouts = driver.attempts().into_iter().map(|it| it.timeout.as_millis());
+        assert_eq!(driver.sends().into_iter().zip(timeouts).collect::<Vec<_>>(), expected);
+        let attempts = driver.policy.worst_case().filter(|it| it.kind == SegmentKind::Attempt);
+        let drawn = attempts.map(|it| (it.start.as_millis(), it.length.as_millis()));
+        assert_eq!(drawn.collect::<Vec<_>>(), expected, "{changes}");
     }
 }
 

@@ -279,6 +279,10 @@ impl EffectView<'_> {
         !self.is_committed() && (open || self.has_inherited_doubt())
     }
 
+    pub(crate) fn can_be_looked_for(&self) -> bool {
+        self.is_in_doubt() && self.destination().can_prove_absence()
+    }
+
     pub(crate) fn is_yet_to_be_sent(&self) -> bool {
         self.latest > 0
             && !self.ended.contains(self.latest)

@@ -149,7 +149,7 @@ impl<'a> Supposition<'a> {
                     && real.operation.has(Marks::ADMITTED) =>
             {
                 self.add(presented, 0, 0);
-                if real.any(|it| it.is_in_doubt() && it.destination().can_prove_absence()) {
+                if real.any(|it| it.can_be_looked_for()) {
                     self.add(FactKind::ReconciliationStarted, latest, 0);
                 }
             }

@@ -40,11 +40,11 @@ impl Operation {
     }
 
     fn is_worth_a_look(&self, effect: &EffectView<'_>) -> bool {
-        can_be_looked_for(effect) && self.evidence.needs_an_answer(effect)
+        effect.can_be_looked_for() && self.evidence.needs_an_answer(effect)
     }
 
     pub(super) fn reconcile_any_doubt(&mut self) {
-        if self.evidence.any(can_be_looked_for) {
+        if self.evidence.any(|effect| effect.can_be_looked_for()) {
             self.note(FactKind::ReconciliationStarted);
         }
     }
@@ -158,8 +158,4 @@ impl Operation {
         self.conclude();
         Ok(())
     }
-}
-
-fn can_be_looked_for(effect: &EffectView<'_>) -> bool {
-    effect.is_in_doubt() && effect.destination().can_prove_absence()
 }
