@@ -158,9 +158,8 @@ pub(crate) fn observe_whole(policy: &Policy, response: &Response<Vec<u8>>) -> Ob
 }
 
 fn key_in(header: &HeaderValue) -> Result<Arc<str>, KeyError> {
-    Key::text_from_header(
-        str::from_utf8(header.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?,
-    )
+    let value = str::from_utf8(header.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?;
+    Key::text_from_header(value)
 }
 
 /// The body is never rewritten to add a key, because it may be signed.

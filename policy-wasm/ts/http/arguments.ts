@@ -57,9 +57,10 @@ function describeSimple(input: string | URL | Request, given: FetchInit): Descri
   return { target: url, url, path, init, body: body as string | null, credentials: "same-origin" };
 }
 
-/** A copy would pipe its body through another stream. */
+/** The platform's own, unread, is used as it is. A copy would pipe its body through another stream. */
 function describeRequest(request: Request): Described | undefined {
-  if (!(request instanceof Request) || request.bodyUsed || request.body?.locked) return undefined;
+  if (Object.getPrototypeOf(Object(request)) !== Request.prototype) return undefined;
+  if (request.bodyUsed || request.body?.locked || request.mode === "no-cors") return undefined;
   const { url, method, redirect, credentials, referrer, referrerPolicy } = request;
   const headers = new Headers(request.headers);
   const init = { referrer, referrerPolicy, method, headers, redirect, body: null };
@@ -151,7 +152,7 @@ function replayableBody(request: Request, given: unknown, isPlain: boolean): Des
   if (isPlain || request.body === null || BODILESS.test(request.method)) return null;
   try {
     // The Fetch standard refuses this mode to a body made from a stream, which nothing else shows.
-    return new Request(request, { method: "POST", mode: "no-cors" }).arrayBuffer();
+    return new Request(request, { method: "POST", mode: "no-cors", signal: null }).arrayBuffer();
   } catch {
     return undefined;
   }
