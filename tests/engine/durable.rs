@@ -257,6 +257,18 @@ fn a_call_is_stored_before_it_is_sent_and_its_ending_before_its_hook() {
 }
 
 #[test]
+fn only_a_worker_knows_its_send_before_the_claim_has_landed() {
+    let mut shop = shop(OPAQUE);
+    let caller = Machine::call(&shop.definition, shop.new_call(1), shop.moment());
+    assert_eq!(caller.upcoming_send(), None);
+    shop.enqueue();
+    let mut worker = Machine::work(&shop.definition, shop.row().clone(), shop.moment());
+    let upcoming = worker.upcoming_send();
+    worker.handle(Event::Landed, shop.moment());
+    assert_eq!((Some(worker.action()), worker.upcoming_send()), (upcoming.map(Action::Send), None));
+}
+
+#[test]
 fn only_what_leaves_work_for_another_process_wakes_one() {
     let mut shop = shop(OPAQUE);
     assert!(Machine::enqueue(shop.new_call(1)).wakes_a_worker());

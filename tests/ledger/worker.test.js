@@ -190,6 +190,63 @@ async function wakes(store, elsewhere) {
 onBoth("an enqueue wakes a worker of its own process", (store) => wakes(store, false));
 onPostgres("a commit wakes a worker of another process", (store) => wakes(store, true));
 
+const FAIL_CLAIMS = `CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
+    AS $$ BEGIN PERFORM pg_sleep(0.2); RAISE 'the disk is full'; END $$;
+  CREATE TRIGGER claims BEFORE UPDATE OF revision ON indoubt_calls
+    FOR EACH ROW EXECUTE FUNCTION fail()`;
+
+onPostgres("a request is built during its claim, and not sent if that fails", async (store) => {
+  const ledger = await store.open();
+  const [built, sent] = [[], []];
+  const fetch = async (request) => sent.push(request.url ?? request) && new Response("{}");
+  const build = (url) => built.push(url) && new Request(url, { method: "POST" });
+  const client = createClient({}, { fetch });
+  const definitions = {
+    proper: build,
+    mistaken: (url) => fetch(url),
+    erratic: (url) => (url.endsWith("1") ? fetch(url) : build(url)),
+    untried: build,
+  };
+  const [proper, mistaken, erratic, untried] = Object.entries(definitions).map(
+    ([name, request]) => {
+      const { enqueue } = ledger.define(name, client, { request });
+      return (key) => enqueue(`http://shop/${name}/${key}`, { key });
+    },
+  );
+  for (const key of ["1", "2"]) {
+    await Promise.all([proper(key), mistaken(key), erratic(key)]);
+    await ledger.settleDue();
+  }
+  assert.deepEqual([built.splice(0).length, sent.splice(0).length], [3, 6]);
+
+  await Promise.all([proper("3"), mistaken("3"), erratic("3"), untried("3")]);
+  await store.database.query(FAIL_CLAIMS);
+  await ledger.settleDue();
+  assert.deepEqual([built.splice(0), sent], [["http://shop/proper/3"], []]);
+
+  await query(store.database, "DROP TRIGGER claims ON indoubt_calls");
+  await store.settleFor(ledger, MINUTE);
+  assert.deepEqual([built.length, sent.length, new Set(sent).size], [3, 4, 4]);
+});
+
+onPostgres("a request that throws during its claim is reported once, as unsent", async (store) => {
+  const ledger = await store.open();
+  const client = createClient({}, { fetch: async () => new Response("{}") });
+  const urls = [];
+  const request = (url) => urls.push(url) && new Request(url, { method: "POST" });
+  const post = ledger.define("post", client, { request });
+  for (const url of ["http://shop/", "nonsense"]) {
+    await post.enqueue(url, { key: url });
+    await ledger.settleDue();
+  }
+  const { stage, last_reply } = await post.outcome({ key: "nonsense" });
+  assert.deepEqual(
+    [urls, stage, store.errors.length],
+    [["http://shop/", "nonsense"], "pending", 1],
+  );
+  assert.match(last_reply.detail, /nonsense/);
+});
+
 onPostgres("a worker's writes share commits, and a locked row holds up no other", async (store) => {
   const ledger = await store.open({ concurrency: 9, wait: "1m" });
   const email = gated(ledger, "email");

@@ -1,6 +1,5 @@
 // Reads a response's body inside the deadline.
 
-import { UTF8 } from "../content.js";
 import { isResponse } from "../outcome.js";
 
 export const DEFAULT_MAX_BODY_BYTES: number = 16 * 1024 * 1024;
@@ -59,15 +58,6 @@ export async function readUpTo(
     offset += chunk.length;
   }
   return bytes;
-}
-
-/** `undefined` if the body is over `maxBytes`. */
-export async function textUpTo(response: Response, maxBytes: number): Promise<string | undefined> {
-  const { body } = response;
-  // It may be another library's, whose body is not a stream.
-  if (!body || !("getReader" in body || Symbol.asyncIterator in body)) return response.text();
-  const bytes = await readUpTo(body, maxBytes);
-  return bytes && UTF8.decode(bytes);
 }
 
 interface Reader {

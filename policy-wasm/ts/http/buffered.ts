@@ -2,7 +2,7 @@
 // cost a tenth of a whole request, mostly for a stream that few callers use.
 
 import { UTF8 } from "../content.js";
-import { withBody } from "./body.js";
+import { readUpTo, withBody } from "./body.js";
 
 interface Kept {
   bytes: Uint8Array<ArrayBuffer>;
@@ -26,9 +26,15 @@ export function buffered(head: Response, bytes: Uint8Array<ArrayBuffer>): Respon
   return Object.setPrototypeOf(head, prototype);
 }
 
-/** How long the body of a response from `buffered` is. */
-export function bufferedLength(response: Response): number | undefined {
-  return (response as Partial<Buffered>)[KEPT]?.bytes.length;
+/** The text of any response, or `undefined` if its body is over `maxBytes`. */
+export async function textUpTo(response: Response, maxBytes: number): Promise<string | undefined> {
+  const kept = (response as Partial<Buffered>)[KEPT];
+  if (kept) return kept.bytes.length <= maxBytes ? response.text() : undefined;
+  const { body } = response;
+  // It may be another library's, whose body is not a stream.
+  if (!body || !("getReader" in body || Symbol.asyncIterator in body)) return response.text();
+  const bytes = await readUpTo(body, maxBytes);
+  return bytes && UTF8.decode(bytes);
 }
 
 function wholeOf(response: Buffered): Response {

@@ -15,6 +15,8 @@ export interface Defined {
   lane: Lane;
   code: AnyDefinition;
   deadlineMs: number;
+  /** Whether its `request` has returned a `Request` every time. Unset until it has returned. */
+  onlyBuilds?: boolean;
 }
 
 export interface Store {

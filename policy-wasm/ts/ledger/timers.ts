@@ -1,10 +1,19 @@
 import { cancel } from "../alarm.js";
 
+declare function setImmediate(then: () => void): unknown;
+declare function clearImmediate(immediate: unknown): void;
+
 /** A longer timer would fire at once. */
 const LONGEST_MS = 2 ** 31 - 1;
 
 export function after(ms: number, then: () => void): ReturnType<typeof setTimeout> {
   return setTimeout(then, Math.min(ms, LONGEST_MS));
+}
+
+/** Calls `then` once pending I/O has begun, and gives a function that calls that off. */
+export function soon(then: () => void): () => void {
+  const immediate = setImmediate(then);
+  return () => clearImmediate(immediate);
 }
 
 export function sleep(ms: number): Promise<void> {

@@ -180,6 +180,15 @@ impl Machine {
         self.definition.is_none() && self.proposed().is_some_and(is_due)
     }
 
+    /// The send that a worker is claiming. A driver may prepare it while the claim is being written,
+    /// and must still wait for [`Action::Send`]. A caller has none, since its call may be a repeat.
+    pub fn upcoming_send(&self) -> Option<Terms> {
+        match self.proposed {
+            Some((_, Next::Send(terms))) if self.progress.is_reserved => Some(terms),
+            _ => None,
+        }
+    }
+
     /// The reference to [index](Action::Index).
     pub const fn new_reference(&self) -> Option<&Reference> {
         self.new_reference.as_ref()

@@ -13,7 +13,7 @@ use policy_core::{Policy, Span};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use super::view::{ActionView, Outcome};
+use super::view::{ActionView, Outcome, Send};
 use crate::ledger::{LedgerError, damaged, error, from_js, time, to_js};
 
 #[wasm_bindgen]
@@ -73,6 +73,12 @@ enum Ending {
 impl Machine {
     pub fn action(&self) -> Result<JsValue, JsValue> {
         to_js(&ActionView::of(&self.machine, self.policy.as_deref())?)
+    }
+
+    /// Null unless the write in hand is a worker's claim of a send.
+    pub fn upcoming_send(&self) -> Result<JsValue, JsValue> {
+        let upcoming = self.machine.upcoming_send().zip(self.policy.as_deref());
+        to_js(&upcoming.map(|(terms, policy)| Send::of(&self.machine, terms, policy)).transpose()?)
     }
 
     pub fn handle(&mut self, event: JsValue, now: JsValue) -> Result<(), JsValue> {

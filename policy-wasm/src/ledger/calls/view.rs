@@ -24,7 +24,7 @@ pub enum ActionView<'a> {
     Book { values: [u64; 3] },
     SetPause { from: Option<u64>, until: Option<u64> },
     Read,
-    Send { key: &'a str, terms: Send, traceparent: Option<&'a str> },
+    Send(Send<'a>),
     Look { key: &'a str, attempt: u32, reference: Option<&'a str> },
     Sleep { ms: f64 },
     Done { is_cut_short: bool, complaint: Option<&'static str> },
@@ -74,7 +74,14 @@ pub struct Outcome<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Send {
+pub struct Send<'a> {
+    key: &'a str,
+    terms: SendTerms,
+    traceparent: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct SendTerms {
     generation: u32,
     lease_ends_at: u64,
     is_fresh: bool,
@@ -108,11 +115,7 @@ impl<'a> ActionView<'a> {
                 Self::SetPause { from: from.map(micros), until: until.map(micros) }
             }
             (Action::Read, ..) => Self::Read,
-            (Action::Send(terms), _, Some(policy)) => {
-                let parsed = Key::new(key).map_err(|why| damaged(why.sentence()))?;
-                let traceparent = machine.stored().and_then(DurableCall::traceparent);
-                Self::Send { key, terms: Send::under(terms, policy, &parsed), traceparent }
-            }
+            (Action::Send(terms), _, Some(policy)) => Self::Send(Send::of(machine, terms, policy)?),
             (Action::Look(lookup), ..) => {
                 Self::Look { key, attempt: lookup.generation(), reference }
             }
@@ -182,7 +185,16 @@ impl<'a> Outcome<'a> {
     }
 }
 
-impl Send {
+impl<'a> Send<'a> {
+    pub fn of(machine: &'a Machine, terms: Terms, policy: &Policy) -> Result<Self, JsValue> {
+        let key = machine.stored().map_or("", DurableCall::wire_key);
+        let parsed = Key::new(key).map_err(|why| damaged(why.sentence()))?;
+        let traceparent = machine.stored().and_then(DurableCall::traceparent);
+        Ok(Self { key, terms: SendTerms::under(terms, policy, &parsed), traceparent })
+    }
+}
+
+impl SendTerms {
     fn under(terms: Terms, policy: &Policy, key: &Key) -> Self {
         let assuming = |destination: Destination| {
             let mut options = CallOptions::default();

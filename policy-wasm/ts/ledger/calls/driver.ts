@@ -12,10 +12,11 @@ import {
   step,
 } from "../database/database.js";
 import { isLocked, whenUnlocked } from "../database/locks.js";
-import type { Action, Id, Moment, Task, Told, Write } from "../rules.js";
+import type { Action, Id, Moment, Send, Task, Told, Write } from "../rules.js";
 import type { Defined, Store } from "../store.js";
-import { sleep, within } from "../timers.js";
+import { sleep, soon, within } from "../timers.js";
 import type { DurableOutcome } from "./api.js";
+import { type Building, build } from "./building.js";
 import { look, send } from "./generation.js";
 import type { GroupCommit } from "./group-commit.js";
 import { callIn, lastReplyInWords, nameOf, outcomeOf } from "./rows.js";
@@ -50,6 +51,8 @@ export class Driver {
   /** How the send went wrong. */
   #error: unknown;
   #hasHookBegun = false;
+  /** The request for the last claim, if it was begun while that was being written. */
+  #building: Building | undefined;
 
   constructor(
     readonly store: Store,
@@ -113,13 +116,19 @@ export class Driver {
     const { database, bounds } = this.store;
     switch (action.kind) {
       case "insert":
-      case "replace":
+      case "replace": {
         if (this.on !== database) return yield* this.#write(this.on, action);
-        return yield* whenUnlocked(bounds, this.caller, () => this.#writeAlone(action));
+        const callOff = this.#buildMeanwhile(machine);
+        try {
+          return yield* whenUnlocked(bounds, this.caller, () => this.#writeAlone(action));
+        } finally {
+          callOff?.();
+        }
+      }
       case "hook":
         return yield* whenUnlocked(bounds, this.caller, () => step(this.#runHook(action, machine)));
       case "send": {
-        const { told, error } = yield* step(send(this, this.#defined, action));
+        const { told, error } = yield* step(send(this, this.#defined, action, this.#building));
         this.#error = error;
         return told;
       }
@@ -151,6 +160,23 @@ export class Driver {
       default:
         return yield* this.#read();
     }
+  }
+
+  /**
+   * Builds a worker's request while Postgres commits its claim. A `request` that sends by mistake
+   * must never run ahead of a claim, so it first has to show that it only builds.
+   */
+  #buildMeanwhile(machine: Machine): (() => void) | undefined {
+    this.#building = undefined;
+    if (this.store.database.isSynchronous || !this.#defined?.onlyBuilds) return undefined;
+    // Not at once, which would hold up the statement.
+    return soon(() => {
+      const upcoming: Send | null = machine.upcoming_send();
+      if (!upcoming) return;
+      this.#building = build(this.#defined, this, upcoming);
+      // The send reports a failure, if one follows.
+      Promise.resolve(this.#building).catch(() => {});
+    });
   }
 
   *#read(): Steps<Told> {

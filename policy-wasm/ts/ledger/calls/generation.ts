@@ -1,33 +1,24 @@
 // Reaching the destination: one generation's call through the client, or one lookup.
 
 import { newController, timeoutError } from "../../abort.js";
-import type { Answer, Attempt, Classifier, Lookup, Outcome, RunOptions } from "../../api.js";
+import type { Answer, Outcome } from "../../api.js";
 import { Call, type Work } from "../../call.js";
 import { withoutCredentials } from "../../credentials.js";
-import { textUpTo } from "../../http/body.js";
-import { bufferedLength } from "../../http/buffered.js";
-import { prepare } from "../../http/request.js";
-import { fetchWork } from "../../http/send.js";
-import { type Setup, setUp } from "../../options.js";
+import { textUpTo } from "../../http/buffered.js";
+import type { Setup } from "../../options.js";
 import { isResponse } from "../../outcome.js";
-import { RunWork } from "../../run.js";
-import { Flag, key_from_header } from "../../wasm/client.js";
+import { Flag } from "../../wasm/client.js";
 import { latest, type Reading } from "../clock.js";
 import { resultJson } from "../json.js";
 import { textOf } from "../options.js";
 import type { Ending, Id, LookupTerms, Send, SendTerms, Told } from "../rules.js";
 import type { Defined, Store } from "../store.js";
 import { within } from "../timers.js";
-import type { Sending } from "./api.js";
+import { type Building, build, handedOver, SentTooSoon } from "./building.js";
 import { nameOf } from "./rows.js";
-
-class SentTooSoon extends TypeError {}
 
 /** More than the core keeps, so that a huge body is not copied into wasm. */
 const MAX_DETAIL_LENGTH = 2000;
-
-/** For a thrown error, the reply that `classify` found in it. */
-const handedOver: WeakMap<object, unknown> = new WeakMap();
 
 /** The call that is being worked on. */
 interface Held {
@@ -41,12 +32,13 @@ export async function send(
   held: Held,
   defined: Defined,
   action: Send,
+  begun: Building | undefined,
 ): Promise<{ told: Told; error: unknown }> {
   const { terms, traceparent } = action;
   const leaseLeftMs = (): number => Math.max(0, terms.lease_ends_at - latest(held.reading)) / 1000;
   let [setup, work]: [Setup?, Work?] = [];
   try {
-    const building = build(defined, held, action);
+    const building = begun ?? build(defined, held, action);
     [setup, work] = await within(leaseLeftMs(), building, () =>
       timeoutError("Building the request"),
     );
@@ -102,84 +94,6 @@ function referenceIn(
   }
 }
 
-function build(
-  { lane, code }: Defined,
-  { id: [tenant, key, operation], payload: stored }: Held,
-  { key: wireKey, terms: { generation, is_fresh, needs_key }, traceparent }: Send,
-): [Setup, Work] | Promise<[Setup, Work]> {
-  // Each use has a copy, so that what one attempt does to it is not sent by the next.
-  const payload = (): unknown => JSON.parse(stored ?? "");
-  const sending: Sending = {
-    key: wireKey,
-    generation,
-    call: { tenant, key, operation },
-    traceparent: traceparent ?? undefined,
-  };
-  const { reconcile, classifyResult } = code;
-  const options = {
-    key: sending.key,
-    fresh: is_fresh,
-    classifyResult,
-    reconcile: reconcile && ((lookup: Lookup) => reconcile(payload(), lookup)),
-  } as RunOptions<unknown>;
-  if ("run" in code) {
-    const work = (attempt: Attempt): unknown => code.run(payload(), extended(attempt, sending));
-    const classify = noting(code.classify ?? lane.options.classify);
-    const attempts = new RunWork(lane, work, { ...options, classify });
-    const setup = setUp(lane, options);
-    // The ledger made this key, so the work has to read it to send it.
-    setup.identity.isKnown = false;
-    return [setup, attempts];
-  }
-  const request = async (): Promise<[Setup, Work]> => {
-    const built: unknown = await code.request(payload(), sending);
-    if (isResponse(built))
-      throw new SentTooSoon("request: it must only build a Request; to send one yourself, use run");
-    if (!Object(built).url) throw new TypeError("request: expected it to return a Request");
-    const own = (built as Request).headers.get(lane.machine.keyPlaces[0]);
-    if (own !== null && key_from_header(own) !== sending.key) {
-      throw new TypeError(
-        "request: it has another key; leave that header out, or pass the key as wireKey",
-      );
-    }
-    const prepared = await prepare(lane, built as Request, { ...options, stream: false });
-    if (needs_key && prepared.setup.flags & Flag.OverridesDestination) {
-      throw new TypeError(
-        "request: its path is not among the policy's key_paths; use a class with another destination",
-      );
-    }
-    return [prepared.setup, fetchWork(lane, prepared, lane.options.fetch ?? fetch)];
-  };
-  return request();
-}
-
-function noting(classify: Classifier | undefined): Classifier | undefined {
-  return (
-    classify &&
-    ((error: unknown) => {
-      const said = classify(error);
-      const { body } = Object(said);
-      if (body !== undefined && body !== null) handedOver.set(Object(error), { body });
-      return said;
-    })
-  );
-}
-
-/** Reading the key has to be seen, and making a signal costs more than the rest of a quick call. */
-function extended(attempt: Attempt, sending: Sending): Attempt & Sending {
-  const { kind, timeout_ms, budget_ms } = attempt;
-  return {
-    ...sending,
-    ...{ attempt: attempt.attempt, kind, timeout_ms, budget_ms },
-    get key(): string {
-      return attempt.key;
-    },
-    get signal(): AbortSignal {
-      return attempt.signal;
-    },
-  };
-}
-
 /** Tells the call what earlier attempts may have done, and how much of the lease is left. */
 function impose(terms: SendTerms, setup: Setup, budgetMs: number): void {
   const { doubt, may_repeat, may_look, has_record, has_one_attempt } = terms;
@@ -233,8 +147,7 @@ async function resultOf({ store, id }: Held, value: unknown): Promise<string | u
   const { lease_ms, max_result_bytes } = store.bounds;
   try {
     if (!isResponse(value)) return resultJson(value, max_result_bytes);
-    const isKnownToFit = (bufferedLength(value) ?? Infinity) <= max_result_bytes;
-    const reading = isKnownToFit ? value.text() : textUpTo(value, max_result_bytes);
+    const reading = textUpTo(value, max_result_bytes);
     const body = await within(lease_ms, reading, () => timeoutError("The body"));
     if (body === undefined) return undefined;
     return resultJson({ status: value.status, body }, max_result_bytes);

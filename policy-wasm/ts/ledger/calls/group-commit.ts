@@ -2,8 +2,7 @@
 
 import { type Queries, type Row, sqlstateOf } from "../database/database.js";
 import { wasm } from "../rules.js";
-
-declare function setImmediate(then: () => void): unknown;
+import { soon } from "../timers.js";
 
 interface Waiting {
   values: unknown[];
@@ -22,7 +21,7 @@ export class GroupCommit {
   /** Gives what `replaceOne` would. */
   replace(values: unknown[]): Promise<Row[]> {
     return new Promise((resolve: Waiting["resolve"]) => {
-      if (this.#waiting.push({ values, resolve }) === 1) setImmediate(() => this.#flush());
+      if (this.#waiting.push({ values, resolve }) === 1) soon(() => this.#flush());
     });
   }
 
