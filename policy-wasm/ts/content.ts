@@ -23,6 +23,7 @@ export class Content {
     this.#headers = headers;
   }
 
+  /** It must not throw, since wasm calls it. */
   ask(part: Part, name: string): Found {
     try {
       return this.#find(part, name);

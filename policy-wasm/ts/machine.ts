@@ -66,6 +66,10 @@ export function isPlainSuccess(seen: Observation): boolean {
   return seen[0] < 1 << 26 && seen[1] === NONE && signalOf(seen) === "success";
 }
 
+function isSend({ type }: Decision): boolean {
+  return type === "send";
+}
+
 export function wasJudgedByRule([name]: Observation): boolean {
   return (name & 0xff00) !== 0;
 }
@@ -153,19 +157,21 @@ export class Machine {
   ): Step {
     this.addTally();
     this.dependency.step(slot, now, input, of, name, hint);
-    this.attemptHeader = this.dependency.attempt_header();
     this.#refresh();
     for (let index = RECORD_START; index < ACTIONS_START; index++) journal?.push(this.#at(index));
     const decisions: Decision[] = [];
     for (let index = 0; index < this.#at(3); index++) {
       decisions.push(this.#decision(ACTIONS_START + index * ACTION_LENGTH));
     }
-    return {
+    const step = {
       wakeAt: this.#at(0),
       isQueued: this.#at(1) === 1,
       queueCanAdvance: this.#at(2) === 1,
       decisions,
     };
+    // Last, because it allocates, which can detach the view.
+    if (decisions.some(isSend)) this.attemptHeader = this.dependency.attempt_header();
+    return step;
   }
 
   trace({ flags, budgetMs, token, unixMs }: Terms, journal: Journal): Trace {

@@ -6,10 +6,12 @@ use std::time::Duration;
 use policy_core::protocol::postgres::SERIALIZATION_FAILURE;
 use policy_core::serving::MAX_RACES;
 use policy_core::serving::store::max_transactions;
-use sqlx::{AssertSqlSafe, Pool};
+use sqlx::{AssertSqlSafe, Pool, SqlSafeStr, SqlStr};
 use tokio::sync::Semaphore;
 
-use super::sql::{LOCATE, MAKE_IDLE, Namespaces};
+use super::dialect::Guard;
+use super::rows::present;
+use super::sql::{LOCATE, MAKE_IDLE, Namespaces, limit_silence};
 use super::{Backend, Borrowed, Value, has_code, shares_sessions, within};
 use crate::{Error, Settings};
 
@@ -37,14 +39,13 @@ pub struct Database<DB: Backend> {
     pub namespaces: Namespaces,
     /// Whether that is the default isolation level.
     pub is_serializable: bool,
-    /// Whether a pooler may give a connection's session to another client between transactions.
-    pub shares_sessions: bool,
+    pub guard: Guard,
+    /// The guard's `begin`, with a limit on how long a hook or a handler can stay silent.
+    pub begin: SqlStr,
     /// Whether the pool itself ends a transaction that was left open.
     pub lends_idle: bool,
     /// For each statement. SQLite cannot go silent, and has a busy timeout of its own.
     pub limit: Option<Duration>,
-    /// How long the server lets a hook or a handler stay silent.
-    pub silence_ms: Option<u32>,
     /// The ledger's share of the pool, for transactions that the user's code runs in.
     pub transactions: Arc<Semaphore>,
 }
@@ -57,21 +58,25 @@ impl<DB: Backend> Database<DB> {
             pool,
             namespaces: Namespaces { served: None, calls: None },
             is_serializable: false,
-            shares_sessions: false,
+            guard: DB::GUARD,
+            begin: SqlStr::from_static(DB::GUARD.begin),
             lends_idle: false,
             limit: (!DB::HAS_ONE_WRITER).then(|| limits.statement.into()),
-            silence_ms: None,
             transactions: Arc::new(Semaphore::new(share as usize)),
         };
         if !DB::HAS_ONE_WRITER {
-            database.shares_sessions = shares_sessions(&database.pool, database.limit).await?;
+            if shares_sessions(&database.pool, database.limit).await? {
+                database.guard = DB::SHARED_GUARD;
+            }
             let silence_ms = Value::number((limits.silence.as_micros() / 1_000) as i64);
             let chosen = [Value::Text(settings.schema.as_deref()), silence_ms];
             let row = database.fetch(On::Pool, LOCATE, &chosen).await?.remove(0);
             database.namespaces =
                 Namespaces { served: DB::text(&row, 0)?, calls: DB::text(&row, 1)? };
             database.is_serializable = DB::number(&row, 2)? == Some(1);
-            database.silence_ms = DB::number(&row, 3)?.map(|millis| millis as u32);
+            let silence = limit_silence(present(DB::number(&row, 3)?)? as u32);
+            let begin: Arc<str> = format!("{}{silence}", database.guard.begin).into();
+            database.begin = AssertSqlSafe(begin).into_sql_str();
         }
         Ok(database)
     }

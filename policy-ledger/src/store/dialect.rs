@@ -9,6 +9,7 @@ use crate::BoxFuture;
 type Done<'a, T> = BoxFuture<'a, sqlx::Result<T>>;
 
 /// The scripts around a transaction that the user's code also runs in.
+#[derive(Clone, Copy)]
 pub struct Guard {
     pub begin: &'static str,
     /// Fails unless it commits the transaction that `begin` began. It then begins an empty one,

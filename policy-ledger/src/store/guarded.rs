@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use policy_core::serving::MAX_RACES;
-use sqlx::{AssertSqlSafe, Connection, SqlSafeStr, SqlStr};
+use sqlx::{Connection, SqlStr};
 use sqlx_core::transaction::TransactionManager;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
 use super::dialect::Guard;
-use super::{Backend, Borrowed, Database, is_busy, make_idle, sql};
+use super::{Backend, Borrowed, Database, is_busy, make_idle};
 use crate::unstoppable::Unstoppable;
 
 /// Dropping it rolls back.
@@ -35,10 +35,8 @@ impl<DB: Backend> Guarded<DB> {
     pub async fn begin(database: &Database<DB>) -> sqlx::Result<Self> {
         let pool = database.pool.clone();
         let limit = database.limit;
-        let guard = if database.shares_sessions { DB::SHARED_GUARD } else { DB::GUARD };
-        let script = database.silence_ms.map_or(SqlStr::from_static(guard.begin), |millis| {
-            AssertSqlSafe(sql::limit_silence(guard.begin, millis)).into_sql_str()
-        });
+        let guard = database.guard;
+        let script = database.begin.clone();
         let share = database.transactions.clone().acquire_owned();
         let share = timeout(pool.options().get_acquire_timeout(), share).await;
         let share = share.ok().and_then(Result::ok).ok_or(sqlx::Error::PoolTimedOut)?;

@@ -556,7 +556,7 @@ pub const CREATE_NAMESPACE: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN
 /// Does for a transaction that an ORM began what `begin` does for the ledger's own. It is one
 /// statement, since not every ORM can run several.
 pub fn guard_joined(silence_ms: u32) -> String {
-    format!("DO $$ BEGIN EXECUTE $guard${}$guard$; END $$", limit_silence(guard!(), silence_ms))
+    format!("DO $$ BEGIN EXECUTE $guard${}{}$guard$; END $$", guard!(), limit_silence(silence_ms))
 }
 
 /// The same statement, with each row as a JSON array in the column `cells`.
@@ -589,10 +589,10 @@ pub const NAME_TRANSACTION: &str = "SELECT txid_current()";
 /// Gives a row if the transaction of that name has committed.
 pub const HAS_COMMITTED: &str = "SELECT 1 WHERE txid_status($1) = 'committed'";
 
-/// Follows `begin`, and has Postgres end the transaction if its client is silent for so long. A frozen
+/// Added to `begin`, it has Postgres end the transaction if its client is silent for so long. A frozen
 /// or unreachable process would otherwise keep its locks.
-pub fn limit_silence(begin: &str, millis: u32) -> String {
-    format!("{begin}; SET LOCAL idle_in_transaction_session_timeout = {millis}")
+pub fn limit_silence(millis: u32) -> String {
+    format!("; SET LOCAL idle_in_transaction_session_timeout = {millis}")
 }
 
 pub const POSTGRES: Statements = statements! {

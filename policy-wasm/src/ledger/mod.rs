@@ -88,8 +88,8 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
 }
 
 #[wasm_bindgen]
-pub fn limit_silence(begin: &str, silence_ms: u32) -> String {
-    sql::limit_silence(begin, silence_ms)
+pub fn limit_silence(silence_ms: u32) -> String {
+    sql::limit_silence(silence_ms)
 }
 
 #[wasm_bindgen]

@@ -31,6 +31,7 @@ export class Postgres implements Database, Lender {
   readonly isSynchronous = false;
   isSerializable = false;
   silenceMs = 0;
+  #limitSilence = "";
   #namespaces: [served: string | undefined, calls: string | undefined] = [undefined, undefined];
   readonly #qualified: Map<string, string> = new Map();
   readonly #share: Share;
@@ -59,6 +60,7 @@ export class Postgres implements Database, Lender {
       Row,
     ];
     this.silenceMs = silenceMs as number;
+    this.#limitSilence = wasm().limit_silence(this.silenceMs);
     this.#namespaces = [served as string, calls as string];
     this.isSerializable = isSerializable === 1;
     return this;
@@ -97,7 +99,7 @@ export class Postgres implements Database, Lender {
       borrowed = await Borrowed.from(this, isMigration ? Infinity : this.bounds.statement_ms);
       // A handler can outlast its connection, and may never return.
       borrowed.onGiveBack = giveBackShare;
-      await borrowed.begin(isMigration ? begin : wasm().limit_silence(begin, this.silenceMs));
+      await borrowed.begin(isMigration ? begin : begin + this.#limitSilence);
       return await awaitEach(steps(borrowed));
     } finally {
       await borrowed?.rollBack();
