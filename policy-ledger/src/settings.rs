@@ -133,7 +133,7 @@ impl Settings {
     /// The database failed, its schema is newer than this crate or cannot be migrated by this role,
     /// or a pooler loses prepared statements.
     pub async fn open<DB: Backend>(self, pool: Pool<DB>) -> Result<Ledger<DB>, Error> {
-        let database = Database::locate(pool, &self).await?;
+        let database = Database::locate(pool, DB::GUARD, &self).await?;
         self.open_on(database).await
     }
 
@@ -163,7 +163,9 @@ impl Settings {
             .busy_timeout(self.wait);
         // A connection to a file does not go stale, and a ping costs as much as a statement.
         let pool = self.pool_options().connect_lazy_with(options);
-        self.open(pool).await
+        let database =
+            Database::locate(pool, <sqlx::Sqlite as store::Dialect>::OWN_GUARD, &self).await?;
+        self.open_on(database).await
     }
 
     /// Connects to Postgres. For TLS, turn on one of sqlx's TLS features.
@@ -183,7 +185,9 @@ impl Settings {
         let pool = self.pool_options().before_acquire(|connection, _| {
             Box::pin(async { store::make_idle::<sqlx::Postgres>(connection).await.map(|()| true) })
         });
-        let database = Database::locate(pool.connect_lazy_with(options), &self).await?;
+        let pool = pool.connect_lazy_with(options);
+        let database =
+            Database::locate(pool, <sqlx::Postgres as store::Dialect>::OWN_GUARD, &self).await?;
         self.open_on(Database { lends_idle: true, ..database }).await
     }
 

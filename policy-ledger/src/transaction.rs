@@ -184,7 +184,7 @@ impl<DB: Backend> Transaction<DB> {
         let committed = if let Some(sql) = DB::INSERT_AND_COMMIT {
             locked.inner.allow_commit();
             let written = ledger.write(On::Transaction(&mut *locked.inner), sql, &record).await;
-            written.map(move |_| locked.inner.release())
+            written.map(|_| locked.inner.release(&ledger.0.database))
         } else {
             let on = On::Transaction(&mut *locked.inner);
             if let Err(cause) = ledger.write(on, DB::SQL.served.insert_or_fail, &record).await {
@@ -196,7 +196,7 @@ impl<DB: Backend> Transaction<DB> {
                     Err(cause.into())
                 };
             }
-            locked.inner.commit().await
+            locked.inner.commit(&ledger.0.database).await
         };
         drop(locked._turn);
         match committed {

@@ -93,6 +93,6 @@ impl<DB: Backend> Ledger<DB> {
         ran.map_err(|_| "it outlasted a lease, or its worker's time")?
             .map_err(|_| "it panicked")??;
         let transaction = Arc::into_inner(lent).ok_or("it kept its transaction")?.into_inner();
-        Ok(transaction.commit().await?)
+        Ok(transaction.commit(&self.0.database).await?)
     }
 }

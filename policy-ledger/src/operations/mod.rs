@@ -31,7 +31,7 @@ impl<DB: Backend> Ledger<DB> {
         // A person is watching, and a listing of a large table can be slow.
         let mut patient = Settings::new().wait(std::time::Duration::from_secs(600));
         patient.schema = schema.map(Into::into);
-        let database = store::Database::locate(pool, &patient).await?;
+        let database = store::Database::locate(pool, DB::GUARD, &patient).await?;
         if !store::OPERATIONS.exists(&database).await? {
             return Err(Error::Invalid(
                 "this database holds no ledger: it has no indoubt_schema".into(),

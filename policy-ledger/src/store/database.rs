@@ -10,9 +10,10 @@ use sqlx::{AssertSqlSafe, Pool, SqlSafeStr, SqlStr};
 use tokio::sync::Semaphore;
 
 use super::dialect::Guard;
+use super::guarded::Open;
 use super::rows::present;
 use super::sql::{LOCATE, MAKE_IDLE, Namespaces, limit_silence};
-use super::{Backend, Borrowed, Value, has_code, shares_sessions, within};
+use super::{Backend, Borrowed, Lingering, Value, has_code, shares_sessions, within};
 use crate::{Error, Settings};
 
 /// Where a statement runs.
@@ -40,8 +41,10 @@ pub struct Database<DB: Backend> {
     /// Whether that is the default isolation level.
     pub is_serializable: bool,
     pub guard: Guard,
-    /// The guard's `begin`, with a limit on how long a hook or a handler can stay silent.
+    /// The guard's two scripts, with a limit on how long a hook or a handler can stay silent.
     pub begin: SqlStr,
+    pub begin_again: Option<SqlStr>,
+    pub lingering: Lingering<Open<DB>>,
     /// Whether the pool itself ends a transaction that was left open.
     pub lends_idle: bool,
     /// For each statement. SQLite cannot go silent, and has a busy timeout of its own.
@@ -51,15 +54,18 @@ pub struct Database<DB: Backend> {
 }
 
 impl<DB: Backend> Database<DB> {
-    pub async fn locate(pool: Pool<DB>, settings: &Settings) -> Result<Self, Error> {
+    /// `guard` is for a pool whose sessions no pooler shares.
+    pub async fn locate(pool: Pool<DB>, guard: Guard, settings: &Settings) -> Result<Self, Error> {
         let limits = settings.time_limits();
         let share = max_transactions(pool.options().get_max_connections());
         let mut database = Self {
             pool,
             namespaces: Namespaces { served: None, calls: None },
             is_serializable: false,
-            guard: DB::GUARD,
-            begin: SqlStr::from_static(DB::GUARD.begin),
+            guard,
+            begin: SqlStr::from_static(guard.begin),
+            begin_again: guard.begin_again.map(SqlStr::from_static),
+            lingering: Lingering::new(),
             lends_idle: false,
             limit: (!DB::HAS_ONE_WRITER).then(|| limits.statement.into()),
             transactions: Arc::new(Semaphore::new(share as usize)),
@@ -75,8 +81,11 @@ impl<DB: Backend> Database<DB> {
                 Namespaces { served: DB::text(&row, 0)?, calls: DB::text(&row, 1)? };
             database.is_serializable = DB::number(&row, 2)? == Some(1);
             let silence = limit_silence(present(DB::number(&row, 3)?)? as u32);
-            let begin: Arc<str> = format!("{}{silence}", database.guard.begin).into();
-            database.begin = AssertSqlSafe(begin).into_sql_str();
+            let limited = |begin: &str| {
+                AssertSqlSafe(Arc::<str>::from(format!("{begin}{silence}"))).into_sql_str()
+            };
+            database.begin = limited(database.guard.begin);
+            database.begin_again = database.guard.begin_again.map(limited);
         }
         Ok(database)
     }

@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+#[cfg(feature = "postgres")]
+use policy_core::postgres_refuse_commit;
+
 use super::{Driver, sql};
 use crate::BoxFuture;
 
@@ -18,6 +21,9 @@ pub struct Guard {
     /// Rolls back whatever is open, if anything is, and undoes what `begin` did to the session.
     /// It gives a row if the session is read-only, which only the user's code may have been told.
     pub rollback: &'static str,
+    /// Takes the place of `begin` in that empty transaction, on a connection that has
+    /// [lingered](super::Lingering). Without one, none lingers.
+    pub begin_again: Option<&'static str>,
 }
 
 pub trait Dialect: Driver {
@@ -25,6 +31,8 @@ pub trait Dialect: Driver {
     const GUARD: Guard;
     /// For a session that other clients share, and that must therefore be left as it is.
     const SHARED_GUARD: Guard = Self::GUARD;
+    /// For the ledger's own pool. A user's may have hooks that must run between two uses.
+    const OWN_GUARD: Guard;
     /// Inserts the record and commits as [`Guard::commit`] does, if one statement can do both.
     const INSERT_AND_COMMIT: Option<&'static str> = None;
     /// Keeps what the user's transaction has written from committing, and leaves it to them to end.
@@ -57,7 +65,10 @@ impl Dialect for sqlx::Sqlite {
         begin: sql::SQLITE.begin,
         commit: "RELEASE indoubt; COMMIT; BEGIN",
         rollback: "SAVEPOINT indoubt; ROLLBACK",
+        begin_again: None,
     };
+    const OWN_GUARD: Guard =
+        Guard { begin_again: Some("ROLLBACK; BEGIN IMMEDIATE; SAVEPOINT indoubt"), ..Self::GUARD };
     /// Joined, to save trips to sqlx's thread.
     const INSERT_AND_COMMIT: Option<&'static str> =
         Some(concat!("RELEASE indoubt; ", sql::insert_served!(), "; COMMIT; BEGIN"));
@@ -109,18 +120,27 @@ impl Dialect for sqlx::Postgres {
     const GUARD: Guard = Guard {
         begin: concat!(
             "BEGIN; ROLLBACK; BEGIN; SET default_transaction_read_only = on; END AND CHAIN; ",
-            sql::guard!()
+            postgres_refuse_commit!()
         ),
         commit: "CLOSE indoubt; RESET default_transaction_read_only; COMMIT; BEGIN",
         rollback: concat!(
             "ROLLBACK; BEGIN; RESET default_transaction_read_only; END AND CHAIN",
             if_read_only!()
         ),
+        begin_again: None,
+    };
+    const OWN_GUARD: Guard = Guard {
+        begin_again: Some(concat!(
+            "SET default_transaction_read_only = on; END AND CHAIN; ",
+            postgres_refuse_commit!()
+        )),
+        ..Self::GUARD
     };
     const SHARED_GUARD: Guard = Guard {
-        begin: concat!("BEGIN; ROLLBACK; BEGIN; ", sql::guard!()),
+        begin: concat!("BEGIN; ROLLBACK; BEGIN; ", postgres_refuse_commit!()),
         commit: "CLOSE indoubt; COMMIT; BEGIN",
         rollback: concat!("ROLLBACK; BEGIN", if_read_only!()),
+        begin_again: None,
     };
     const UNDO: &'static str =
         "SELECT 'the result was not stored, so this transaction must not commit'::int";

@@ -35,7 +35,7 @@ pub trait Driver: Database {
         sql: impl SqlSafeStr,
         values: &[Value<'_>],
     ) -> Done<'a, Vec<Self::Row>>;
-    fn script<'a>(on: &'a mut Self::Connection, sql: &'static str) -> Done<'a, ()>;
+    fn script<'a>(on: &'a mut Self::Connection, sql: impl SqlSafeStr) -> Done<'a, ()>;
     /// Runs a script, and says whether any of its statements gave a row.
     fn gives_rows<'a>(on: &'a mut Self::Connection, sql: &'static str) -> Done<'a, bool>;
     fn number(row: &Self::Row, column: usize) -> sqlx::Result<Option<i64>>;
@@ -74,8 +74,8 @@ where
         on.fetch_all(query)
     }
 
-    fn script<'a>(on: &'a mut DB::Connection, sql: &'static str) -> Done<'a, ()> {
-        let running = on.execute(sql);
+    fn script<'a>(on: &'a mut DB::Connection, sql: impl SqlSafeStr) -> Done<'a, ()> {
+        let running = on.execute(sql.into_sql_str());
         Box::pin(async { running.await.map(drop) })
     }
 

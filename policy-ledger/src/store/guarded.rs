@@ -6,6 +6,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use policy_core::serving::MAX_RACES;
 use sqlx::{Connection, SqlStr};
@@ -17,6 +18,9 @@ use super::dialect::Guard;
 use super::{Backend, Borrowed, Database, is_busy, make_idle};
 use crate::unstoppable::Unstoppable;
 
+/// However busy it is, a connection goes back after this long, so that the pool can retire it.
+const LONGEST_LOAN: Duration = Duration::from_secs(1);
+
 /// Dropping it rolls back.
 pub struct Guarded<DB: Backend> {
     /// It is taken once the ledger has ended the transaction, or by the drop.
@@ -26,20 +30,41 @@ pub struct Guarded<DB: Backend> {
 }
 
 /// In place of sqlx's `Transaction`, whose connection cannot be closed.
-struct Open<DB: Backend> {
+pub struct Open<DB: Backend> {
     connection: Borrowed<DB>,
-    _share: OwnedSemaphorePermit,
+    borrowed_at: Instant,
+    /// It has none while it lingers.
+    share: Option<OwnedSemaphorePermit>,
 }
 
 impl<DB: Backend> Guarded<DB> {
     pub async fn begin(database: &Database<DB>) -> sqlx::Result<Self> {
-        let pool = database.pool.clone();
-        let limit = database.limit;
-        let guard = database.guard;
-        let script = database.begin.clone();
         let share = database.transactions.clone().acquire_owned();
-        let share = timeout(pool.options().get_acquire_timeout(), share).await;
+        let share = timeout(database.pool.options().get_acquire_timeout(), share).await;
         let share = share.ok().and_then(Result::ok).ok_or(sqlx::Error::PoolTimedOut)?;
+        let mut guarded = match Self::begin_again(database).await {
+            Some(Err(error)) if !may_pass_on_another_connection(&error) => return Err(error),
+            Some(Ok(guarded)) => guarded,
+            _ => Self::begin_afresh(database).await?,
+        };
+        guarded.open().share = Some(share);
+        let blocks_commits = guarded.blocks_commits.clone();
+        DB::block_commits(&mut guarded, blocks_commits).await?;
+        Ok(guarded)
+    }
+
+    /// `None` if no connection is lingering.
+    async fn begin_again(database: &Database<DB>) -> Option<sqlx::Result<Self>> {
+        let script = database.begin_again.clone()?;
+        let mut guarded = Self::new(database.lingering.take()?, database.guard);
+        let begun = guarded.connection().run(|on| DB::script(on, script)).await;
+        Some(begun.map(|()| guarded))
+    }
+
+    async fn begin_afresh(database: &Database<DB>) -> sqlx::Result<Self> {
+        let Database { guard, limit, .. } = *database;
+        let pool = database.pool.clone();
+        let script = database.begin.clone();
         // The script makes it idle as our own pool would, without a round trip of its own.
         let unchecked = database.lends_idle.then(|| Borrowed::unchecked(&pool, limit)).flatten();
         // If it were dropped half way, nothing would reset the session.
@@ -57,13 +82,13 @@ impl<DB: Backend> Guarded<DB> {
                 }
                 begun => begun?,
             }
-            let inner = Some(Open { connection, _share: share });
-            let blocks_commits = Arc::new(AtomicBool::new(true));
-            let mut guarded = Self { inner, guard, blocks_commits: blocks_commits.clone() };
-            DB::block_commits(&mut guarded, blocks_commits).await?;
-            Ok(guarded)
+            Ok(Self::new(Open { connection, borrowed_at: Instant::now(), share: None }, guard))
         })
         .await
+    }
+
+    fn new(open: Open<DB>, guard: Guard) -> Self {
+        Self { inner: Some(open), guard, blocks_commits: Arc::new(AtomicBool::new(true)) }
     }
 
     /// For a statement of the ledger's own that commits.
@@ -72,29 +97,40 @@ impl<DB: Backend> Guarded<DB> {
     }
 
     /// Fails if the user's code ended the transaction, or went on after an error that ruined it.
-    pub async fn commit(mut self) -> sqlx::Result<()> {
+    pub async fn commit(mut self, database: &Database<DB>) -> sqlx::Result<()> {
         self.allow_commit();
         let commit = self.guard.commit;
         self.connection().run(|on| DB::script(on, commit)).await?;
-        self.release();
+        self.release(database);
         Ok(())
     }
 
-    /// For when a statement of the ledger's own has ended it.
-    pub fn release(mut self) {
-        self.inner = None;
+    /// For when a statement of the ledger's own has committed it.
+    pub fn release(mut self, database: &Database<DB>) {
+        let Some(mut open) = self.inner.take() else { return };
+        // With any other count, sqlx would not turn the next handler's `begin` into a savepoint.
+        let is_counted = DB::TransactionManager::get_transaction_depth(&open.connection) == 1;
+        let may_linger = self.guard.begin_again.is_some() && is_counted;
+        if may_linger && open.borrowed_at.elapsed() < LONGEST_LOAN {
+            open.share = None;
+            database.lingering.keep(open);
+        }
     }
 
     /// Returns once its locks are released.
     pub async fn rollback(mut self) -> sqlx::Result<()> {
         let script = self.guard.rollback;
         roll_back(self.connection(), script).await?;
-        self.release();
+        self.inner = None;
         Ok(())
     }
 
+    fn open(&mut self) -> &mut Open<DB> {
+        self.inner.as_mut().expect("it is open")
+    }
+
     fn connection(&mut self) -> &mut Borrowed<DB> {
-        &mut self.inner.as_mut().expect("it is open").connection
+        &mut self.open().connection
     }
 }
 

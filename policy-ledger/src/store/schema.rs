@@ -65,7 +65,7 @@ impl Schema {
         DB::script(&mut transaction, self.create_versions).await?;
         let found = self.version(database, On::Transaction(&mut *transaction)).await?;
         for (version, migration) in (1_i64..).zip(self.migrations).skip(found as usize) {
-            DB::script(&mut transaction, migration).await?;
+            DB::script(&mut transaction, *migration).await?;
             DB::fetch(&mut transaction, self.add_version, &[Value::number(version)]).await?;
         }
         Ok(transaction.commit().await?)

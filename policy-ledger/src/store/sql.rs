@@ -3,6 +3,7 @@
 
 #![allow(dead_code, reason = "each ledger runs only what its features need")]
 
+use policy_core::postgres_refuse_commit;
 use serde::Serialize;
 
 /// A table's migrations, and the table that says which of them have run.
@@ -107,14 +108,15 @@ pub struct Statements {
 pub struct Served {
     /// The record's columns, null if there is none, then the time and a 1.
     pub read: &'static str,
-    /// The same, with a 0 if another transaction holds the key.
+    /// The same, with a 0 if another transaction holds the key. It marks the transaction for
+    /// `insert_or_fail`.
     pub lock_and_read: &'static str,
     /// The same, as if there were no record. At `SERIALIZABLE`, a transaction that read the table
     /// would conflict with those of other keys.
     pub lock: &'static str,
     /// Gives a row if it was inserted, rather than another record having the identity.
     pub insert: &'static str,
-    /// For a guarded transaction. It fails if that has ended or there is another record, so the
+    /// It fails if the marked transaction has ended or there is another record, so the
     /// commit need not wait for its answer.
     pub insert_or_fail: &'static str,
     /// Gives a row if it was written, rather than the record having changed since it was read.
@@ -264,15 +266,8 @@ macro_rules! wire_key {
     };
 }
 
-/// Marks a Postgres transaction as the ledger's, and makes any other's `COMMIT` of it fail.
-macro_rules! guard {
-    () => {
-        concat!("SET LOCAL indoubt.is_guarded = 1; ", policy_core::postgres_refuse_commit!())
-    };
-}
-
 #[allow(unused_imports, reason = "the Rust ledger has more statements that use them")]
-pub(crate) use {columns, for_workers, guard, insert_served, plain_ending, wire_key};
+pub(crate) use {columns, for_workers, insert_served, plain_ending, wire_key};
 
 macro_rules! served {
     (read, $now:literal, $lock:literal) => {
@@ -556,7 +551,11 @@ pub const CREATE_NAMESPACE: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN
 /// Does for a transaction that an ORM began what `begin` does for the ledger's own. It is one
 /// statement, since not every ORM can run several.
 pub fn guard_joined(silence_ms: u32) -> String {
-    format!("DO $$ BEGIN EXECUTE $guard${}{}$guard$; END $$", guard!(), limit_silence(silence_ms))
+    format!(
+        "DO $$ BEGIN EXECUTE $guard${}{}$guard$; END $$",
+        postgres_refuse_commit!(),
+        limit_silence(silence_ms)
+    )
 }
 
 /// The same statement, with each row as a JSON array in the column `cells`.
@@ -597,7 +596,8 @@ pub fn limit_silence(millis: u32) -> String {
 
 pub const POSTGRES: Statements = statements! {
     now: "(date_part('epoch', clock_timestamp()) * 1000000)::bigint",
-    lock: "pg_try_advisory_xact_lock(hashtextextended(concat_ws(chr(31), $1::text, $2::text, $3::text), 0))::int::bigint",
+    lock: "pg_try_advisory_xact_lock(hashtextextended(concat_ws(chr(31), $1::text, $2::text, $3::text), 0))::int \
+        * set_config('indoubt.is_guarded', '1', true)::bigint",
     // A setting that was local reads as empty text once its transaction has ended.
     if_guarded: " * current_setting('indoubt.is_guarded')::bigint",
     // The setting lasts until the statement's transaction has committed. Every other value syncs.
@@ -612,7 +612,7 @@ pub const POSTGRES: Statements = statements! {
         ", set_config('lock_timeout', current_setting('indoubt.lock_timeout'), true)"
     ],
     some_rows: ["ctid = ANY (ARRAY (SELECT ctid", " FOR UPDATE SKIP LOCKED))"],
-    begin: concat!("BEGIN; ", guard!()),
+    begin: concat!("BEGIN; ", postgres_refuse_commit!()),
     check_transaction: "CLOSE indoubt",
     begin_own: "BEGIN ISOLATION LEVEL READ COMMITTED",
     begin_migration: "BEGIN ISOLATION LEVEL READ COMMITTED; \

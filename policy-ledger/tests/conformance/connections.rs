@@ -1,6 +1,7 @@
 //! The ledger shares its database with other code, and depends on none of that code's settings.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use futures_util::future::join_all;
 use policy_ledger::durable::{Durable, HookTransaction, Stage};
@@ -152,6 +153,60 @@ async fn a_request_runs_once_whatever_became_of_the_idle_connections_in_the_ledg
         assert!(!order(&ledger, &id("k")).await.unwrap().is_replay, "{left}");
         assert_eq!(effects(&other).await, 1, "{left}");
     }
+}
+
+/// Runs a request with this in its handler, and gives the number of its server process.
+async fn process_of(ledger: &Ledger<Postgres>, key: &str, sql: &'static str) -> i32 {
+    let mut transaction = running(ledger.begin(&id(key), tea()).await);
+    Postgres::execute(&mut transaction, sql).await.unwrap();
+    let process = sqlx::query_scalar("SELECT pg_backend_pid()").fetch_one(&mut *transaction).await;
+    transaction.commit(b"").await.unwrap();
+    process.unwrap()
+}
+
+#[tokio::test]
+async fn only_the_ledgers_own_pool_lets_one_transaction_hand_its_connection_to_the_next() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(patient()).await;
+    let pool = ledger.pool();
+    drop(join_all((0..3).map(|_| pool.acquire())).await);
+    let all_are_back = async || {
+        while pool.num_idle() < pool.size() as usize {
+            tokio::time::sleep(ms(1)).await;
+        }
+    };
+    tokio::time::timeout(ms(20_000), all_are_back()).await.unwrap();
+    let first = process_of(&ledger, "1", "SELECT 1").await;
+    assert_eq!(process_of(&ledger, "2", "SELECT pg_sleep(1)").await, first);
+    assert_ne!(process_of(&ledger, "3", "SELECT 1").await, first, "it has been out too long");
+    tokio::time::timeout(ms(20_000), all_are_back()).await.unwrap();
+    for mut connection in join_all((0..pool.size()).map(|_| pool.acquire())).await {
+        Postgres::execute(connection.as_mut().unwrap(), EFFECT).await.unwrap();
+    }
+    assert_eq!(effects(&store.open(patient()).await).await, i64::from(pool.size()));
+
+    let releases = Arc::new(AtomicU32::new(0));
+    let counted = releases.clone();
+    let users = PoolOptions::new().max_connections(1).after_release(move |_, _| {
+        counted.fetch_add(1, SeqCst);
+        Box::pin(async { Ok(true) })
+    });
+    let ledger = patient().open(users.connect_lazy(&store.url).unwrap()).await.unwrap();
+    process_of(&ledger, "4", "SELECT 1").await;
+    let before = releases.load(SeqCst);
+    process_of(&ledger, "5", "SELECT 1").await;
+    assert!(releases.load(SeqCst) > before);
+}
+
+#[tokio::test]
+async fn a_request_runs_once_if_the_connection_that_it_is_handed_has_died() {
+    let store = Store::<Postgres>::new();
+    let ledger = store.open(patient()).await;
+    let first = process_of(&ledger, "1", "SET idle_in_transaction_session_timeout = 1000").await;
+    // Blocking keeps the connection from going back to the pool.
+    std::thread::sleep(ms(1_500));
+    assert_ne!(process_of(&ledger, "2", EFFECT).await, first);
+    assert_eq!(effects(&ledger).await, 1);
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use policy_tokio::{Client, Policy};
 use sqlx::{Connection, Postgres};
 
 use crate::store::{effects, run};
-use crate::{Db, Store, id, tea};
+use crate::{Db, Store, id, running, tea};
 
 on_both!(
     a_handlers_rows_commit_with_its_record_or_not_at_all,
@@ -127,6 +127,11 @@ impl Program {
 async fn a_handlers_rows_commit_with_its_record_or_not_at_all<DB: Db>(store: Store<DB>) {
     let ledger = store.open(Settings::new().wait(crate::ms(30_000))).await;
     for (key, program) in Program::all().iter().enumerate() {
+        if key % 2 == 0 {
+            // The program then gets this transaction's connection, before the pool has it back.
+            let before = ledger.begin(&id(&format!("before {key}")), tea()).await;
+            running(before).commit(b"").await.unwrap();
+        }
         let mut succeeded = false;
         for _ in 0..2 {
             let admitted = ledger.begin(&id(&key.to_string()), tea()).await.unwrap();
