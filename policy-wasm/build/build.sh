@@ -5,7 +5,6 @@ exec >&2
 
 glue=policy-wasm/ts/wasm
 dist=policy-wasm/dist
-built=${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/small/policy_wasm.wasm
 rm -rf "$glue" "$dist"
 mkdir -p "$dist/wasm"
 
@@ -18,8 +17,11 @@ shrink=(-Oz --traps-never-happen --zero-filled-memory --low-memory-unused --gufa
 modules=(client engine ledger)
 
 for module in "${modules[@]}"; do
+  # The ledger runs only on servers, where its speed matters more than its size.
+  if [ "$module" = ledger ]; then profile=fast; else profile=small; fi
+  built=${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/$profile/policy_wasm.wasm
   # As a cdylib alone, because Cargo skips link-time optimisation for one that is also an rlib.
-  CARGO_ENCODED_RUSTFLAGS=$flags cargo rustc --locked --profile small --target wasm32-unknown-unknown \
+  CARGO_ENCODED_RUSTFLAGS=$flags cargo rustc --locked --profile "$profile" --target wasm32-unknown-unknown \
     --crate-type cdylib -p policy-wasm --no-default-features --features "$module"
   wasm-bindgen "$built" --target web --omit-default-module-path --remove-producers-section --encode-into always \
     --out-dir "$glue" --out-name "$module"

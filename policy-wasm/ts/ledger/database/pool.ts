@@ -66,7 +66,7 @@ export function destroy(connection: Connection): void {
 
 /** To the `COMMIT` of a transaction that has failed, Postgres answers `ROLLBACK`, and no error. */
 export function hasCommitted(answer: Answer | Answer[]): boolean {
-  return [answer].flat().at(-1)?.command === "COMMIT";
+  return (Array.isArray(answer) ? answer.at(-1) : answer)?.command === "COMMIT";
 }
 
 export function isPool(handle: unknown): handle is Pool {
