@@ -13,6 +13,7 @@ part_typescript() {
   bash policy-wasm/build/build.sh
   node tests/client/benches/overhead.js
   "$RUNTIMES/node" tests/client/benches/overhead.js
+  "$RUNTIMES/node" tests/client/benches/fetch.js
   node tests/client/benches/peers.js
 }
 

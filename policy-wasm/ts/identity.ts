@@ -21,7 +21,8 @@ export class Identity {
 
 function newKey(): string {
   // A page served over plain HTTP has no randomUUID.
-  if (crypto.randomUUID) return crypto.randomUUID();
+  const uuid: string | undefined = crypto.randomUUID?.();
+  if (uuid) return uuid;
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   return Array.from(bytes, (byte: number) => byte.toString(16).padStart(2, "0")).join("");
 }

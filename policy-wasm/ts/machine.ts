@@ -3,6 +3,7 @@
 import type { Decision } from "./api.js";
 import { Content, isObject } from "./content.js";
 import type { PolicyDocument, ResumeToken, Signal, Trace } from "./generated.js";
+import { rememberingLast } from "./memo.js";
 import { Arrival, Dependency, Input, Part, Tag } from "./wasm/client.js";
 import { type Instance, instance } from "./wasm.js";
 
@@ -78,6 +79,8 @@ export class Machine {
   readonly names: Instance = instance();
   readonly success: Observation = observation("success");
   readonly hasReplyRules: boolean;
+  /** What the policy makes of a request, as `Flag`s. */
+  readonly requestFlags: Dependency["request_flags"];
   /** What the policy makes of arbitrary work, as `Flag`s. */
   readonly workFlags: number;
   readonly keyPlaces: [header: string, field: string];
@@ -94,7 +97,8 @@ export class Machine {
 
   constructor(readonly dependency: Dependency) {
     this.hasReplyRules = dependency.has_reply_rules();
-    this.workFlags = dependency.request_flags("POST", "", false);
+    this.requestFlags = rememberingLast(dependency.request_flags.bind(dependency));
+    this.workFlags = this.requestFlags("POST", "", false);
     this.keyPlaces = dependency.key_places();
   }
 

@@ -78,6 +78,18 @@ class OutcomeWithResult extends CallOutcome {
   }
 }
 
+class OutcomeWithResponse extends CallOutcome {
+  #response: unknown;
+
+  get response(): unknown {
+    return this.#response;
+  }
+
+  set response(response: unknown) {
+    this.#response = response;
+  }
+}
+
 /** `result` is given for a success that has one. */
 export function newOutcome(
   finish: Finish,
@@ -86,19 +98,21 @@ export function newOutcome(
   result: Yield | undefined,
 ): Outcome {
   const hasResult = result && "result" in result;
-  const outcome = new (hasResult ? OutcomeWithResult : CallOutcome)(finish, identity, origin);
+  const response = result?.response;
+  const Kind = hasResult ? OutcomeWithResult : response ? OutcomeWithResponse : CallOutcome;
+  const outcome = new Kind(finish, identity, origin);
   if (hasResult) (outcome as OutcomeWithResult).result = result.result;
-  if (result?.response) setRaw(outcome, "response", result.response);
+  if (outcome instanceof OutcomeWithResponse) outcome.response = response;
+  else if (response) setRaw(outcome, "response", response);
   // A copy, such as a logger makes, has what someone could need in order to follow the call up.
   const isIncident = finish.verdict !== "succeeded";
-  if (isIncident || identity.isMade) showInCopies(outcome, "key", { value: identity.key });
-  if (isIncident)
-    showInCopies(outcome, "trace", Object.getOwnPropertyDescriptor(CallOutcome.prototype, "trace"));
+  if (isIncident || identity.isMade)
+    Object.defineProperty(outcome, "key", { value: identity.key, enumerable: true });
+  if (isIncident) {
+    const trace = Object.getOwnPropertyDescriptor(CallOutcome.prototype, "trace");
+    Object.defineProperty(outcome, "trace", { ...trace, enumerable: true });
+  }
   return outcome as unknown as Outcome;
-}
-
-function showInCopies(outcome: CallOutcome, name: string, field?: PropertyDescriptor): void {
-  Object.defineProperty(outcome, name, { ...field, enumerable: true });
 }
 
 export function isResponse(value: unknown): value is Response {

@@ -33,7 +33,7 @@ interface Message {
   response: { statusCode: number };
 }
 
-const READ = /^(GET|HEAD|OPTIONS)$/;
+const READS: string[] = ["GET", "HEAD", "OPTIONS"];
 
 /** `null` outside Node. */
 let storage: Storage | null | undefined;
@@ -61,8 +61,9 @@ export class Outgoing {
 
   /** A read is given as `undefined`. */
   add(write: Write | undefined): void {
-    this.#writes ??= [];
-    if (write) this.#writes.push(write);
+    // A first `push` would make room for 17.
+    if (write && this.#writes) this.#writes.push(write);
+    else if (write) this.#writes = [write];
     this.#latest = write;
     this.#outer?.add(write);
   }
@@ -70,7 +71,7 @@ export class Outgoing {
   /** The request that the work's result is taken to answer. With none in sight, it is any write. */
   get asked(): Asked {
     const last = this.#writes?.at(-1);
-    return last ? { method: last.method, path: last.path, flags: 0 } : ANY_WRITE;
+    return last ? askedBy(last) : ANY_WRITE;
   }
 
   /** `sender` says who made the requests, for a runtime that does not show them. */
@@ -85,9 +86,13 @@ export class Outgoing {
   }
 }
 
-function hadNoEffect(machine: Machine, { method, path, status }: Write): boolean {
-  const asked = { method, path, flags: 0 };
-  const reply = status && machine.observeReply(asked, status, new Content({}), 0);
+function askedBy({ method, path }: Write): Asked {
+  return { method, path: path.replace(/\?.*/, ""), flags: 0 };
+}
+
+function hadNoEffect(machine: Machine, write: Write): boolean {
+  const { status } = write;
+  const reply = status && machine.observeReply(askedBy(write), status, new Content({}), 0);
   return !!reply && proves_no_effect(...reply);
 }
 
@@ -102,7 +107,7 @@ function subscribe(): Storage | null {
     const outgoing = current.getStore();
     const { method, path } = request;
     if (!outgoing || method === "CONNECT") return;
-    const write = READ.test(method) ? undefined : { method, path: path.replace(/\?.*/, "") };
+    const write = READS.includes(method) ? undefined : { method, path };
     request[NOTED] = write;
     outgoing.add(write);
   };

@@ -2,6 +2,7 @@
 
 import type { FetchInit } from "../api.js";
 import { isObject } from "../content.js";
+import { rememberingLast } from "../memo.js";
 import { FETCH_OPTIONS, PLAIN_FIELDS } from "../options.js";
 import { hasPageGlobals } from "../runtime.js";
 
@@ -25,6 +26,15 @@ export interface Described {
   credentials: RequestCredentials;
 }
 
+/** Nothing for one that `fetch` would refuse. */
+const plainUrl: (text: string) => Pick<Described, "url" | "path"> | undefined = rememberingLast(
+  (text: string) => {
+    const parsed = URL.parse?.(text);
+    if (!parsed || parsed.username || parsed.password) return undefined;
+    return { url: parsed.href, path: parsed.pathname };
+  },
+);
+
 /** It throws where `fetch` would. */
 export function readArguments(
   input: string | URL | Request,
@@ -42,15 +52,15 @@ export function readArguments(
  * for any others, or in a browser, where a `Request` also drops the headers that are not allowed.
  */
 function describeSimple(input: string | URL | Request, given: FetchInit): Described | undefined {
-  if (hasPageGlobals() || Object.getPrototypeOf(given) !== Object.prototype) return undefined;
-  const fields = Object.keys(given).filter((name: string) => !FETCH_OPTIONS.has(name));
-  if (!isBare(input)) return fields.length === 0 ? describeRequest(input) : undefined;
+  if (hasPageGlobals() || !isLiteral(given)) return undefined;
+  const names = Object.keys(given);
+  if (!isBare(input)) return names.every(isOurs) ? describeRequest(input) : undefined;
   const { method = "GET", body = null } = given;
   const fitsBody = body === null || (typeof body === "string" && body !== "" && method !== "GET");
-  const isPlain = fields.every((name: string) => PLAIN_FIELDS.includes(name));
-  const parsed = isPlain && fitsBody && USUAL_METHODS.includes(method) && URL.parse?.(input);
-  if (!parsed || parsed.username || parsed.password) return undefined;
-  const { href: url, pathname: path } = parsed;
+  const isPlain = names.every((name: string) => PLAIN_FIELDS.includes(name) || isOurs(name));
+  const parsed = isPlain && fitsBody && USUAL_METHODS.includes(method) && plainUrl(`${input}`);
+  if (!parsed) return undefined;
+  const { url, path } = parsed;
   const headers = new Headers(given.headers);
   if (body) typeAsText(headers);
   const init = { method, headers, redirect: "follow", body: null } as const;
@@ -113,6 +123,14 @@ function describeAny(
     body,
     credentials,
   };
+}
+
+function isOurs(name: string): boolean {
+  return FETCH_OPTIONS.has(name);
+}
+
+export function isLiteral(given: FetchInit): boolean {
+  return Object.getPrototypeOf(given) === Object.prototype;
 }
 
 export function isBare(input: string | URL | Request): input is string | URL {

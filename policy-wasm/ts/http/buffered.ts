@@ -20,10 +20,9 @@ const prototypes: WeakMap<object, object> = new WeakMap();
 /** Only Node's own code never reads a response's body behind its methods' back. */
 export function buffered(head: Response, bytes: Uint8Array<ArrayBuffer>): Response {
   const original: object = Object.getPrototypeOf(head);
-  const prototype = prototypes.get(original) ?? Object.create(original, members());
-  prototypes.set(original, prototype);
+  if (!prototypes.has(original)) prototypes.set(original, Object.create(original, members()));
   (head as Buffered)[KEPT] = { bytes, isUsed: false };
-  return Object.setPrototypeOf(head, prototype);
+  return Object.setPrototypeOf(head, prototypes.get(original) as object);
 }
 
 /** The text of any response, or `undefined` if its body is over `maxBytes`. */
@@ -44,6 +43,13 @@ function wholeOf(response: Buffered): Response {
   return kept.whole;
 }
 
+/** Reads the body, unless something else has touched it. */
+function unreadText({ [KEPT]: kept }: Buffered): string | undefined {
+  if (kept.whole || kept.isUsed) return undefined;
+  kept.isUsed = true;
+  return UTF8.decode(kept.bytes);
+}
+
 function members(): PropertyDescriptorMap {
   const methods = {
     get body(): Response["body"] {
@@ -54,13 +60,10 @@ function members(): PropertyDescriptorMap {
       return whole?.bodyUsed ?? isUsed;
     },
     async text(this: Buffered): Promise<string> {
-      const kept = this[KEPT];
-      if (kept.whole || kept.isUsed) return wholeOf(this).text();
-      kept.isUsed = true;
-      return UTF8.decode(kept.bytes);
+      return unreadText(this) ?? wholeOf(this).text();
     },
     async json(this: Buffered): Promise<unknown> {
-      return JSON.parse(await this.text());
+      return JSON.parse(unreadText(this) ?? (await wholeOf(this).text()));
     },
   };
   for (const name of ["arrayBuffer", "blob", "bytes", "clone", "formData"] as const) {

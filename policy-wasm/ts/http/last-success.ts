@@ -3,12 +3,17 @@
 
 import type { Content } from "../content.js";
 import { type Asked, isPlainSuccess, type Machine, type Observation } from "../machine.js";
+import { areSame } from "../memo.js";
 import type { Part } from "../wasm/client.js";
 
-type Question = [part: Part, name: string, answer: unknown];
+interface Question {
+  part: Part;
+  name: string;
+  answer: unknown;
+}
 
 export class LastSuccess {
-  #given = "";
+  #given: unknown[] = [];
   #questions: Question[] = [];
   #seen: Observation | undefined;
 
@@ -16,14 +21,15 @@ export class LastSuccess {
 
   /** Gives what the machine's `observeReply` would. */
   observe(asked: Asked, status: number, content: Content, arrival: number): Observation {
-    const given = `${status} ${arrival} ${asked.flags} ${asked.method} ${asked.path}`;
-    const isAlike = ([part, name, answer]: Question): boolean => content.ask(part, name) === answer;
-    if (this.#seen && given === this.#given && this.#questions.every(isAlike)) return this.#seen;
+    const given = [status, arrival, asked.flags, asked.method, asked.path];
+    const isAlike = (it: Question): boolean => content.ask(it.part, it.name) === it.answer;
+    if (this.#seen && areSame(given, this.#given) && this.#questions.every(isAlike))
+      return this.#seen;
 
     const questions: Question[] = [];
     function ask(part: Part, name: string): ReturnType<Content["ask"]> {
       const answer = content.ask(part, name);
-      questions.push([part, name, answer]);
+      questions.push({ part, name, answer });
       return answer;
     }
     const seen = this.machine.observeReply(asked, status, { ask }, arrival);

@@ -9,15 +9,16 @@ const CREDENTIAL_HEADERS: string[] = ["authorization", "cookie", "host", "proxy-
 export type Send = (target: string | Request, init: RequestInit) => Promise<Response>;
 
 /** Follows only the redirects that ask for the same request to be made elsewhere. */
-export async function sendTracked(
+export async function followRedirects(
   send: Send,
-  target: string | Request,
+  first: Response,
   firstUrl: string,
   init: RequestInit & { headers: Headers },
   onMove: () => void,
 ): Promise<Response> {
-  let [url, headers] = [firstUrl, init.headers];
-  let response = await send(target, { ...init, redirect: "manual" });
+  let response = first;
+  let url = firstUrl;
+  let { headers } = init;
   // A stream has been used up.
   for (let hops = 0; !response.ok && init.body !== undefined; hops++) {
     const next = follows_redirect(response.status, hops) && locationOf(response, url);
@@ -29,7 +30,7 @@ export async function sendTracked(
       for (const name of CREDENTIAL_HEADERS) headers.delete(name);
     }
     url = next.href;
-    response = await send(url, { ...init, headers, redirect: "manual" });
+    response = await send(url, { ...init, headers });
   }
   return response;
 }

@@ -12,7 +12,7 @@ import { Arrival, observe_failure } from "../wasm/client.js";
 import { IS_ATTEMPT } from "./adapter.js";
 import { keeping, readUpTo, withBody } from "./body.js";
 import { buffered } from "./buffered.js";
-import { type Send, sendTracked } from "./redirects.js";
+import { followRedirects, type Send } from "./redirects.js";
 import type { Prepared } from "./request.js";
 import { withoutResends } from "./resends.js";
 import { EVENT_STREAM, streamed } from "./streaming.js";
@@ -21,17 +21,13 @@ import { wasUnsent, watchConnects } from "./unsent.js";
 type Ending = [Observation, Yield];
 
 export function fetchWork(lane: Lane, prepared: Prepared, send: Send): Work {
-  async function start(attempt: LiveAttempt, call: Call): Promise<void> {
+  function start(attempt: LiveAttempt, call: Call): void {
+    const outgoing = LiveAttempt.outgoing(attempt);
     const begin = (): Promise<Ending> => exchange(lane, prepared, send, attempt, call);
-    const [seen, yielded] = await (prepared.isRead
-      ? begin()
-      : LiveAttempt.outgoing(attempt).watch(begin, undefined)
-    ).catch((error: unknown): Ending => [observation("unrecognised"), { error }]);
-    call.ended(
-      attempt,
-      LiveAttempt.outgoing(attempt).qualify(lane.machine, seen, "client"),
-      yielded,
-    );
+    const end = ([seen, yielded]: Ending): void =>
+      call.ended(attempt, outgoing.qualify(lane.machine, seen, "client"), yielded);
+    const fail = (error: unknown): void => end([observation("unrecognised"), { error }]);
+    (prepared.isRead ? begin() : outgoing.watch(begin, undefined)).then(end, fail);
   }
   return { start };
 }
@@ -51,15 +47,16 @@ async function exchange(
   } catch (error) {
     return [observation("denied"), { error }];
   }
+  // A browser hides a redirect that it does not follow.
+  const isTracked = prepared.init.redirect === "follow" && !isRead && !hasPageGlobals();
   // Unlike a spread that adds fields, this gives V8 the same shape each time.
   const asked = Object.assign({ [IS_ATTEMPT]: true }, prepared.init, {
     headers,
     body: (prepared.init.body ?? body) as BodyInit,
     signal: attempt.signal,
   });
+  if (isTracked) asked.redirect = "manual";
   const init = isRead ? asked : withoutResends(asked);
-  // A browser hides a redirect that it does not follow.
-  const isTracked = init.redirect === "follow" && !isRead && !hasPageGlobals();
   let arrival =
     (prepared.classifyResult ? Arrival.NeedsBody : 0) | (prepared.adapter ? Arrival.ForAdapter : 0);
   const onMove = (): void => {
@@ -68,9 +65,9 @@ async function exchange(
   let response: Response;
   watchConnects();
   try {
-    response = await (isTracked
-      ? sendTracked(send, target, url, init, onMove)
-      : send(target, init));
+    response = await send(target, init);
+    if (isTracked && !response.ok)
+      response = await followRedirects(send, response, url, init, onMove);
   } catch (error) {
     const mayHaveRedirected = isTracked ? arrival & Arrival.Moved : init.redirect === "follow";
     const isUnsent = wasUnsent(error, lane.options.fetch && url);
@@ -78,7 +75,7 @@ async function exchange(
   }
   if (response.redirected) arrival |= Arrival.Redirected;
   else if (arrival & Arrival.Moved) keeping(response, { redirected: true });
-  return receive(lane, prepared, response, arrival, attempt, call);
+  return await receive(lane, prepared, response, arrival, attempt, call);
 }
 
 async function receive(

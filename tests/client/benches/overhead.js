@@ -4,7 +4,8 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createClient } from "indoubt";
 import { Evidence } from "indoubt/engine";
-import { ky, pRetry } from "../../tools/peers.js";
+import { pRetry } from "../../tools/peers.js";
+import { CALLERS } from "./callers.js";
 
 const ROUNDS = 41;
 const client = createClient({ deadline: "30s", attempt_timeout: "10s", destination: "idempotent" });
@@ -75,20 +76,8 @@ async function compareFetch() {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const url = `http://127.0.0.1:${Number(String(await once(server.stdout, "data")))}/orders`;
-  const payments = createClient({ destination: "idempotency_key", key_retention: "24h" });
-  const [body, headers] = ['{"cents":1250}', { "content-type": "application/json" }];
-  const keyed = () => ({
-    method: "POST",
-    body,
-    headers: { ...headers, "idempotency-key": crypto.randomUUID() },
-  });
-  const api = ky.create({ timeout: 10_000, retry: { limit: 2, methods: ["post"] } });
-  const contenders = {
-    indoubt: async () =>
-      (await payments.fetch(url, { method: "POST", body, headers })).response.json(),
-    ky: () => api(url, keyed()).json(),
-    "bare fetch": async () => (await fetch(url, keyed())).json(),
-  };
+  const contenders = {};
+  for (const [who, open] of Object.entries(CALLERS)) contenders[who] = await open(url);
   await compare("fetch, in processor time", 200, contenders, processorMicros);
   server.kill();
 }
