@@ -2,11 +2,11 @@
 
 #![allow(missing_docs)]
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
 use http::header::CONTENT_TYPE;
 use http::{Extensions, HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode};
-use policy_core::call::{Attempt, CallOptions};
+use policy_core::call::{Attempt, CallOptions, KeyOrigin};
 use policy_core::protocol::http::{Buffered, Content, Field, Reply, judge, options_for};
 use policy_core::protocol::{AttemptMetadata, Key, KeyError};
 use policy_core::{Destination, Observation, Policy};
@@ -48,12 +48,51 @@ impl Requests {
         &self.key_header
     }
 
-    /// Fills in what the caller, and the request itself, say about the call.
+    /// The key in the request's own header or body.
     #[inline(always)]
+    pub fn carried_key<'a>(
+        &self,
+        policy: &Policy,
+        Asking { method, path, headers, body, .. }: Asking<'a>,
+    ) -> Result<Option<Cow<'a, str>>, KeyError> {
+        let takes_key = || {
+            let implied = options_for(policy, method.as_str(), path, false);
+            implied.contract(policy).destination() == Destination::IdempotencyKey
+        };
+        if let Some(pointer) = policy.key_field().filter(|_| takes_key()) {
+            return key_in_body(body, pointer).map(Some);
+        }
+        // Comparing a request's few names costs less than hashing this one.
+        let Some((_, value)) = headers.iter().find(|(name, _)| **name == self.key_header) else {
+            return Ok(None);
+        };
+        let value = str::from_utf8(value.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?;
+        Key::text_from_header(value).map(Some)
+    }
+
+    /// Fills in what the caller, and the request itself, say about the call.
     pub fn terms(
         &self,
         policy: &Policy,
-        Asking { method, path, headers, body, .. }: Asking<'_>,
+        asking: Asking<'_>,
+        extensions: &Extensions,
+        given: &mut Options,
+        options: &mut CallOptions,
+    ) -> Result<KeyHeader, KeyError> {
+        let carried = self.carried_key(policy, asking)?;
+        let key_header =
+            Self::terms_but_key(policy, asking, carried.as_deref(), extensions, given, options)?;
+        given.key = given.key.take().or(carried.map(Into::into));
+        Ok(key_header)
+    }
+
+    /// The same, for a driver that leaves the [carried key](Self::carried_key) in its request
+    /// until the call needs it.
+    #[inline(always)]
+    pub fn terms_but_key(
+        policy: &Policy,
+        Asking { method, path, body, .. }: Asking<'_>,
+        carried: Option<&str>,
         extensions: &Extensions,
         given: &mut Options,
         options: &mut CallOptions,
@@ -61,27 +100,20 @@ impl Requests {
         if let Some(own) = extensions.get::<Options>() {
             given.clone_from(own);
         }
-        let takes_key = || {
-            let implied = options_for(policy, method.as_str(), path, false);
-            implied.contract(policy).destination() == Destination::IdempotencyKey
-        };
-        let carried = match policy.key_field().filter(|_| takes_key()) {
-            Some(pointer) => Some(key_in_body(body, pointer)?),
-            None => headers.get(&self.key_header).map(key_in).transpose()?,
-        };
-        given.check_key(policy, carried.as_deref())?;
+        given.check_key(policy, carried)?;
         given.is_checked = true;
 
-        let is_carried = carried.is_some();
-        given.key = given.key.take().or(carried);
-        let has_key = given.key.is_some();
+        let has_key = given.key.is_some() || carried.is_some();
         *options = options_for(policy, method.as_str(), path, has_key);
         options.replayable = body.is_some();
         options.owns_connection = true;
+        if carried.is_some() {
+            options.key = KeyOrigin::Supplied;
+        }
         if given.terms.as_ref().is_some_and(|terms| terms.forbids(options)) {
             return Err(KeyError::OutsideKeyPaths);
         }
-        let is_needed = !is_carried && (has_key || !is_read(policy, options));
+        let is_needed = carried.is_none() && (has_key || !is_read(policy, options));
         Ok(if is_needed { KeyHeader::Set } else { KeyHeader::Leave })
     }
 
@@ -157,15 +189,10 @@ pub(crate) fn observe_whole(policy: &Policy, response: &Response<Vec<u8>>) -> Ob
     judge(policy, &reply, &Buffered::new(header, Some(response.body()), unix_ms))
 }
 
-fn key_in(header: &HeaderValue) -> Result<Arc<str>, KeyError> {
-    let value = str::from_utf8(header.as_bytes()).map_err(|_| KeyError::NotPrintableAscii)?;
-    Key::text_from_header(value)
-}
-
 /// The body is never rewritten to add a key, because it may be signed.
-fn key_in_body(body: Option<&[u8]>, pointer: &str) -> Result<Arc<str>, KeyError> {
+fn key_in_body(body: Option<&[u8]>, pointer: &str) -> Result<Cow<'static, str>, KeyError> {
     match Buffered::new(|_| None, body, || 0).field(pointer) {
-        Field::Value(key) => Ok(Key::new(&key)?.as_str().into()),
+        Field::Value(key) => Ok(Key::new(&key)?.to_string().into()),
         _ => Err(KeyError::MissingFromBody),
     }
 }

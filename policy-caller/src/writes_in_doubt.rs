@@ -39,17 +39,18 @@ pub struct Repeat {
 
 impl WritesInDoubt {
     /// Makes `given` resume an identical write, if one is in doubt. Gives `None` for a call whose
-    /// caller is already tracking it.
+    /// caller is already tracking it. `carried` is the request's own key, if `given` lacks that.
     #[inline]
     pub fn begin(
         &self,
         client: &Dependency,
         given: &mut Options,
+        carried: Option<&str>,
         request: Asking<'_>,
     ) -> Option<Repeat> {
         let is_comparable = request.body.is_some();
         (is_comparable && given.resume.is_none() && given.terms.is_none()).then_some(())?;
-        let given_key = given.key.as_deref();
+        let given_key = given.key.as_deref().or(carried);
         let mut repeat = Repeat { is_key_given: given_key.is_some(), continues_until: None };
         if self.has_any.load(Relaxed)
             && let Some(write) = self.take(client, digest(client, request, given_key))

@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
-use policy_caller::driving::{Ending, Machine, Quick};
+use policy_caller::driving::{Ending, Identity, Machine, Quick};
 use policy_core::call::{Abandoned, Action, CallOptions, Event};
 use policy_core::{Observation, Time};
 use tokio::time::{Instant, Sleep};
@@ -141,13 +141,15 @@ impl<W: Work> Parts<'_, '_, W> {
                 Flight::start(self.work, quick.first.attempt(), &quick.identity, &quick.telemetry);
             self.flight.set(Some(flight));
         } else {
+            let key = key.or_else(|| self.work.carried_key());
             *self.machine = Some(Machine::begin(&client.0, key, **options, now));
         }
     }
 
     #[inline]
     fn leave_short_cut(&mut self) {
-        if let Some(quick) = self.quick.take() {
+        if let Some(mut quick) = self.quick.take() {
+            quick.identity = self.work.carried_key().map_or(quick.identity, Identity::Given);
             *self.machine = Some(Machine::continuing(&self.work.client().0, quick, *self.options));
         }
     }

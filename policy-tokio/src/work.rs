@@ -1,6 +1,7 @@
 //! What the driver needs from a kind of work, and one attempt at it.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
@@ -29,6 +30,12 @@ pub trait Work {
         cx: &mut Context<'_>,
         result: &mut Option<Result<Self::Value, Self::Error>>,
     ) -> Poll<Observation>;
+
+    /// A key that the call's options say was supplied, and do not hold. A call that succeeds on
+    /// the short cut never asks for it, so its report must not be shown.
+    fn carried_key(&self) -> Option<Arc<str>> {
+        None
+    }
 
     /// False if sending the key is left to the caller's own code, and that has not read it.
     fn has_read_key(&self) -> bool {

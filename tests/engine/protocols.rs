@@ -30,6 +30,40 @@ fn judged(
     http::judge(policy, reply, &Head { header, unix_ms })
 }
 
+#[test]
+fn a_success_is_judged_alike_with_and_without_the_short_cut() {
+    // Any rule turns the short cut off.
+    let policies = ["", KEYED, "destination = 'read_only'"].map(|changes| {
+        [changes.into(), format!("{changes}\nreplies = [{{ status = 418, means = 'refused' }}]")]
+            .map(|text: String| policy(&text))
+    });
+    let headers = [
+        ("content-type", "application/grpc"),
+        ("content-type", "text/html"),
+        ("idempotent-result", "none"),
+        ("retry-after", "5"),
+        ("x-should-retry", "false"),
+    ];
+    let reply = (select(&["GET", "POST"]), select(&[200, 201, 202, 204]), 0..256_u32);
+    let content = (vec(select(headers.to_vec()), 0..3), select(&["", "{}", r#"{"ok":false}"#]));
+    let inputs = (0..policies.len(), reply, content);
+    for_all(3_000, inputs, |(at, (method, status, bits), (headers, body))| {
+        let mut reply = Reply::new(method, status);
+        // Each is mostly unset, or few replies would take the short cut.
+        let is_set = |flag: u32| bits % 16 == flag || bits / 16 == flag;
+        reply.redirected = is_set(0);
+        reply.moved = is_set(1);
+        reply.body_lost = is_set(2);
+        reply.body_too_large = is_set(3);
+        reply.streamed = is_set(4);
+        reply.needs_body = is_set(5);
+        let header = |name: &str| headers.iter().find(|it| it.0 == name).map(|it| it.1);
+        let content = http::Buffered::new(header, Some(body.as_bytes()), || 0);
+        let [quick, whole] = policies[at].each_ref().map(|it| http::judge(it, &reply, &content));
+        assert_eq!(quick, whole);
+    });
+}
+
 fn retry_after(value: &str, date: &str, unix_ms: u64) -> RetryHint {
     let headers = [("retry-after", value), ("date", date)];
     judged(&Policy::default(), &Reply::new("POST", 429), &headers, unix_ms).hint()
@@ -279,7 +313,7 @@ fn any_header_text_is_survived() {
         assert!(Key::from_header(&text).ok().is_none_or(|key| key.as_str().is_ascii()));
         for value in [text.clone(), format!(" \"{text}\" ")] {
             let as_text = Key::from_header(&value).map(|key| key.to_string());
-            assert_eq!(Key::text_from_header::<String>(&value), as_text);
+            assert_eq!(Key::text_from_header(&value).map(String::from), as_text);
         }
         assert!(received_budget(&text).is_none() || text.contains(|it: char| it.is_ascii_digit()));
         assert!(AttemptMetadata::parse(&text, 3).is_none_or(|attempt| attempt.maximum <= 3));

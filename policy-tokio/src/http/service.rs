@@ -9,7 +9,7 @@ use std::task::{Context, Poll, ready};
 use http::request::Parts;
 use http::{Request, Response};
 use pin_project_lite::pin_project;
-use policy_caller::driving::{Asking, Identity, KeyHeader, Machine, Repeat, is_read};
+use policy_caller::driving::{Asking, Identity, KeyHeader, Machine, Repeat, Requests, is_read};
 use policy_core::call::{Attempt, CallOptions};
 use policy_core::{Destination, Observation, Signal};
 use tower_service::Service;
@@ -80,13 +80,16 @@ where
         let Self { layer, head, body, .. } = self;
         body.read_if_ready()?;
         let (policy, asking) = (layer.client.policy(), asking(head, body));
+        let carried = layer.requests.carried_key(policy, asking)?;
+        let carried = carried.as_deref();
+        let Setup { given, options, hooks } = setup;
         self.key_header =
-            layer.requests.terms(policy, asking, &head.extensions, setup.given, setup.options)?;
-        *setup.hooks = layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
-        self.repeat = layer.writes_in_doubt.begin(&layer.client.0, setup.given, asking);
-        self.may_send_others = !is_read(policy, setup.options) && !is_bare_client::<S::Future>();
-        self.is_replayable = setup.options.replayable;
-        self.assumed = setup.options.assumed_destination;
+            Requests::terms_but_key(policy, asking, carried, &head.extensions, given, options)?;
+        *hooks = layer.hooks(|| Request::from_parts(head.clone(), body.as_bytes().cloned()));
+        self.repeat = layer.writes_in_doubt.begin(&layer.client.0, given, carried, asking);
+        self.may_send_others = !is_read(policy, options) && !is_bare_client::<S::Future>();
+        self.is_replayable = options.replayable;
+        self.assumed = options.assumed_destination;
         Ok(())
     }
 }
@@ -214,6 +217,12 @@ where
                 exchange::broken(error.into(), is_only_send, result)
             }
         })
+    }
+
+    fn carried_key(&self) -> Option<Arc<str>> {
+        let request = asking(&self.head, &self.body);
+        let carried = self.layer.requests.carried_key(self.layer.client.policy(), request);
+        carried.expect("it was read when the call was set up").map(Into::into)
     }
 
     fn ended_without_result(&mut self, machine: &Machine) {

@@ -46,7 +46,9 @@ impl reqwest_middleware::Middleware for Middleware {
         // A caller that asks for the outcome is told of doubt, and decides for itself what follows.
         let repeat = match extensions.get() {
             Some(WantsOutcome) => None,
-            None => layer.writes_in_doubt.begin(&layer.client.0, &mut given, asking(&request)),
+            None => {
+                layer.writes_in_doubt.begin(&layer.client.0, &mut given, None, asking(&request))
+            }
         };
         let hooks = layer.hooks(|| original(&request));
         let (is_read, assumed) = (is_read(policy, &options), options.assumed_destination);

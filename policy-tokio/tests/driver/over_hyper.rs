@@ -8,12 +8,12 @@ use hyper::body::Incoming;
 use hyper_util::rt::TokioExecutor;
 use policy_tokio::http::{self as layer, BoxError, Cause, PolicyLayer};
 use policy_tokio::policy_core::protocol::KeyError;
-use policy_tokio::{Answer, Error, Options, Report, Suppression};
+use policy_tokio::{Answer, Client, Error, Options, Report, Suppression};
 use tower::{Layer, ServiceExt};
 
 use crate::destination::Step::*;
 use crate::destination::{Destination, dead_url, every_fault};
-use crate::{KEYED, client, kind, until};
+use crate::{KEYED, client, kind, policy, until};
 
 type Answered = Result<Response<layer::Body<Incoming>>, BoxError>;
 
@@ -72,6 +72,28 @@ async fn a_supplied_key_is_sent_as_given_and_may_have_been_used_before() {
     assert!(matches!(unreachable, Error::Indeterminate { .. }));
     let malformed = send(layer, with_key(&server.url, b"caf\xE9")).await.unwrap_err();
     assert_eq!(malformed.downcast_ref(), Some(&KeyError::NotPrintableAscii));
+}
+
+#[tokio::test]
+async fn a_key_in_the_request_is_the_calls_key_on_and_off_the_short_cut() {
+    let settings = [KEYED, "max_attempts = 1"];
+    let listening = Client::builder(policy(&settings)).on_event(|_| {}).build().unwrap();
+    for client in [client(&settings), listening] {
+        let timeout = CommitAnd(504, "via", "a".into());
+        let server = Destination::start(true, &[timeout.clone(), timeout.clone(), timeout]).await;
+        let layer = PolicyLayer::new(client);
+        // The writes are otherwise identical, so only their keys tell them apart.
+        for (header, key) in [("order-7", "order-7"), ("\"order 8\"", "order 8"), ("9", "9")] {
+            let mut request = post(&server.url);
+            request.headers_mut().insert("idempotency-key", header.try_into().unwrap());
+            let Error::Indeterminate { resume, report, .. } =
+                error_of(send(layer.clone(), request).await)
+            else {
+                panic!("a 504 proves nothing");
+            };
+            assert_eq!([resume.key(), report.key().as_str()], [key; 2]);
+        }
+    }
 }
 
 #[tokio::test]

@@ -86,6 +86,7 @@ where
         fields.map_or(0, |fields| fields.values().filter(|value| !value.is_null()).count())
     }
 
+    #[inline]
     fn contains(&self, text: &str) -> Option<bool> {
         let body = self.body?;
         if body.is_empty() {

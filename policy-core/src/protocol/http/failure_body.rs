@@ -41,10 +41,13 @@ pub(super) fn objection(reply: &Reply<'_>, content: &impl Content) -> Option<Obs
         // A driver reads the body of any reply that its head does not prove a success.
         return (!reply.head_only && is_small_json(content)).then_some(Signal::Unrecognised.into());
     }
-    // Most bodies have none of these, and need not be parsed.
-    let names = ["\"ok\"", "\"success\"", "\"error"];
-    let may_say_no = names.iter().any(|name| content.contains(name) == Some(true));
-    (may_say_no && says_no(content, Source::ResponseBody)).then_some(DOUBT)
+    (may_say_no(content) && says_no(content, Source::ResponseBody)).then_some(DOUBT)
+}
+
+/// Most bodies have none of these names, and need not be parsed.
+#[inline]
+pub(super) fn may_say_no(content: &impl Content) -> bool {
+    ["\"ok\"", "\"success\"", "\"error"].iter().any(|name| content.contains(name) == Some(true))
 }
 
 fn is_small_json(content: &impl Content) -> bool {

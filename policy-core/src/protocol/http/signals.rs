@@ -10,26 +10,37 @@ use crate::{AttemptEffect, Destination, Observation, Policy, Response, RetryHint
 /// observation notes the status, and the reply rule if one decided.
 #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
 pub fn judge(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Observation {
-    // No header changes what these mean, and most replies are one of them.
-    let is_plain = matches!(reply.status, 200 | 201 | 204) && !policy.has_reply_rules();
-    let with_headers = || reply.with_headers(|name| content.header(name), content.unix_ms());
-    let reply = if is_plain { reply } else { &with_headers() };
-    Observation { status: reply.status, ..classify(policy, reply, content) }
+    let seen = match is_plain_success(policy, reply, content) {
+        true => Signal::Success.into(),
+        false => classify(policy, reply, content),
+    };
+    Observation { status: reply.status, ..seen }
 }
 
+/// Recognises most replies at a fraction of the cost. It is true only where [`classify`] would
+/// find a success and nothing more.
 #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
+fn is_plain_success(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> bool {
+    matches!(reply.status, 200 | 201 | 204)
+        && !(policy.has_reply_rules() || reply.redirected || reply.moved)
+        && !(reply.body_lost || reply.body_too_large || reply.streamed)
+        && !is_grpc(reply, content)
+        && (destination_of(policy, reply) == Destination::ReadOnly
+            || !failure_body::may_say_no(content))
+}
+
+#[inline(never)]
 fn classify(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Observation {
+    let reply = &reply.with_headers(|name| content.header(name), content.unix_ms());
     let destination = destination_of(policy, reply);
     let is_write = destination != Destination::ReadOnly;
-    let media_type_has =
-        |part: &str| content.header("content-type").is_some_and(|it| contains(it.as_ref(), part));
     let mut seen = if reply.redirected && is_write && !is_declared_success(policy, reply) {
         Signal::Redirected.into()
     } else if reply.needs_body && reply.lacks_body() {
         Signal::Unrecognised.into()
     } else if let Some(ruled) = first_match(policy, reply, content, false) {
         ruled
-    } else if reply.status == 200 && media_type_has("application/grpc") {
+    } else if is_grpc(reply, content) {
         grpc::observe_over_http(content, reply.streamed)
     } else {
         let signal = by_status(policy, destination, reply, content);
@@ -41,7 +52,7 @@ fn classify(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Obser
     seen.signal = match (seen.signal, reply.should_retry) {
         // A login page answers 200 to whatever is sent on to it.
         (Signal::Success, _)
-            if is_moved_write && reply.status == 200 && media_type_has("text/html") =>
+            if is_moved_write && reply.status == 200 && media_type_has(content, "text/html") =>
         {
             Signal::Redirected
         }
@@ -64,6 +75,17 @@ fn classify(policy: &Policy, reply: &Reply<'_>, content: &impl Content) -> Obser
         .resent_if(is_write && is_refusal && nginx_may_have_resent(policy, reply, content))
 }
 
+#[inline]
+fn is_grpc(reply: &Reply<'_>, content: &impl Content) -> bool {
+    reply.status == 200 && media_type_has(content, "application/grpc")
+}
+
+#[inline]
+fn media_type_has(content: &impl Content, part: &str) -> bool {
+    content.header("content-type").is_some_and(|it| contains(it.as_ref(), part))
+}
+
+#[inline]
 fn destination_of(policy: &Policy, reply: &Reply<'_>) -> Destination {
     let assumed = reply.assumed_destination.unwrap_or_else(|| assumed_destination(reply.method));
     let is_unkeyed = reply.path.is_some_and(|path| policy.is_outside_key_paths(path));
