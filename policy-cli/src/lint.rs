@@ -59,10 +59,7 @@ fn worst_case(subject: &Subject) -> String {
 
 fn caveats(policy: &Policy) -> impl Iterator<Item = &'static str> {
     let looks = matches!(policy.destination(), Some(Destination::Lookup | Destination::Fenced));
-    let early = policy
-        .worst_outcome(Destination::Idempotent)
-        .filter(|it| it.attempts < policy.max_attempts());
-    let stop = early.and_then(|outcome| outcome.stopped_by);
+    let stop = policy.early_stop();
     [
         (policy.destination().is_none(), policy_sim::unknown_destination(policy)),
         (stop.is_some(), stop.map_or("", |why| why.sentence())),

@@ -27,8 +27,7 @@ pub fn deadline(policy: &Policy) -> Html {
     let parts: Vec<_> = parts.collect();
     let ending = policy.worst_outcome(Destination::Idempotent);
     let attempts = ending.map_or(0, |outcome| outcome.attempts);
-    let stop =
-        ending.and_then(|outcome| outcome.stopped_by).filter(|_| attempts < policy.max_attempts());
+    let stop = policy.early_stop();
     let assumed = match policy.destination() {
         None => unknown_destination(policy),
         Some(destination) if destination.can_prove_absence() && !destination.absorbs_repeats() => {

@@ -1,7 +1,7 @@
 //! What a policy can cost in the worst case.
 
 use super::{Layer, Policy, PolicyBuilder, Setting};
-use crate::call::{Action, Call, CallOptions, Event, Outcome};
+use crate::call::{Action, Call, CallOptions, Event, Outcome, Suppression};
 use crate::evidence::{Repeat, Sender};
 use crate::support::names::named_enum;
 use crate::{
@@ -60,6 +60,12 @@ impl Policy {
     /// declares no destination.
     pub fn worst_outcome(&self, assumed: Destination) -> Option<Outcome> {
         self.in_silence(assumed).find_map(|(_, outcome)| outcome)
+    }
+
+    /// What ends the [worst case](Self::worst_case) before it has made `max_attempts`, if anything.
+    pub fn early_stop(&self) -> Option<Suppression> {
+        let outcome = self.worst_outcome(Destination::Idempotent)?;
+        outcome.stopped_by.filter(|_| outcome.attempts < self.max_attempts())
     }
 
     fn in_silence(&self, assumed: Destination) -> impl Iterator<Item = (Segment, Option<Outcome>)> {

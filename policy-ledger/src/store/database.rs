@@ -11,8 +11,9 @@ use tokio::sync::Semaphore;
 
 use super::dialect::Guard;
 use super::guarded::Open;
+use super::namespaces::{LOCATE, Namespaces};
 use super::rows::present;
-use super::sql::{LOCATE, MAKE_IDLE, Namespaces, limit_silence};
+use super::sql::{MAKE_IDLE, limit_silence};
 use super::{Backend, Borrowed, Lingering, Value, has_code, shares_sessions, within};
 use crate::{Error, Settings};
 
@@ -81,11 +82,8 @@ impl<DB: Backend> Database<DB> {
                 Namespaces { served: DB::text(&row, 0)?, calls: DB::text(&row, 1)? };
             database.is_serializable = DB::number(&row, 2)? == Some(1);
             let silence = limit_silence(present(DB::number(&row, 3)?)? as u32);
-            let limited = |begin: &str| {
-                AssertSqlSafe(Arc::<str>::from(format!("{begin}{silence}"))).into_sql_str()
-            };
-            database.begin = limited(database.guard.begin);
-            database.begin_again = database.guard.begin_again.map(limited);
+            database.begin = joined(database.guard.begin, &silence);
+            database.begin_again = database.guard.begin_again.map(|it| joined(it, &silence));
         }
         Ok(database)
     }
@@ -127,6 +125,11 @@ impl<DB: Backend> Database<DB> {
         }
         rows
     }
+}
+
+/// It is cheap to clone.
+fn joined(script: &str, ending: &str) -> SqlStr {
+    AssertSqlSafe(Arc::<str>::from([script, ending].concat())).into_sql_str()
 }
 
 /// Rolls back a transaction that other code left open. A write would join it, and never commit.

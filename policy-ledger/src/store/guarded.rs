@@ -21,10 +21,14 @@ use crate::unstoppable::Unstoppable;
 /// However busy it is, a connection goes back after this long, so that the pool can retire it.
 const LONGEST_LOAN: Duration = Duration::from_secs(1);
 
+/// One connection's worth of the ledger's share of the pool.
+type Share = Arc<OwnedSemaphorePermit>;
+
 /// Dropping it rolls back.
 pub struct Guarded<DB: Backend> {
     /// It is taken once the ledger has ended the transaction, or by the drop.
     inner: Option<Open<DB>>,
+    share: Share,
     guard: Guard,
     blocks_commits: Arc<AtomicBool>,
 }
@@ -33,35 +37,32 @@ pub struct Guarded<DB: Backend> {
 pub struct Open<DB: Backend> {
     connection: Borrowed<DB>,
     borrowed_at: Instant,
-    /// It has none while it lingers.
-    share: Option<OwnedSemaphorePermit>,
 }
 
 impl<DB: Backend> Guarded<DB> {
     pub async fn begin(database: &Database<DB>) -> sqlx::Result<Self> {
         let share = database.transactions.clone().acquire_owned();
         let share = timeout(database.pool.options().get_acquire_timeout(), share).await;
-        let share = share.ok().and_then(Result::ok).ok_or(sqlx::Error::PoolTimedOut)?;
-        let mut guarded = match Self::begin_again(database).await {
+        let share = Arc::new(share.ok().and_then(Result::ok).ok_or(sqlx::Error::PoolTimedOut)?);
+        let mut guarded = match Self::begin_again(database, share.clone()).await {
             Some(Err(error)) if !may_pass_on_another_connection(&error) => return Err(error),
             Some(Ok(guarded)) => guarded,
-            _ => Self::begin_afresh(database).await?,
+            _ => Self::begin_afresh(database, share).await?,
         };
-        guarded.open().share = Some(share);
         let blocks_commits = guarded.blocks_commits.clone();
         DB::block_commits(&mut guarded, blocks_commits).await?;
         Ok(guarded)
     }
 
     /// `None` if no connection is lingering.
-    async fn begin_again(database: &Database<DB>) -> Option<sqlx::Result<Self>> {
+    async fn begin_again(database: &Database<DB>, share: Share) -> Option<sqlx::Result<Self>> {
         let script = database.begin_again.clone()?;
-        let mut guarded = Self::new(database.lingering.take()?, database.guard);
+        let mut guarded = Self::new(database.lingering.take()?, share, database.guard);
         let begun = guarded.connection().run(|on| DB::script(on, script)).await;
         Some(begun.map(|()| guarded))
     }
 
-    async fn begin_afresh(database: &Database<DB>) -> sqlx::Result<Self> {
+    async fn begin_afresh(database: &Database<DB>, share: Share) -> sqlx::Result<Self> {
         let Database { guard, limit, .. } = *database;
         let pool = database.pool.clone();
         let script = database.begin.clone();
@@ -82,13 +83,13 @@ impl<DB: Backend> Guarded<DB> {
                 }
                 begun => begun?,
             }
-            Ok(Self::new(Open { connection, borrowed_at: Instant::now(), share: None }, guard))
+            Ok(Self::new(Open { connection, borrowed_at: Instant::now() }, share, guard))
         })
         .await
     }
 
-    fn new(open: Open<DB>, guard: Guard) -> Self {
-        Self { inner: Some(open), guard, blocks_commits: Arc::new(AtomicBool::new(true)) }
+    fn new(open: Open<DB>, share: Share, guard: Guard) -> Self {
+        Self { inner: Some(open), share, guard, blocks_commits: Arc::new(AtomicBool::new(true)) }
     }
 
     /// For a statement of the ledger's own that commits.
@@ -107,12 +108,11 @@ impl<DB: Backend> Guarded<DB> {
 
     /// For when a statement of the ledger's own has committed it.
     pub fn release(mut self, database: &Database<DB>) {
-        let Some(mut open) = self.inner.take() else { return };
+        let Some(open) = self.inner.take() else { return };
         // With any other count, sqlx would not turn the next handler's `begin` into a savepoint.
         let is_counted = DB::TransactionManager::get_transaction_depth(&open.connection) == 1;
         let may_linger = self.guard.begin_again.is_some() && is_counted;
         if may_linger && open.borrowed_at.elapsed() < LONGEST_LOAN {
-            open.share = None;
             database.lingering.keep(open);
         }
     }
@@ -125,12 +125,8 @@ impl<DB: Backend> Guarded<DB> {
         Ok(())
     }
 
-    fn open(&mut self) -> &mut Open<DB> {
-        self.inner.as_mut().expect("it is open")
-    }
-
     fn connection(&mut self) -> &mut Borrowed<DB> {
-        &mut self.open().connection
+        &mut self.inner.as_mut().expect("it is open").connection
     }
 }
 
@@ -183,8 +179,12 @@ impl<DB: Backend> Drop for Guarded<DB> {
         self.allow_commit();
         let Some(mut inner) = self.inner.take() else { return };
         let script = self.guard.rollback;
+        let share = self.share.clone();
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            runtime.spawn(async move { roll_back(&mut inner.connection, script).await });
+            runtime.spawn(async move {
+                let _share = share;
+                roll_back(&mut inner.connection, script).await
+            });
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::sql::{CREATE_NAMESPACE, ENTER_NAMESPACE, OPERATIONS, Schema};
+use super::namespaces::{CREATE_NAMESPACE, ENTER_NAMESPACE};
+use super::sql::{OPERATIONS, Schema};
 use super::{Backend, Database, On, Value, has_code, is_busy};
 use crate::Error;
 

@@ -3,6 +3,8 @@
 //! Times are microseconds since 1970, on the database's clock.
 
 mod calls;
+#[path = "../../../policy-ledger/src/store/namespaces.rs"]
+mod namespaces;
 mod served;
 mod settings;
 #[path = "../../../policy-ledger/src/store/sql.rs"]
@@ -17,6 +19,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
+use namespaces::Namespaces;
 use settings::{Bounds, Settings};
 
 #[wasm_bindgen(raw_module = "../ledger/errors.js")]
@@ -74,9 +77,9 @@ pub fn connection_statements() -> Result<JsValue, JsValue> {
         restore_sync: [&'static str; 3],
     }
     to_js(&Statements {
-        locate: sql::LOCATE,
-        enter_namespace: sql::ENTER_NAMESPACE,
-        create_namespace: sql::CREATE_NAMESPACE,
+        locate: namespaces::LOCATE,
+        enter_namespace: namespaces::ENTER_NAMESPACE,
+        create_namespace: namespaces::CREATE_NAMESPACE,
         name_transaction: sql::NAME_TRANSACTION,
         has_committed: sql::HAS_COMMITTED,
         replace_many: sql::replace_many(),
@@ -126,12 +129,12 @@ pub fn max_transactions(pool_size: u32) -> u32 {
 
 #[wasm_bindgen]
 pub fn qualify(sql: &str, served: Option<String>, calls: Option<String>) -> String {
-    sql::Namespaces { served, calls }.qualify(sql)
+    Namespaces { served, calls }.qualify(sql)
 }
 
 #[wasm_bindgen]
 pub fn namespace_of(table: &str, served: Option<String>, calls: Option<String>) -> Option<String> {
-    sql::Namespaces { served, calls }.of(table).map(Into::into)
+    Namespaces { served, calls }.of(table).map(Into::into)
 }
 
 #[wasm_bindgen]

@@ -52,7 +52,7 @@ export function readArguments(
  * for any others, or in a browser, where a `Request` also drops the headers that are not allowed.
  */
 function describeSimple(input: string | URL | Request, given: FetchInit): Described | undefined {
-  if (hasPageGlobals() || !isLiteral(given)) return undefined;
+  if (hasPageGlobals() || Object.getPrototypeOf(given) !== Object.prototype) return undefined;
   const names = Object.keys(given);
   if (!isBare(input)) return names.every(isOurs) ? describeRequest(input) : undefined;
   const { method = "GET", body = null } = given;
@@ -127,10 +127,6 @@ function describeAny(
 
 function isOurs(name: string): boolean {
   return FETCH_OPTIONS.has(name);
-}
-
-export function isLiteral(given: FetchInit): boolean {
-  return Object.getPrototypeOf(given) === Object.prototype;
 }
 
 export function isBare(input: string | URL | Request): input is string | URL {

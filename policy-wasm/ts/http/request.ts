@@ -13,11 +13,13 @@ import {
   Part,
 } from "../wasm/client.js";
 import type { Adapter } from "./adapter.js";
-import { type Described, isBare, isLiteral, readArguments } from "./arguments.js";
+import { type Described, isBare, readArguments } from "./arguments.js";
 import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 
 /** More than any key has, even with every character escaped. */
 const OVERLONG_HEADER = 1024;
+
+const OPTION_NAMES = [...FETCH_OPTIONS.keys()] as (keyof Options)[];
 
 type Options = Omit<FetchInit, "key" | keyof RequestInit> & CallOptions<unknown>;
 
@@ -116,9 +118,6 @@ async function keyInBody(body: Prepared["body"], field: string): Promise<string>
 /** They can be getters, as in another library's `Request`. */
 function optionsIn(given: FetchInit): Options {
   const options: Options = {};
-  const names = isLiteral(given) ? Object.keys(given) : FETCH_OPTIONS.keys();
-  for (const name of names as Iterable<keyof Options>) {
-    if (FETCH_OPTIONS.has(name) && name in given) options[name] = given[name] as never;
-  }
+  for (const name of OPTION_NAMES) if (name in given) options[name] = given[name] as never;
   return options;
 }

@@ -75,6 +75,7 @@ async function exchange(
   }
   if (response.redirected) arrival |= Arrival.Redirected;
   else if (arrival & Arrival.Moved) keeping(response, { redirected: true });
+  // Awaiting a promise is quicker than returning it.
   return await receive(lane, prepared, response, arrival, attempt, call);
 }
 
