@@ -11,8 +11,6 @@ use bytes::Bytes;
 use http::{HeaderName, Request, Response};
 use http_body_util::Empty;
 use policy_core::evidence::{Evidence, Fact, FactKind, Observer};
-use policy_core::protocol::Key;
-use policy_core::protocol::http::{Buffered, Reply, judge};
 use policy_core::{Backoff, Time};
 use policy_tokio::http::PolicyLayer;
 use policy_tokio::{Client, Destination, Policy};
@@ -117,21 +115,6 @@ fn keyed_write() -> Message {
     request.body(Empty::new()).unwrap()
 }
 
-/// What the layer must do besides retrying, and nothing else: check the key, and judge the reply.
-async fn with_checks(
-    service: &mut impl Service<Message, Response = Response<Empty<Bytes>>, Error = BoxError>,
-    policy: &Policy,
-    request: Message,
-) {
-    let key = request.headers().get(KEY_HEADER);
-    black_box(key.map(|key| Key::from_header(key.to_str().unwrap()).unwrap()));
-    let method = request.method().clone();
-    let response = service.ready().await.unwrap().call(request).await.unwrap();
-    let header = |name: &str| response.headers().get(name)?.to_str().ok();
-    let reply = Reply::new(method.as_str(), response.status().as_u16());
-    black_box(judge(policy, &reply, &Buffered::new(header, Some(&[]), || 0)));
-}
-
 fn on_two_threads(calls: impl Fn() -> f64 + Sync) -> f64 {
     std::thread::scope(|scope| {
         let other = scope.spawn(&calls);
@@ -170,11 +153,6 @@ fn main() {
     {
         let peer = ("tower", || through(theirs.clone(), request));
         compare(&format!("tower layer, {name}"), || through(ours.clone(), request), peer);
-        let checking = || {
-            let (mut service, policy) = (theirs.clone(), Policy::default());
-            time(async || with_checks(&mut service, black_box(&policy), request()).await)
-        };
-        compare(&format!("its checks alone, {name}"), checking, peer);
     }
 
     let jittered = ExponentialBuilder::default().with_jitter().without_max_times();

@@ -102,8 +102,8 @@ export function newOutcome(
   const Kind = hasResult ? OutcomeWithResult : response ? OutcomeWithResponse : CallOutcome;
   const outcome = new Kind(finish, identity, origin);
   if (hasResult) (outcome as OutcomeWithResult).result = result.result;
-  if (outcome instanceof OutcomeWithResponse) outcome.response = response;
-  else if (response) setRaw(outcome, "response", response);
+  if (response && hasResult) setRaw(outcome, "response", response);
+  else if (response) (outcome as OutcomeWithResponse).response = response;
   // A copy, such as a logger makes, has what someone could need in order to follow the call up.
   const isIncident = finish.verdict !== "succeeded";
   if (isIncident || identity.isMade)
