@@ -36,7 +36,8 @@ export class Alarm {
     if (at === this.#at) return;
     if (this.#timer !== undefined) cancel(this.#timer);
     this.#at = at;
-    if (at !== NONE) this.#timer = setTimeout(Alarm.#ring, Math.ceil(at - now), this, GRACES);
+    if (at === NONE) return;
+    this.#timer = setTimeout(Alarm.#ring, Math.max(0, Math.ceil(at - now)), this, GRACES);
   }
 
   static #ring(alarm: Alarm, graces: number): void {

@@ -190,7 +190,8 @@ export class Call {
     const lane = this.#lane;
     const journal = this.#isFinished ? undefined : this.#journal;
     const step = lane.machine.step(this.#slot, now, input, of, observation, journal);
-    this.#alarm.set(step.wakeAt, now);
+    // The event may be an old one, such as a head that was kept from the engine.
+    this.#alarm.set(step.wakeAt, this.#alarm.now());
     this.#setQueued(step.isQueued);
     if (step.queueCanAdvance) lane.wakeOldest();
     for (const decision of step.decisions) this.#perform(decision);

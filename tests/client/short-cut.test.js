@@ -198,3 +198,29 @@ test("a response that was read within the deadline behaves as the platform's doe
     );
   }
 });
+
+test("a stalled body ends on time, though its timer rings half a millisecond early", async (t) => {
+  const flush = () => new Promise(setImmediate);
+  let now = 0;
+  let timeoutMs;
+  let hasEnded = false;
+  t.mock.method(performance, "now", () => now);
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const fetch = async () => new Response(new ReadableStream());
+  const onEvent = (event) => {
+    timeoutMs ??= event.timeout_ms;
+  };
+  const client = createClient({ deadline: "10s" }, { fetch, onEvent });
+  client.fetch("http://shop/", { method: "POST" }).then(() => {
+    hasEnded = true;
+  });
+  await flush();
+  now = timeoutMs - 0.5;
+  t.mock.timers.tick(timeoutMs);
+  await flush();
+  assert.equal(hasEnded, false);
+  now = timeoutMs + 1.5;
+  t.mock.timers.tick(2);
+  await flush();
+  assert.equal(hasEnded, true);
+});
