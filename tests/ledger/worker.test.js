@@ -229,6 +229,19 @@ onPostgres("a request is built during its claim, and not sent if that fails", as
   assert.deepEqual([built.length, sent.length, new Set(sent).size], [3, 4, 4]);
 });
 
+onPostgres("a request that has returned nothing is not run ahead of its claim", async (store) => {
+  const ledger = await store.open();
+  const runs = [];
+  const post = ledger.define("post", createClient(), { request: (key) => void runs.push(key) });
+  await post.enqueue("1", { key: "1" });
+  await ledger.settleDue();
+  const before = [...runs];
+  await post.enqueue("2", { key: "2" });
+  await store.database.query(FAIL_CLAIMS);
+  await ledger.settleDue();
+  assert.deepEqual([before[0], runs], ["1", before]);
+});
+
 onPostgres("a request that throws during its claim is reported once, as unsent", async (store) => {
   const ledger = await store.open();
   const client = createClient({}, { fetch: async () => new Response("{}") });

@@ -51,10 +51,11 @@ export function build(
   }
   const request = async (): Promise<[Setup, Work]> => {
     const built: unknown = await code.request(payload(), sending);
-    defined.onlyBuilds = (defined.onlyBuilds ?? true) && !isResponse(built);
+    const isRequest = !isResponse(built) && !!Object(built).url;
+    defined.onlyBuilds = (defined.onlyBuilds ?? true) && isRequest;
     if (isResponse(built))
       throw new SentTooSoon("request: it must only build a Request; to send one yourself, use run");
-    if (!Object(built).url) throw new TypeError("request: expected it to return a Request");
+    if (!isRequest) throw new TypeError("request: expected it to return a Request");
     const own = (built as Request).headers.get(lane.machine.keyPlaces[0]);
     if (own !== null && key_from_header(own) !== sending.key) {
       throw new TypeError(
