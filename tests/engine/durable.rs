@@ -407,10 +407,13 @@ fn a_worker_that_is_stopping_gives_back_its_reservation() {
     shop.patience = None;
     assert_eq!((shop.work(), shop.state()), ("replace done".into(), PENDING));
     assert_eq!((shop.row().call.standing().generation, shop.row().queue()), (0, Queue::Normal));
+    assert!(shop.last.was_put_back());
     assert_eq!(shop.will(&[(0, Rival)]).work(), "replace read replace done");
     shop.report(ReportedAs::Committed);
     assert_eq!((shop.work(), shop.row().queue()), ("replace done".into(), Queue::Hooks));
     assert_eq!(shop.will(&[(0, RivalDies)]).work(), "replace read done");
+    shop.patience = Some(Span::ZERO);
+    assert_eq!((shop.work(), shop.last.was_put_back()), ("hook done".into(), false));
 }
 
 #[test]

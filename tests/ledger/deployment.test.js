@@ -138,6 +138,20 @@ onBoth(
   },
 );
 
+const SLOW_UPDATES = `CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+    AS $$ BEGIN PERFORM pg_sleep(0.5); RETURN NEW; END $$;
+  CREATE TRIGGER slow BEFORE UPDATE ON indoubt_calls FOR EACH ROW EXECUTE FUNCTION dawdle()`;
+
+onPostgres("settleDue does not count a call that no longer fits once reserved", async (store) => {
+  const ledger = await store.open();
+  const note = ledger.define("note", createClient({ deadline: "20s" }), { run() {} });
+  await note.enqueue(1, { key: "k" });
+  await store.database.query(SLOW_UPDATES);
+  assert.deepEqual(await ledger.settleDue({ within: "20500ms" }), { started: 0, remains: true });
+  await store.database.query("DROP TRIGGER slow ON indoubt_calls");
+  assert.deepEqual(await ledger.settleDue({ within: "1m" }), { started: 1, remains: false });
+});
+
 onBoth("with time to spare, settleDue waits for a slow rate", async (store) => {
   const ledger = await store.open();
   const note = ledger.define("note", createClient(), { run() {}, limits: { rate: "4/s" } });

@@ -13,11 +13,9 @@ use tracing::Instrument;
 
 use super::clock::Reading;
 use super::defined::{Generation, Sent};
+use super::settle::TimeLimit;
 use crate::store::On;
 use crate::{Backend, Error, Ledger, OperationId};
-
-/// How long a worker has before it must return, or `None` once it is stopping.
-type TimeLeft<'a> = &'a (dyn Fn() -> Option<Duration> + Sync);
 
 pub(super) struct Driver<'a, DB: Backend> {
     pub ledger: &'a Ledger<DB>,
@@ -28,7 +26,7 @@ pub(super) struct Driver<'a, DB: Backend> {
     /// When its caller began to wait for another process, and for how long it will.
     pub patience: (Instant, Duration),
     /// Set if it is a worker's, with the longest that a send can take.
-    pub worker: Option<(TimeLeft<'a>, Duration)>,
+    pub worker: Option<(&'a TimeLimit, Duration)>,
     /// How the send went wrong.
     error: Option<String>,
 }
@@ -57,24 +55,32 @@ impl<'a, DB: Backend> Driver<'a, DB> {
     pub fn now(&self) -> Moment {
         let left = self.patience.1.saturating_sub(self.patience.0.elapsed());
         let latest = self.ledger.0.settings.time(self.reading.latest());
-        let goes_on = self.worker.is_none_or(|(time_left, longest)| time_left() > Some(longest));
+        let goes_on = self.worker.is_none_or(|(limit, longest)| limit.left() > Some(longest));
         Moment { earliest: self.reading.time, latest, patience: goes_on.then_some(left.into()) }
     }
 
     pub async fn run(mut self, mut machine: Machine) -> Result<Finished, Error> {
+        self.drive(&mut machine).await?;
+        let is_replay = machine.is_replay();
+        let call = machine.into_stored().ok_or(Error::NotFound)?;
+        Ok(Finished { call, is_replay, error: self.error })
+    }
+
+    /// Carries out the machine's actions until its turn is over.
+    pub async fn drive(&mut self, machine: &mut Machine) -> Result<(), Error> {
         let OperationId { operation, key, .. } = self.id;
         let mut failure = Error::Busy;
         loop {
             let event = match machine.action() {
                 Action::Insert | Action::Replace | Action::ReplaceAndRunHook => {
-                    self.write_when_unlocked(&machine).await
+                    self.write_when_unlocked(machine).await
                 }
-                Action::Index => self.index(&machine).await,
+                Action::Index => self.index(machine).await,
                 Action::Book { from, until, interval } => self.book(from, until, interval).await,
                 Action::SetPause { from, until } => self.set_pause(from, until).await,
                 Action::Read => self.read().await.map(Event::Read),
-                Action::Send(terms) => self.send(stored(&machine)?, terms).await,
-                Action::Look(lookup) => self.look(stored(&machine)?, lookup).await,
+                Action::Send(terms) => self.send(stored(machine)?, terms).await,
+                Action::Look(lookup) => self.look(stored(machine)?, lookup).await,
                 Action::Sleep(span) => Ok(sleep(span.into()).map(|()| Event::Woke).await),
                 Action::Done => break,
                 Action::LeaveToWorker(obstacle) => {
@@ -95,12 +101,7 @@ impl<'a, DB: Backend> Driver<'a, DB> {
         if let Some(last_reply) = last_reply.filter(|_| machine.has_sent_in_vain()) {
             tracing::warn!(%last_reply, operation, key, "a durable call has not ended");
         }
-        let is_replay = machine.is_replay();
-        Ok(Finished {
-            call: machine.into_stored().ok_or(Error::NotFound)?,
-            is_replay,
-            error: self.error,
-        })
+        Ok(())
     }
 
     async fn index(&mut self, machine: &Machine) -> Result<Event, Error> {

@@ -65,7 +65,7 @@ impl<DB: Backend> Driver<'_, DB> {
             transaction.rollback().await?;
             return Ok(Event::RivalWon);
         }
-        let time_left = self.worker.and_then(|(time_left, _)| time_left());
+        let time_left = self.worker.and_then(|(limit, _)| limit.left());
         let limit = time_left.unwrap_or(Duration::MAX).min(ledger.0.settings.rules.lease.into());
         let Err(error) = ledger.commit_with_hook(transaction, id, call, limit).await else {
             return Ok(Event::Landed);

@@ -8,31 +8,46 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use policy_core::serving::durable::{DEATHS_BEFORE_RUNNING_ALONE, Machine, Peek, Scheduler, Take};
-use tokio::task::{Id, JoinSet};
+use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::{Instant, sleep};
 
 use super::clock::Stopwatch;
 use super::driver::Driver;
 use super::rows::id_in;
 use crate::store::Value;
-use crate::{Backend, Error, Ledger};
+use crate::{Backend, Error, Ledger, OperationId, Span};
 
 /// The calls that one worker is running.
 struct Worker<DB: Backend> {
     ledger: Ledger<DB>,
     scheduler: Scheduler,
-    running: JoinSet<()>,
+    /// Each gives whether its call was only put back.
+    running: JoinSet<bool>,
     operations: HashMap<Id, String>,
-    is_stopping: Arc<AtomicBool>,
+    time_limit: Arc<TimeLimit>,
+    /// How many calls it has finished a turn at, apart from those that it only put back.
+    started: usize,
+}
+
+/// When a worker has to return.
+pub(super) struct TimeLimit {
     began: Instant,
-    /// How long after that it has to return.
     within: Duration,
+    is_stopping: AtomicBool,
+}
+
+impl TimeLimit {
+    /// `None` once the worker is told to stop.
+    pub fn left(&self) -> Option<Duration> {
+        let left = self.within.saturating_sub(self.began.elapsed());
+        (!self.is_stopping.load(Relaxed)).then_some(left)
+    }
 }
 
 /// What [`Ledger::settle_due_within`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
-    /// How many times it took up a call.
+    /// How many times it started work on a call.
     pub started: usize,
     /// Whether more was due.
     pub remains: bool,
@@ -47,8 +62,8 @@ impl<DB: Backend> Ledger<DB> {
     pub async fn settle(self, shutdown: impl Future<Output = ()>) {
         let rules = self.0.settings.rules;
         let mut worker = Worker::new(self.clone(), Duration::MAX);
-        let is_stopping = worker.is_stopping.clone();
-        let shutdown = shutdown.map(|()| is_stopping.store(true, Relaxed));
+        let time_limit = worker.time_limit.clone();
+        let shutdown = shutdown.map(|()| time_limit.is_stopping.store(true, Relaxed));
         let wake = || self.0.calls.enqueued.notify_waiters();
         #[cfg(feature = "metrics")]
         let gauges = self.repeat(rules.lease.into(), || self.export_backlog());
@@ -72,7 +87,7 @@ impl<DB: Backend> Ledger<DB> {
     }
 
     /// Does all that [`settle`](Self::settle) would do now, and returns when nothing is due. It is
-    /// for a scheduled job or a test. Gives how many times it took up a call.
+    /// for a scheduled job or a test. Gives how many calls it started.
     ///
     /// # Errors
     /// The database failed.
@@ -87,29 +102,28 @@ impl<DB: Backend> Ledger<DB> {
     /// The database failed.
     pub async fn settle_due_within(&self, within: Duration) -> Result<Progress, Error> {
         let mut worker = Worker::new(self.clone(), within);
-        let began = worker.began;
+        let began = worker.time_limit.began;
         self.migrate_calls().await?;
         let mut remains = false;
         // Calls matter more than a long sweep, so it gets only a quarter of the time.
         while !remains && self.sweep_calls().await? {
             remains = began.elapsed() >= within / 4;
         }
-        let mut started = 0;
         loop {
-            let count = worker.round().await;
-            started += count.as_ref().unwrap_or(&0);
-            let is_limited = count.is_ok() && within < Duration::MAX;
-            if is_limited && worker.scheduler.is_held_by_rate(worker.time_left().into()) {
+            let round = worker.round().await;
+            let is_limited = round.is_ok() && within < Duration::MAX;
+            if is_limited && worker.scheduler.is_held_by_rate(worker.time_left()) {
                 sleep(worker.scheduler.rest().into()).await;
                 continue;
             }
-            if count.is_err() || worker.running.is_empty() {
+            if round.is_err() || worker.running.is_empty() {
                 std::mem::take(&mut worker.running).join_all().await;
-                count?;
+                round?;
                 break;
             }
             worker.has_room().await;
         }
+        let started = worker.started;
         for operation in worker.scheduler.operations_due() {
             remains = true;
             if self.0.calls.named(operation)?.terms.longest_try() >= within.into() {
@@ -146,12 +160,19 @@ impl<DB: Backend> Ledger<DB> {
 impl<DB: Backend> Worker<DB> {
     fn new(ledger: Ledger<DB>, within: Duration) -> Self {
         let scheduler = Scheduler::new(ledger.0.settings.concurrency, &ledger.0.settings.rules);
-        let (running, operations, is_stopping) = Default::default();
-        Self { ledger, scheduler, running, operations, is_stopping, began: Instant::now(), within }
+        let time_limit = TimeLimit { began: Instant::now(), within, is_stopping: false.into() };
+        Self {
+            ledger,
+            scheduler,
+            running: JoinSet::new(),
+            operations: HashMap::new(),
+            time_limit: Arc::new(time_limit),
+            started: 0,
+        }
     }
 
-    fn time_left(&self) -> Duration {
-        self.within.saturating_sub(self.began.elapsed())
+    fn time_left(&self) -> Span {
+        self.time_limit.left().unwrap_or_default().into()
     }
 
     async fn work(&mut self, stopped: impl Future<Output = ()>) {
@@ -160,7 +181,7 @@ impl<DB: Backend> Worker<DB> {
             // It counts from here, so that a call enqueued during the round is not missed.
             let enqueued = ledger.0.calls.enqueued.notified();
             let rest = match self.round().await {
-                Ok(_) => self.scheduler.rest(),
+                Ok(()) => self.scheduler.rest(),
                 Err(error) => {
                     tracing::warn!(%error, "the worker cannot read its calls");
                     ledger.0.settings.rules.poll_after
@@ -186,13 +207,14 @@ impl<DB: Backend> Worker<DB> {
         }
     }
 
-    fn note_ending(&mut self, over: Result<(Id, ()), tokio::task::JoinError>) -> bool {
-        let task = over.map_or_else(|panic| panic.id(), |(task, ())| task);
+    fn note_ending(&mut self, over: Result<(Id, bool), JoinError>) -> bool {
+        let (task, was_put_back) = over.unwrap_or_else(|panic| (panic.id(), false));
+        self.started += usize::from(!was_put_back);
         self.scheduler.ended(&self.operations.remove(&task).unwrap_or_default())
     }
 
-    /// Starts what the scheduler chooses, and gives how many calls that was.
-    async fn round(&mut self) -> Result<usize, Error> {
+    /// Starts what the scheduler chooses.
+    async fn round(&mut self) -> Result<(), Error> {
         while let Some(over) = self.running.try_join_next_with_id() {
             self.note_ending(over);
         }
@@ -211,16 +233,11 @@ impl<DB: Backend> Worker<DB> {
                 Peek { now, first_due: [hooks?, normal?, low?, alone?], next_send: next_send? };
             self.scheduler.saw(&defined.name, &defined.terms, peek);
         }
-        let before = self.running.len();
-        while let Some(take) = self
-            .scheduler
-            .next_take(self.time_left().into())
-            .filter(|_| !self.is_stopping.load(Relaxed))
-        {
+        while let Some(take) = self.scheduler.next_take(self.time_left()) {
             let count = self.start(&take).await?;
             self.scheduler.took(&take, count);
         }
-        Ok(self.running.len() - before)
+        Ok(())
     }
 
     async fn start(&mut self, take: &Take) -> Result<usize, Error> {
@@ -242,24 +259,22 @@ impl<DB: Backend> Worker<DB> {
             reserved.iter().map(|row| Ok((id_in::<DB>(row)?, self.ledger.call_in(row, asked))));
         let calls: Vec<_> = calls.collect::<Result<_, Error>>()?;
         for (id, read) in calls {
-            let (ledger, defined, is_stopping) =
-                (self.ledger.clone(), defined.clone(), self.is_stopping.clone());
-            let (began, within) = (self.began, self.within);
+            let (ledger, defined) = (self.ledger.clone(), defined.clone());
+            let time_limit = self.time_limit.clone();
             let task = self.running.spawn(async move {
-                let time_left = || match is_stopping.load(Relaxed) {
-                    true => None,
-                    false => Some(within.saturating_sub(began.elapsed())),
-                };
                 let work = async {
-                    let ((row, reading), mut driver) = (read?, Driver::new(&ledger, &id));
+                    let (row, reading) = read?;
+                    let mut driver = Driver::new(&ledger, &id);
                     driver.reading = reading;
- driver.worker = Some((&time_left, defined.terms.longest_try().into()));
-                    let machine = Machine::work(&defined.terms, row, driver.now());
-                    driver.run(machine).await
+                    driver.worker = Some((&time_limit, defined.terms.longest_try().into()));
+                    let mut machine = Machine::work(&defined.terms, row, driver.now());
+                    driver.drive(&mut machine).await.map(|()| machine.was_put_back())
                 };
-                if let Err(error) = work.await {
-                    tracing::warn!(%error, operation = id.operation, key = id.key, "a durable call was set aside");
-                }
+                work.await.unwrap_or_else(|error| {
+                    let OperationId { operation, key, .. } = &id;
+                    tracing::warn!(%error, operation, key, "a durable call was set aside");
+                    false
+                })
             });
             self.operations.insert(task.id(), take.operation.clone());
         }

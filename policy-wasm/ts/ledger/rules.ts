@@ -155,6 +155,7 @@ export interface Write {
   columns: unknown[];
   keeps_payload: boolean;
   wakes_a_worker: boolean;
+  has_upcoming_send: boolean;
 }
 
 export type Action =
@@ -165,7 +166,7 @@ export type Action =
   | { kind: "book"; values: number[] }
   | { kind: "set_pause"; from: number | null; until: number | null }
   | { kind: "sleep"; ms: number }
-  | { kind: "done"; is_cut_short: boolean; complaint: string | null }
+  | { kind: "done"; is_cut_short: boolean; was_put_back: boolean; complaint: string | null }
   | { kind: "read" | "fail" };
 
 export type StoredOutcome = Standing & { kind: Verdict; is_replay: boolean; json: string | null };

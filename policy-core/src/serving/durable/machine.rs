@@ -86,6 +86,8 @@ struct Progress {
     is_worker: bool,
     /// The row is reserved, and stays out of other workers' reach until it is written.
     is_reserved: bool,
+    /// It ended its reservation with nothing done.
+    has_put_back: bool,
     /// The row's unfinished turns include this one.
     is_counted: bool,
     /// A caller whose send was cut short has waited, and may claim again.
@@ -207,6 +209,11 @@ impl Machine {
     /// Whether the call was on record already, and this turn has neither sent it nor changed it.
     pub const fn is_replay(&self) -> bool {
         !self.progress.has_changed && !self.progress.has_sent
+    }
+
+    /// Whether a worker only gave back the call that it had reserved, as when its time ran out.
+    pub const fn was_put_back(&self) -> bool {
+        self.progress.has_put_back && !self.progress.has_acted
     }
 
     /// Whether it sent the call, and the call has neither ended nor been accepted.
@@ -367,6 +374,7 @@ impl Machine {
         {
             self.decide(now)
         } else if is_reserved {
+            self.progress.has_put_back = true;
             let unfinished_turns = row.unfinished_turns.saturating_sub(1);
             self.proposed = Some((Row { unfinished_turns, ..row.clone() }, Next::Wait));
             Action::Replace

@@ -10,6 +10,7 @@ use policy_ledger::{Ledger, Settings, Signal, Span};
 
 use super::{client, settle_for};
 use crate::clock::Clock;
+use crate::store::run;
 use crate::{Db, Store, client_for, ms};
 
 on_both!(
@@ -172,4 +173,22 @@ async fn a_scheduled_worker_waits_for_a_rate_and_starts_only_what_can_end<DB: Db
     assert_eq!((short.started, short.remains), (0, true));
     assert!(!ledger.settle_due_within(ms(60_000)).await.unwrap().remains);
     assert_eq!(ledger.backlog().await.unwrap().pending, 0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_call_that_no_longer_fits_once_reserved_is_not_counted_as_started() {
+    const SLOW_UPDATES: &str = "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql \
+        AS $$ BEGIN PERFORM pg_sleep(0.5); RETURN NEW; END $$; \
+        CREATE TRIGGER slow BEFORE UPDATE ON indoubt_calls FOR EACH ROW EXECUTE FUNCTION dawdle()";
+    let store = Store::<sqlx::Postgres>::new();
+    let ledger = store.open(Settings::new()).await;
+    let send = async |_: u32, _| Ok::<_, Signal>(());
+    let email = ledger.define("email", client_for("deadline = '20s'")).run(send);
+    enqueue(&ledger, &email.await.unwrap(), 0..1).await;
+    run(&ledger, SLOW_UPDATES).await;
+    let short = ledger.settle_due_within(ms(20_500)).await.unwrap();
+    assert_eq!((short.started, short.remains), (0, true));
+    run(&ledger, "DROP TRIGGER slow ON indoubt_calls").await;
+    let long = ledger.settle_due_within(ms(60_000)).await.unwrap();
+    assert_eq!((long.started, long.remains), (1, false));
 }

@@ -27,7 +27,7 @@ pub enum ActionView<'a> {
     Send(Send<'a>),
     Look { key: &'a str, attempt: u32, reference: Option<&'a str> },
     Sleep { ms: f64 },
-    Done { is_cut_short: bool, complaint: Option<&'static str> },
+    Done { is_cut_short: bool, was_put_back: bool, complaint: Option<&'static str> },
     Fail,
 }
 
@@ -36,6 +36,7 @@ pub struct Write<'a> {
     columns: Columns<'a>,
     keeps_payload: bool,
     wakes_a_worker: bool,
+    has_upcoming_send: bool,
 }
 
 /// A statement's values, from `created_at` to `last_reply`.
@@ -122,11 +123,13 @@ impl<'a> ActionView<'a> {
             (Action::Sleep(span), ..) => Self::Sleep { ms: millis(span) },
             (Action::Done, ..) => {
                 let complaint = machine.has_sent_in_vain().then_some("has not ended");
-                Self::Done { is_cut_short: false, complaint }
+                Self::Done { is_cut_short: false, was_put_back: machine.was_put_back(), complaint }
             }
-            (Action::LeaveToWorker(_), ..) => {
-                Self::Done { is_cut_short: true, complaint: Some("was left to a worker") }
-            }
+            (Action::LeaveToWorker(_), ..) => Self::Done {
+                is_cut_short: true,
+                was_put_back: false,
+                complaint: Some("was left to a worker"),
+            },
             _ => Self::Fail,
         })
     }
@@ -157,6 +160,7 @@ impl<'a> Write<'a> {
             columns,
             keeps_payload: call.payload.is_some(),
             wakes_a_worker: machine.wakes_a_worker(),
+            has_upcoming_send: machine.upcoming_send().is_some(),
         })
     }
 }

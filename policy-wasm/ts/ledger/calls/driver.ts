@@ -12,7 +12,7 @@ import {
   step,
 } from "../database/database.js";
 import { isLocked, whenUnlocked } from "../database/locks.js";
-import type { Action, Id, Moment, Send, Task, Told, Write } from "../rules.js";
+import type { Action, Id, Moment, Task, Told, Write } from "../rules.js";
 import type { Defined, Store } from "../store.js";
 import { sleep, soon, within } from "../timers.js";
 import type { DurableOutcome } from "./api.js";
@@ -48,6 +48,8 @@ export class Driver {
   /** When a scheduled worker has to return, by `performance.now()`. */
   endsAt: number = Infinity;
   group: GroupCommit | undefined;
+  /** Set once a worker's turn is over, if it did nothing with the call. */
+  wasPutBack: boolean = false;
   /** How the send went wrong. */
   #error: unknown;
   #hasHookBegun = false;
@@ -86,6 +88,7 @@ export class Driver {
           const outcome = outcomeOf(machine.outcome(), error);
           const why = error ?? (outcome.last_reply && lastReplyInWords(outcome.last_reply));
           if (action.complaint) this.#report(action.complaint, why);
+          this.wasPutBack = action.was_put_back;
           return outcome;
         }
         try {
@@ -118,7 +121,8 @@ export class Driver {
       case "insert":
       case "replace": {
         if (this.on !== database) return yield* this.#write(this.on, action);
-        const callOff = this.#buildMeanwhile(machine);
+        this.#building = undefined;
+        const callOff = action.has_upcoming_send ? this.#buildMeanwhile(machine) : undefined;
         try {
           return yield* whenUnlocked(bounds, this.caller, () => this.#writeAlone(action));
         } finally {
@@ -167,13 +171,10 @@ export class Driver {
    * must never run ahead of a claim, so it first has to show that it only builds.
    */
   #buildMeanwhile(machine: Machine): (() => void) | undefined {
-    this.#building = undefined;
-    if (this.store.database.isSynchronous || !this.#defined?.onlyBuilds) return undefined;
+    if (this.store.database.isSynchronous || !this.#defined.onlyBuilds) return undefined;
     // Not at once, which would hold up the statement.
     return soon(() => {
-      const upcoming: Send | null = machine.upcoming_send();
-      if (!upcoming) return;
-      this.#building = build(this.#defined, this, upcoming);
+      this.#building = build(this.#defined, this, machine.upcoming_send());
       // The send reports a failure, if one follows.
       Promise.resolve(this.#building).catch(() => {});
     });

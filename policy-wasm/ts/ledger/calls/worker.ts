@@ -62,14 +62,12 @@ export async function settleDue(
   // Calls matter more than a long sweep, so it gets only a quarter of the time.
   const hasSweeping = await finish(sweep, performance.now() + withinMs / 4);
   const worker = new Worker(store, undefined, endsAt);
-  let started = 0;
   let hasCalls = false;
   try {
     // A call that is running can make another due, so the last round is made with none running.
     for (let isOver = false; !isOver; ) {
       const wasIdle = worker.isIdle;
       const count = await worker.round();
-      started += count;
       const waitsForRate = !!options && worker.isHeldByRate;
       isOver = wasIdle && count === 0 && !waitsForRate;
       if (!isOver) await (worker.isIdle && !waitsForRate ? sleep(0) : worker.rest());
@@ -79,6 +77,7 @@ export async function settleDue(
     await worker.finish();
   }
   const hasReviews = await finish(tellOfReviews, endsAt);
+  const { started } = worker;
   return options ? { started, remains: hasSweeping || hasCalls || hasReviews } : started;
 }
 
@@ -110,6 +109,8 @@ function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
 
 /** The calls that one worker is running. */
 class Worker {
+  /** How many calls it has finished a turn at, apart from those that it only put back. */
+  started: number = 0;
   readonly #scheduler: Scheduler;
   readonly #group: GroupCommit | undefined;
   readonly #running: Set<Promise<void>> = new Set();
@@ -137,7 +138,7 @@ class Worker {
     return this.#scheduler.is_held_by_rate(this.endsAt - performance.now());
   }
 
-  /** Starts what the scheduler chooses, and gives how many calls that was. */
+  /** Starts what the scheduler chooses, and gives how many calls it reserved. */
   async round(): Promise<number> {
     const { database, sql, defined, rules } = this.store;
     const expected = this.#expected;
@@ -157,18 +158,18 @@ class Worker {
 
   async #take(): Promise<number> {
     const { database, sql } = this.store;
-    let started = 0;
+    let count = 0;
     for (;;) {
       const leftMs = this.endsAt - performance.now();
       const take: [operation: string] | null = this.#scheduler.next_take(leftMs);
-      if (!take || this.signal?.aborted) return started;
+      if (!take || this.signal?.aborted) return count;
       const asked = new Stopwatch();
       const reserved = await database.query(sql.calls.reserve, take);
       this.#scheduler.took(reserved.length);
       // A call that runs alone has no others to wait for, in order to share a commit.
       const group = this.isIdle && reserved.length === 1 ? undefined : this.#group;
       for (const row of reserved) this.#start(take[0], row, asked, group);
-      started += reserved.length;
+      count += reserved.length;
     }
   }
 
@@ -231,6 +232,7 @@ class Worker {
       .catch((error: unknown) => store.report(`${nameOf(id)} was set aside`, error))
       .then(() => {
         this.#running.delete(running);
+        if (!driver.wasPutBack) this.started++;
         if (this.#scheduler.ended(operation)) this.#callForRound();
       });
     this.#running.add(running);
