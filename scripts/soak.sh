@@ -66,6 +66,7 @@ part_starved() {
   "${native[@]}" --no-run
   starved "${native[@]}" -- --include-ignored
   starved node --test --test-concurrency=1 --test-reporter=dot tests/client/*.test.js
+  starved node --test --test-concurrency=3 --test-reporter=dot tests/ledger/*.test.js
 }
 
 part_install() (. scripts/install.sh)

@@ -10,7 +10,8 @@ const charge = ledger.define("charge", createClient(), {
   run() {},
   onSettled() {
     writeSync(1, "in the hook\n");
-    process.kill(process.pid, "SIGSTOP");
+    // Not SIGSTOP, because the starved soak sends SIGCONT to every process.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
   },
 });
 await charge.call(12, { key: "k" });
