@@ -53,6 +53,21 @@ fn operations_share_the_slots_and_leave_the_last_for_a_newcomer() {
 }
 
 #[test]
+fn a_batch_leaves_a_slot_for_its_own_operation_and_one_for_another() {
+    use Queue::*;
+    let mut scheduler = worker(8, &[("a", peek(&[Low])), ("b", peek(&[]))], |_| ());
+    assert_eq!(round(&mut scheduler), "a Low 6");
+    for (name, due, taken) in
+        [("a", &[Normal, Low][..], "a Normal 1"), ("b", &[Normal], "b Normal 1")]
+    {
+        scheduler.saw(name, &definition(&policy(""), |_| ()), peek(due));
+        assert_eq!(round(&mut scheduler), taken);
+    }
+    let due = [("a", peek(&[Low])), ("b", peek(&[]))];
+    assert_eq!(round(&mut worker(2, &due, |_| ())), "a Low 1");
+}
+
+#[test]
 fn a_suspect_waits_until_it_can_run_alone_and_a_round_until_half_are_over() {
     let mut scheduler = worker(4, &[("a", peek(&[Queue::Normal]))], |_| ());
     round(&mut scheduler);

@@ -69,6 +69,7 @@ onBoth("another operation's backlog holds no call back", async (store) => {
 onBoth("a batch gives way to a single call", async (store) => {
   const ledger = await store.open();
   const email = gated(ledger, "email");
+  gated(ledger, "invoice");
   assert.deepEqual(
     [await email.enqueueMany(batch(600)), await email.enqueueMany(batch(601))],
     [600, 1],

@@ -123,12 +123,16 @@ impl Scheduler {
         if let Some(suspect) = operations.clone().find(|it| it.is_due(Queue::Alone)) {
             return (running == 0).then(|| suspect.take(Queue::Alone, 1));
         }
+        let is_contested = operations.clone().filter_map(Tracked::wish).count() > 1;
         let wanting = operations.filter_map(|it| {
             let (queue, most) = it.wish()?;
-            // The last slot is kept for another operation, or for a call of higher priority.
-            let has_rival = self.operations.len() > 1 || queue == Queue::Low;
-            let spare = usize::from(has_rival && (it.running > 0 || free > 1));
-            Some((it, queue, most.min(free.saturating_sub(spare)))).filter(|wish| wish.2 > 0)
+            // One slot is kept for another operation, and one for a call of higher priority. A batch
+            // that kept the second beside a busy rival would lose its whole share, slot by slot.
+            let kept = usize::from(self.operations.len() > 1)
+                .saturating_add(usize::from(queue == Queue::Low && !is_contested));
+            let least = usize::from(it.running == 0 && free > 0);
+            let room = free.saturating_sub(kept).max(least);
+            Some((it, queue, most.min(room))).filter(|wish| wish.2 > 0)
         });
         let share = free.div_ceil(wanting.clone().count().max(1));
         let (first, queue, most) = wanting.min_by_key(|(it, ..)| it.running)?;
@@ -237,7 +241,7 @@ impl Tracked {
         self.sends_left == 0 && (self.is_due(Queue::Normal) || self.is_due(Queue::Low))
     }
 
-    /// The queue that it would take from, and how many its own limits allow.
+    /// The queue that it would take from, and how many its own limits allow, if any.
     fn wish(&self) -> Option<(Queue, usize)> {
         let limit = self.limits.concurrency.map_or(usize::MAX, |limit| limit as usize);
         let room = limit.saturating_sub(self.running);
@@ -245,7 +249,8 @@ impl Tracked {
             |queue: &Queue| *queue != Queue::Low || self.peek.now >= self.is_blocked_until;
         let mut queues = [Queue::Hooks, Queue::Normal, Queue::Low].into_iter().filter(is_open);
         let queue = queues.find(|queue| self.is_due(*queue))?;
-        Some((queue, if queue == Queue::Hooks { room } else { room.min(self.sends_left) }))
+        let most = if queue == Queue::Hooks { room } else { room.min(self.sends_left) };
+        (most > 0).then_some((queue, most))
     }
 
     fn take(&self, queue: Queue, count: usize) -> Take {
