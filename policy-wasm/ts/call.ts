@@ -181,7 +181,8 @@ export class Call {
     const isSuccess = input === Input.Ended && signalOf(observation) === "success";
     if (isLive && !isSuccess && this.isKeyUsed?.() === !this.#wasKeyUsed) {
       this.#wasKeyUsed = !this.#wasKeyUsed;
-      this.#step(Input.KeyUse, Number(this.#wasKeyUsed), NOTHING, now);
+      // Not a step of its own, which an abort would overtake. The engine sends nothing on it.
+      this.#tell(Input.KeyUse, Number(this.#wasKeyUsed), NOTHING, now);
     }
     this.#tell(input, of, observation, now);
   }

@@ -28,6 +28,25 @@ for (const [fault, first, more] of [
   });
 }
 
+for (const [when, abortsFirst] of [
+  ["while it waits", false],
+  ["just as it fails", true],
+]) {
+  test(`work that never read its key is not resumed after an abort ${when}`, async (t) => {
+    const { client, url, truth } = await serve(t, [OK, OK], KEYED);
+    const stop = new AbortController();
+    const work = async () => {
+      await newKeyEachTime(url)();
+      stop.abort();
+      return abortsFirst ? Promise.reject(new Error("lost")) : never();
+    };
+    const outcome = await client.run(work, { signal: stop.signal });
+    assert.deepEqual([outcome.kind, outcome.retry_advice], ["indeterminate", "manual_review"]);
+    await client.run(newKeyEachTime(url), { resume: outcome.resume });
+    assert.equal(truth.commits, 1);
+  });
+}
+
 test("work is repeated if it read its key, was given one, or was refused", async (t) => {
   const readsLate = (url) => async (attempt) => {
     if (attempt.attempt === 1) return new Response(null, { status: 429 });

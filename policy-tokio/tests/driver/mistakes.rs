@@ -95,6 +95,8 @@ async fn keyed_work_is_repeated_after_doubt_only_if_it_has_its_key() {
         assert_eq!(report.retry_advice(), RetryAdvice::ManualReview);
         assert_eq!(client.run(careless).resume(resume).await.report().attempts(), 0);
     }
+    let aborted = client.run(silent).abort_on(tokio::time::sleep(crate::ms(10))).await;
+    assert_eq!(aborted.report().retry_advice(), RetryAdvice::ManualReview);
     let reads_it = async |attempt: Attempt| Err::<(), _>(attempt.key().to_string());
     assert_eq!(client.run(reads_it).await.report().attempts(), 3);
     assert_eq!(client.run(careless).key("its own".parse().unwrap()).await.report().attempts(), 3);
