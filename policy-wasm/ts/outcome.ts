@@ -65,6 +65,9 @@ class CallOutcome extends SafeToLog {
   }
 }
 
+// Vue would wrap an outcome in a Proxy, through which private fields cannot be read.
+Object.defineProperty(CallOutcome.prototype, "__v_skip", { value: true });
+
 /** A field that is hidden from a copy costs far less here than from `setRaw`. */
 class OutcomeWithResult extends CallOutcome {
   #result: unknown;

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "indoubt";
 import { replay } from "indoubt/engine";
+import { ref } from "../tools/vue.js";
 import { KEYED, until } from "./support/setup.js";
 
 const IDEMPOTENT = { ...KEYED, destination: "idempotent" };
@@ -146,6 +147,14 @@ test("an outcome survives JSON and a spread, and its trace holds no key", async 
   assert.deepEqual([version, retry_budget.ratio], ['v"7"', 0.125]);
   assert.ok(!JSON.stringify(outcome.trace).includes("order-7"));
   assert.equal(replay(outcome.trace).outcome.attempts, 3);
+});
+
+test("an outcome can be kept in Vue's state", async () => {
+  for (const work of [() => "paid", failing("lost")]) {
+    const outcome = await createClient().run(work);
+    const { result, key, trace } = ref(outcome).value;
+    assert.deepEqual([result, key, trace], [outcome.result, outcome.key, outcome.trace]);
+  }
 });
 
 test("two calls, and two clients, draw different delays", async () => {
