@@ -99,7 +99,9 @@ onBoth("an enqueued call commits or rolls back with its transaction", async (sto
   }
   for (const [due, ending] of ["ROLLBACK", "COMMIT"].entries()) {
     await inTransaction(store.database, enqueue, ending);
-    assert.deepEqual([bank.requests, await ledger.settleDue()], [0, due]);
+    assert.equal(bank.requests, 0);
+    await ledger.settleDue();
+    assert.equal(bank.requests, due);
   }
   assert.deepEqual([bank.counts, await store.count()], [[1, 1], 2]);
 });

@@ -36,7 +36,8 @@ onBoth("retries and retention go by the clock, wherever it starts", async (store
     return summary(await charge.outcome({ key: "k" }));
   };
   await charge.enqueue(1, { key: "at once" });
-  assert.equal(await ledger.settleDue(), 1);
+  await ledger.settleDue();
+  assert.equal(bank.requests, 1);
   bank.fates.push("reply lost");
   await call();
   assert.equal(await after(0), "indeterminate: poll_after");

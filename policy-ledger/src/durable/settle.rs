@@ -47,7 +47,7 @@ impl TimeLimit {
 /// What [`Ledger::settle_due_within`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
-    /// How many times it started work on a call.
+    /// How many times it started work on a call. A retry or a hook can count that call again.
     pub started: usize,
     /// Whether more was due.
     pub remains: bool,
@@ -87,7 +87,7 @@ impl<DB: Backend> Ledger<DB> {
     }
 
     /// Does all that [`settle`](Self::settle) would do now, and returns when nothing is due. It is
-    /// for a scheduled job or a test. Gives how many calls it started.
+    /// for a scheduled job or a test. Gives the count that is in [`Progress::started`].
     ///
     /// # Errors
     /// The database failed.

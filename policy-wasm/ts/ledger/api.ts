@@ -103,7 +103,10 @@ export interface Ledger<Tx = unknown> extends Endpoints<Tx> {
    * resolves when what was on the wire has been recorded.
    */
   settle(options?: { signal?: AbortSignal | undefined }): Promise<void>;
-  /** Does all that is due now, for a scheduled job or a test. Gives how many calls it started. */
+  /**
+   * Does all that is due now, for a scheduled job or a test. Gives how many times it started work on
+   * a call, so a retry or a hook can count that call again.
+   */
   settleDue(): Promise<number>;
   /** The same, but it starts nothing that could outlast `within`, and says whether more is due. */
   settleDue(options: { within: Span }): Promise<{ started: number; remains: boolean }>;

@@ -102,7 +102,8 @@ async fn an_enqueued_call_commits_or_rolls_back_with_its_transaction<DB: Db>(sto
         DB::execute(&mut transaction, EFFECT).await.unwrap();
         if commits { transaction.commit().await } else { transaction.rollback().await }.unwrap();
         assert_eq!(bank.counts(), (0, 0));
-        assert_eq!(ledger.settle_due().await.unwrap(), usize::from(commits));
+        ledger.settle_due().await.unwrap();
+        assert_eq!(bank.counts(), (commits.into(), commits.into()));
     }
     assert_eq!((bank.counts(), effects(ledger).await), ((1, 1), 2));
 }
