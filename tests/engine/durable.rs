@@ -417,6 +417,15 @@ fn a_worker_that_is_stopping_gives_back_its_reservation() {
 }
 
 #[test]
+fn a_call_that_a_worker_sends_to_review_was_not_put_back() {
+    let mut shop = shop(OPAQUE);
+    shop.will(&[(0, Unacknowledged)]).call();
+    shop.now = shop.now + Rules::default().lease;
+    assert_eq!((shop.work(), shop.state()), ("replace done".into(), IN_REVIEW));
+    assert!(!shop.last.was_put_back());
+}
+
+#[test]
 fn a_worker_that_gives_a_call_up_runs_its_hook_in_the_same_turn() {
     let mut shop = shop(OPAQUE);
     shop.definition.has_hook = true;

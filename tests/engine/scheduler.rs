@@ -68,6 +68,26 @@ fn a_batch_leaves_a_slot_for_its_own_operation_and_one_for_another() {
 }
 
 #[test]
+fn a_rival_takes_nothing_when_no_slot_is_free_or_its_rate_holds_it_back() {
+    let both = [("a", peek(&[Queue::Low])), ("b", peek(&[Queue::Normal]))];
+    assert_eq!(round(&mut worker(1, &both, |_| ())), "a Low 1");
+    let mut scheduler = worker(8, &both, |_| ());
+    let rated = definition(&policy(""), |limits| limits.rate = "20/s".parse().ok());
+    scheduler.saw("b", &rated, Peek { next_send: Some(at(NOW + 300)), ..peek(&[Queue::Normal]) });
+    assert_eq!(round(&mut scheduler), "a Low 6");
+}
+
+#[test]
+fn an_operation_that_is_defined_again_has_its_new_limits() {
+    let due = peek(&[Queue::Normal]);
+    let mut scheduler = worker(8, &[("a", due)], |_| ());
+    let slower = definition(&policy("deadline = '5s'"), |limits| limits.concurrency = Some(3));
+    scheduler.saw("a", &slower, due);
+    assert_eq!(scheduler.next_take(ms(2_000)), None);
+    assert_eq!(round(&mut scheduler), "a Normal 3");
+}
+
+#[test]
 fn a_suspect_waits_until_it_can_run_alone_and_a_round_until_half_are_over() {
     let mut scheduler = worker(4, &[("a", peek(&[Queue::Normal]))], |_| ());
     round(&mut scheduler);
