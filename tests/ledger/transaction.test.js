@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { createClient } from "indoubt";
 import { transaction } from "indoubt/pg";
 import { recipe } from "../client/support/recipes.js";
+import { inTransaction } from "./support/connect.js";
 import { poolThrough } from "./support/proxy.js";
 import { EFFECT, onPostgres, openStore, postgres } from "./support/stores.js";
 
@@ -60,9 +61,13 @@ onPostgres("work that is abandoned is failed, and does not commit when it ends",
   const { signal } = controller;
   const aborted = await transaction(createClient(), store.database, work, { signal });
   assert.equal(aborted.kind, "failed");
-  const slow = (tx) => tx.query(`${EFFECT}; SELECT pg_sleep(1)`);
-  const timedOut = await transaction(createClient({ deadline: 500 }), store.database, slow);
-  assert.equal(timedOut.kind, "failed");
+  const lock = "SELECT pg_advisory_xact_lock(1)";
+  await inTransaction(store.another(), async (holder) => {
+    await holder.query(lock);
+    const held = (tx) => tx.query(`${EFFECT}; ${lock}`);
+    const timedOut = await transaction(createClient({ deadline: 500 }), store.database, held);
+    assert.equal(timedOut.kind, "failed");
+  });
   await store.database.query("BEGIN; LOCK effects; COMMIT");
   assert.equal(await store.count(), 0);
 });
